@@ -1,0 +1,4 @@
+#[allow(unsafe_code)]
+mod list;
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,154 @@
+//! A doubly-linked list on raw pointers, behind a safe API. Every hand and every pile is one.
+//!
+//! One invariant carries all the `unsafe` here: each pointer in `head`, `tail`, `prev` or `next`
+//! is null or points to a node that this list alone owns. [`List::link`] is the only place that
+//! allocates a node, and [`List::unlink`] the only one that frees it.
+
+use std::marker::PhantomData;
+use std::ptr;
+
+pub struct List<T> {
+    head: *mut Node<T>,
+    tail: *mut Node<T>,
+    owns: PhantomData<Box<Node<T>>>,
+}
+
+struct Node<T> {
+    prev: *mut Node<T>,
+    next: *mut Node<T>,
+    value: T,
+}
+
+impl<T> List<T> {
+    pub const fn new() -> Self {
+        Self { head: ptr::null_mut(), tail: ptr::null_mut(), owns: PhantomData }
+    }
+
+    pub const fn is_empty(&self) -> bool {
+        self.head.is_null()
+    }
+
+    pub fn push_front(&mut self, value: T) {
+        // SAFETY: nothing comes before the head.
+        unsafe { self.link(ptr::null_mut(), value, self.head) }
+    }
+
+    pub fn push_back(&mut self, value: T) {
+        // SAFETY: nothing comes after the tail.
+        unsafe { self.link(self.tail, value, ptr::null_mut()) }
+    }
+
+    pub fn pop_front(&mut self) -> Option<T> {
+        // SAFETY: the head is null or one of our nodes.
+        unsafe { self.unlink(self.head) }
+    }
+
+    pub fn pop_back(&mut self) -> Option<T> {
+        // SAFETY: the tail is null or one of our nodes.
+        unsafe { self.unlink(self.tail) }
+    }
+
+    /// Takes out the first value that equals `wanted`.
+    pub fn remove(&mut self, wanted: &T) -> Option<T>
+    where
+        T: PartialEq,
+    {
+        let mut node = self.head;
+        // SAFETY: following `next` from the head yields only our nodes, then null.
+        unsafe {
+            while !node.is_null() && (*node).value != *wanted {
+                node = (*node).next;
+            }
+            self.unlink(node)
+        }
+    }
+
+    pub fn iter(&self) -> Iter<'_, T> {
+        Iter { node: self.head, borrows: PhantomData }
+    }
+
+    /// Puts `value` in a new node between `prev` and `next`.
+    ///
+    /// # Safety
+    /// `prev` and `next` are neighbours in this list, where null stands for the end on that side.
+    unsafe fn link(&mut self, prev: *mut Node<T>, value: T, next: *mut Node<T>) {
+        let node = Box::into_raw(Box::new(Node { prev, next, value }));
+        // SAFETY: the caller vouches for the neighbours.
+        unsafe {
+            *self.link_after(prev) = node;
+            *self.link_before(next) = node;
+        }
+    }
+
+    /// Frees `node`, joins its neighbours and returns its value.
+    ///
+    /// # Safety
+    /// `node` is null or belongs to this list.
+    unsafe fn unlink(&mut self, node: *mut Node<T>) -> Option<T> {
+        if node.is_null() {
+            return None;
+        }
+        // SAFETY: `link` made the node from a box, and its neighbours are null or ours. The two
+        // links overwritten here are the only pointers to it, so it is freed once.
+        unsafe {
+            let Node { prev, next, value } = *Box::from_raw(node);
+            debug_assert!(*self.link_after(prev) == node && *self.link_before(next) == node);
+            *self.link_after(prev) = next;
+            *self.link_before(next) = prev;
+            Some(value)
+        }
+    }
+
+    /// The forward link that leaves `node`; for null, the head.
+    ///
+    /// # Safety
+    /// `node` is null or belongs to this list.
+    unsafe fn link_after(&mut self, node: *mut Node<T>) -> &mut *mut Node<T> {
+        // SAFETY: our nodes are alive, and `&mut self` rules out any other reference to them.
+        unsafe { node.as_mut() }.map_or(&mut self.head, |node| &mut node.next)
+    }
+
+    /// The backward link that leaves `node`; for null, the tail.
+    ///
+    /// # Safety
+    /// `node` is null or belongs to this list.
+    unsafe fn link_before(&mut self, node: *mut Node<T>) -> &mut *mut Node<T> {
+        // SAFETY: as in `link_after`.
+        unsafe { node.as_mut() }.map_or(&mut self.tail, |node| &mut node.prev)
+    }
+}
+
+impl<T> Drop for List<T> {
+    // A loop, since recursion would overflow the stack on a long list.
+    fn drop(&mut self) {
+        while self.pop_front().is_some() {}
+    }
+}
+
+impl<T> FromIterator<T> for List<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        let mut list = Self::new();
+        values.into_iter().for_each(|value| list.push_back(value));
+        list
+    }
+}
+
+/// Walks a list from front to back.
+pub struct Iter<'a, T> {
+    node: *const Node<T>,
+    borrows: PhantomData<&'a List<T>>,
+}
+
+impl<'a, T> Iterator for Iter<'a, T> {
+    type Item = &'a T;
+
+    fn next(&mut self) -> Option<&'a T> {
+        // SAFETY: the node is null or belongs to a list that is borrowed, so unchanged, for `'a`.
+        let node = unsafe { self.node.as_ref() }?;
+        self.node = node.next;
+        Some(&node.value)
+    }
+}
+
+#[cfg(test)]
+mod tests;
