@@ -1,0 +1,141 @@
+//! The `pile-game` and `cards` programs.
+
+use std::io::{IsTerminal, stdin};
+
+use clap::Parser;
+
+use super::table::TableArgs;
+use super::values::whole;
+use super::{has_room_for_progress_bar, perform};
+use crate::error::Error;
+use crate::live::PileScene;
+use crate::pile::dice::Dice;
+use crate::pile::referee::PileReferee;
+use crate::pile::rules::{Event, MAX_CARDS, Setup};
+use crate::pile::solo;
+use crate::report::pile::format;
+use crate::report::{FormatName, Manner, Printer, say};
+use crate::table::MAX_PLAYERS;
+
+fn more_help(program: &str) -> String {
+    format!(
+        "\
+Rules:
+  Each player starts with cards 1 (top) to C. A turn takes three numbers x y z
+  from stdin: player x mod N + 1 sends its top card (y even) or its bottom card
+  (y odd) to the top of player z mod N + 1. A player with no cards left wins.
+  After T turns the lightest pile wins: the least sum of depth x value.
+
+Examples:
+  {program} 4 5 1000 --seed 43
+  echo 1 0 2  3 1 0 | {program} 4 5 2 --format json
+  perl -e 'srand(43); print int(rand(2**31)), \"\\n\" while 1' | {program} 4 5 1000
+
+Exit status:
+  0 finished, 1 bad input or a system failure, 2 bad arguments"
+    )
+}
+
+#[derive(clap::Args)]
+struct GameArgs {
+    /// Players: 1 to 1024
+    #[arg(value_parser = whole(1, MAX_PLAYERS))]
+    n: u16,
+
+    /// Cards in each pile; N x C is at most 10000000
+    #[arg(value_parser = whole(1, MAX_CARDS))]
+    c: u32,
+
+    /// The most turns to play
+    #[arg(value_parser = whole(1, u64::MAX))]
+    t: u64,
+
+    /// Take the numbers of srand48(S) instead of stdin
+    #[arg(long, value_name = "S", value_parser = whole(0, u32::MAX))]
+    seed: Option<u32>,
+
+    /// text (default), summary or json
+    #[arg(long, value_name = "NAME", default_value = "text")]
+    #[arg(hide_default_value = true, hide_possible_values = true)]
+    format: FormatName,
+}
+
+/// The pile game, played by N processes through shared memory
+#[derive(Parser)]
+#[command(name = "pile-game", version, allow_negative_numbers = true)]
+#[command(after_long_help = more_help("pile-game") + ",\n  3 given up after a fault")]
+pub struct AtTableArgs {
+    #[command(flatten)]
+    game: GameArgs,
+
+    /// Show the live view
+    ///
+    /// Space pauses, n plays one turn, + and - set the speed, and q ends.
+    /// The arrows pick a player, k kills it and s stops it.
+    #[arg(long, conflicts_with = "format", verbatim_doc_comment)]
+    watch: bool,
+
+    #[command(flatten)]
+    table: TableArgs,
+}
+
+/// The pile game in one process, with the same output as pile-game
+#[derive(Parser)]
+#[command(name = "cards", version, allow_negative_numbers = true)]
+#[command(after_long_help = more_help("cards"))]
+pub struct SoloArgs {
+    #[command(flatten)]
+    game: GameArgs,
+}
+
+pub fn run_at_table(AtTableArgs { game, watch, table }: AtTableArgs) -> Result<(), Error> {
+    let setup = game.setup()?;
+    if watch && game.is_typed() {
+        return Err(Error::Usage(
+            "--watch reads its keys from the terminal, so numbers cannot be typed there; \
+             pipe them in, redirect a file, or use --seed"
+                .to_owned(),
+        ));
+    }
+    let obstacle = watch.then(|| table.obstacle_to_live_view()).flatten();
+    obstacle.inspect(|obstacle| say(&format!("no live view, as {obstacle}; printing text")));
+    let audience = if watch && obstacle.is_none() {
+        table.live_view(PileScene::new(setup))?
+    } else {
+        table.printer(format(game.format, setup), game.is_typed())
+    };
+    let replay_suffix = if game.seed.is_none() { "  # with the same numbers on stdin" } else { "" };
+    table.play(PileReferee::new(setup, game.dice()), &Event::Start, audience, replay_suffix)
+}
+
+pub fn run_solo(SoloArgs { game }: SoloArgs) -> Result<(), Error> {
+    let setup = game.setup()?;
+    let progress_bar = !game.is_typed() && has_room_for_progress_bar();
+    let manner = Manner { progress_bar, ..Manner::default() };
+    let mut printer = Printer::new(format(game.format, setup), manner);
+    perform(&mut printer, &Event::Start, |printer| solo::main_loop(setup, game.dice(), printer))
+}
+
+impl GameArgs {
+    fn setup(&self) -> Result<Setup, Error> {
+        let Self { n, c, t, .. } = *self;
+        let most = MAX_CARDS / u32::from(n);
+        if c > most {
+            return Err(Error::Usage(format!(
+                "{n} piles of {c} are more than {MAX_CARDS} cards; lower N, or C to at most {most}"
+            )));
+        }
+        Ok(Setup { players: n, cards: c, turns: t })
+    }
+
+    fn is_typed(&self) -> bool {
+        self.seed.is_none() && stdin().is_terminal()
+    }
+
+    fn dice(&self) -> Dice {
+        if self.is_typed() {
+            say("type three whole numbers a turn (sender, end, recipient), or rerun with --seed 1");
+        }
+        self.seed.map_or_else(Dice::from_stdin, Dice::seeded)
+    }
+}

@@ -1,0 +1,128 @@
+//! What `referee` and `pile-game` share: the options of the table, and running one.
+
+use std::env;
+use std::io::{IsTerminal, stderr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{has_room_for_progress_bar, perform, values};
+use crate::error::Error;
+use crate::live::{self, Live, Scene};
+use crate::observe::{Explain, Stats, Trace};
+use crate::report::{Format, GameEvent, Manner, Printer};
+use crate::table::journal::Observer;
+use crate::table::{Audience, Game, OnFault, Options, WaitMode, signals, supervise};
+
+#[derive(clap::Args)]
+pub struct TableArgs {
+    /// Hold the processes this long after each card
+    ///
+    /// The default is 0, and 300ms in the live view.
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    delay: Option<Duration>,
+
+    /// Tell each fork, wait, write and post on stderr
+    #[arg(long)]
+    explain: bool,
+
+    /// Print hand-off counts and latencies on stderr
+    #[arg(long)]
+    stats: bool,
+
+    /// Write a trace that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+
+    /// When a player fails: reseat (default) or abort
+    #[arg(long, value_name = "WHAT", default_value = "reseat")]
+    #[arg(hide_default_value = true, hide_possible_values = true)]
+    #[arg(long_help = "When a player dies, hangs or cheats.\n\n\
+        reseat  seat new players and play on, with the same output (default)\n\
+        abort   describe the table on stderr and exit with status 3")]
+    on_fault: OnFault,
+
+    /// Wait this long for a player; 0 never [default: 5s]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    #[arg(default_value = "5s", hide_default_value = true)]
+    timeout: Duration,
+
+    /// How processes wait: auto (default) or sleep
+    #[arg(long, value_name = "HOW", default_value = "auto")]
+    #[arg(hide_default_value = true, hide_possible_values = true)]
+    #[arg(long_help = "How processes wait for their turn.\n\n\
+        auto   spin or yield briefly where that pays (default)\n\
+        sleep  always block in the kernel, in sem_wait")]
+    wait: WaitMode,
+}
+
+impl TableArgs {
+    /// Why the live view cannot be shown, if it cannot.
+    pub fn obstacle_to_live_view(&self) -> Option<&'static str> {
+        let explains_there = self.explain && stderr().is_terminal();
+        live::obstacle().or(explains_there.then_some("--explain needs the terminal"))
+    }
+
+    pub fn live_view<S: Scene + 'static>(
+        &self,
+        scene: S,
+    ) -> Result<Box<dyn Audience<S::Event>>, Error> {
+        Ok(Box::new(Live::new(scene, self.delay)?))
+    }
+
+    /// `is_typed` if the user types the game's input at the terminal.
+    pub fn printer<Event: GameEvent + 'static>(
+        &self,
+        format: Box<dyn Format<Event>>,
+        is_typed: bool,
+    ) -> Box<dyn Audience<Event>> {
+        let manner = Manner {
+            delay: self.delay.unwrap_or_default(),
+            unbuffered: self.explain,
+            progress_bar: !self.explain && !is_typed && has_room_for_progress_bar(),
+        };
+        Box::new(Printer::new(format, manner))
+    }
+
+    /// `replay_suffix` is what this command line lacks to give the same game again.
+    pub fn play<G: Game>(
+        &self,
+        mut game: G,
+        start: &G::Event,
+        mut audience: Box<dyn Audience<G::Event>>,
+        replay_suffix: &str,
+    ) -> Result<(), Error> {
+        let options = Options {
+            on_fault: self.on_fault,
+            timeout: Some(self.timeout).filter(|timeout| !timeout.is_zero()),
+            wait: self.wait,
+            replay: command_line() + replay_suffix,
+        };
+        let mut observers = self.observers()?;
+        let played = perform(&mut *audience, start, |audience| {
+            supervise(&mut game, audience, &mut observers, &options)
+        });
+        let closed =
+            observers.iter_mut().map(|observer| observer.close()).fold(Ok(()), Result::and);
+        signals::check_quit().and(played).and(closed)
+    }
+
+    fn observers(&self) -> Result<Vec<Box<dyn Observer>>, Error> {
+        let mut observers: Vec<Box<dyn Observer>> = Vec::new();
+        if let Some(path) = &self.trace {
+            observers.push(Box::new(Trace::create(path)?));
+        }
+        if self.explain {
+            observers.push(Box::new(Explain::new()));
+        }
+        if self.stats {
+            observers.push(Box::new(Stats::new()));
+        }
+        Ok(observers)
+    }
+}
+
+fn command_line() -> String {
+    let words: Vec<String> =
+        env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    shlex::try_join(words.iter().map(String::as_str)).expect("arguments cannot hold a NUL")
+}

@@ -1,0 +1,113 @@
+//! The `referee` program.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use clap::Parser;
+
+use super::table::TableArgs;
+use super::values::whole;
+use crate::error::{Error, printable};
+use crate::live::TrickScene;
+use crate::report::trick::{Terms, format};
+use crate::report::{FormatName, counted};
+use crate::trick::deal::Deals;
+use crate::trick::pbn;
+use crate::trick::referee::TrickReferee;
+use crate::trick::rules::{Event, Length, Match, OpenerRule};
+
+const DEFAULT_POINTS: u64 = 3;
+
+const MORE_HELP: &str = "\
+Keys in the live view:
+  Space  pause or resume      n  one card      + -  faster, slower
+  Arrows pick a player        k  kill it       s    stop it          q  end
+
+Examples:
+  referee                                 watch a match
+  referee --seed 42 --format text         read the same match every time
+  referee --deals club.pbn                play the deals of a bridge event
+  referee --rounds 1 --explain 2>&1 | less    follow the protocol
+  referee --rounds 100000 --format summary --stats
+
+Exit status:
+  0 finished, 1 bad input or a system failure, 2 bad arguments,
+  3 given up after a fault";
+
+/// A team trick game, played by four processes through shared memory
+///
+/// Players 0 and 2 play against 1 and 3. The opener plays their highest card,
+/// and the others their highest of that suit, or else their lowest, which does
+/// not count. The higher sum scores a minor point. After 13 minor rounds, the
+/// team with more minor points scores a major point.
+#[derive(Parser)]
+#[command(name = "referee", version, verbatim_doc_comment, after_long_help = MORE_HELP)]
+#[command(allow_negative_numbers = true)]
+pub struct Args {
+    /// Fix the match: 0 to 2^64-1 [default: a random one]
+    #[arg(long, value_name = "S", value_parser = whole(0, u64::MAX))]
+    seed: Option<u64>,
+
+    /// Play the deals of a PBN file instead of shuffling
+    #[arg(long, value_name = "FILE", conflicts_with = "seed")]
+    deals: Option<PathBuf>,
+
+    /// Play until a team has N major points [default: 3]
+    #[arg(long, value_name = "N", value_parser = whole(1, u64::MAX))]
+    to: Option<u64>,
+
+    /// Play exactly N major rounds
+    ///
+    /// With --deals and neither --to nor --rounds, every deal is played.
+    #[arg(long, value_name = "N", value_parser = whole(1, u64::MAX), conflicts_with = "to")]
+    rounds: Option<u64>,
+
+    /// Who opens: highest-card (default) or winning-team
+    #[arg(long, value_name = "RULE", default_value = "highest-card")]
+    #[arg(hide_default_value = true, hide_possible_values = true)]
+    #[arg(long_help = "Who opens the next minor round.\n\n\
+        highest-card  whoever played the highest counted card (default)\n\
+        winning-team  the same within the team that scored, if one did")]
+    opener: OpenerRule,
+
+    /// text, summary or json [default: live view, or text]
+    ///
+    /// Without it, a terminal of 80 x 24 or more gets the live view.
+    #[arg(long, value_name = "NAME", hide_possible_values = true)]
+    format: Option<FormatName>,
+
+    #[command(flatten)]
+    table: TableArgs,
+}
+
+pub fn run(args: Args) -> Result<(), Error> {
+    let deals = match &args.deals {
+        Some(path) => Deals::Given { file: printable(path), deals: Rc::new(pbn::load(path)?) },
+        None => Deals::Shuffled { seed: args.seed.unwrap_or_else(|| rand::random::<u32>().into()) },
+    };
+    let terms = Terms { seed: deals.seed(), length: length(&args, &deals)?, opener: args.opener };
+    let audience = if args.format.is_none() && args.table.obstacle_to_live_view().is_none() {
+        args.table.live_view(TrickScene::new(terms))?
+    } else {
+        args.table.printer(format(args.format.unwrap_or(FormatName::Text), terms), false)
+    };
+    let chosen_seed = terms.seed.filter(|_| args.seed.is_none());
+    let replay_suffix = chosen_seed.map_or(String::new(), |seed| format!(" --seed {seed}"));
+    let referee = TrickReferee { record: Match::new(terms.length, terms.opener), deals };
+    args.table.play(referee, &Event::Start, audience, &replay_suffix)
+}
+
+fn length(args: &Args, deals: &Deals) -> Result<Length, Error> {
+    match (args.to, args.rounds, deals) {
+        (Some(points), _, _) => Ok(Length::To(points)),
+        (_, Some(rounds), Deals::Given { file, deals }) if rounds > deals.len() as u64 => {
+            let held = counted(deals.len() as u64, "deal");
+            Err(Error::Failed(format!(
+                "{file} holds {held}, too few for --rounds {rounds}; lower it, or leave it out"
+            )))
+        }
+        (_, Some(rounds), _) => Ok(Length::Rounds(rounds)),
+        (_, _, Deals::Given { deals, .. }) => Ok(Length::Rounds(deals.len() as u64)),
+        (_, _, Deals::Shuffled { .. }) => Ok(Length::To(DEFAULT_POINTS)),
+    }
+}

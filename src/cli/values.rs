@@ -1,0 +1,36 @@
+//! Reads the values of arguments, and words what is wrong with them.
+
+use std::fmt::Display;
+use std::str::FromStr;
+use std::time::Duration;
+
+/// A parser for whole numbers from `least` to `most`.
+pub fn whole<T>(least: T, most: T) -> impl Fn(&str) -> Result<T, String> + Clone
+where
+    T: FromStr + Display + PartialOrd + Copy,
+{
+    move |text: &str| {
+        let number = text.parse().ok().filter(|number| (least..=most).contains(number));
+        number.ok_or_else(|| format!("give a whole number from {least} to {most}"))
+    }
+}
+
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(text)
+        .map_err(|_| "give a time with its unit, such as 250ms or 5s, or 0")
+}
+
+/// clap's message as one line, with the usage if it gave one.
+pub fn plain(mistake: &clap::Error) -> String {
+    let text = mistake.to_string();
+    let (usage, cause): (Vec<&str>, Vec<&str>) = text
+        .trim_start_matches("error: ")
+        .split("\n\n")
+        .filter(|paragraph| !paragraph.starts_with("For more information"))
+        .partition(|paragraph| paragraph.starts_with("Usage:"));
+    let cause = cause.join(";");
+    let words: Vec<&str> = cause.split(|c: char| c == ' ' || c.is_control()).collect();
+    let words: Vec<&str> = words.into_iter().filter(|word| !word.is_empty()).collect();
+    let line = format!("{} (see --help)", words.join(" "));
+    usage.iter().fold(line, |message, usage| format!("{message}\n{}", usage.trim_end()))
+}

@@ -1,0 +1,188 @@
+//! The referee of the pile game.
+//!
+//! The dice do not depend on the cards, and the end of the game depends only on the sizes of the
+//! piles. So one route can hold many turns, and the turn goes straight from sender to sender.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use super::board::{Board, Order, Task};
+use super::dice::Dice;
+use super::player::PilePlayer;
+use super::record::Record;
+use super::rules::{Event, Game, Move, Player, Setup};
+use super::stack::{Card, End, Weight};
+use crate::error::Error;
+use crate::table::{self, Audience, Foul, MAX_PLAYERS, MAX_STEPS, Pace, Plan, Pulse, Seat, Seats};
+
+/// This leaves room for every player to collect at the end of the route.
+const MAX_TURNS_PER_ROUTE: usize = MAX_STEPS - MAX_PLAYERS as usize;
+/// A route's output is held in memory, and each turn shows every player's weight.
+const MAX_WEIGHTS_PER_ROUTE: usize = 1 << 16;
+
+pub struct PileReferee {
+    record: Game<Record>,
+    dice: Dice,
+    /// Rolled but not yet checked, so still here after a fault.
+    moves: VecDeque<Move>,
+    /// What each step of the current route was told to do.
+    orders: Vec<(Player, Task)>,
+    /// How many players have shown the right weight at the end.
+    weighed: usize,
+}
+
+impl PileReferee {
+    pub fn new(setup: Setup, dice: Dice) -> Self {
+        let (moves, orders) = (VecDeque::new(), Vec::new());
+        Self { record: Game::new(setup), dice, moves, orders, weighed: 0 }
+    }
+
+    fn roll_ahead(&mut self, pace: Pace) {
+        let players = self.record.setup().players;
+        let most = match pace {
+            Pace::Flat => MAX_TURNS_PER_ROUTE.min(MAX_WEIGHTS_PER_ROUTE / usize::from(players)),
+            Pace::CardByCard => 1,
+        };
+        let wanted = self.record.turns_left().min(most as u64) as usize;
+        while self.moves.len() < wanted
+            && let Some(dice) = self.dice.roll()
+        {
+            self.moves.push_back(Move::from_dice(dice, players));
+        }
+    }
+
+    /// Orders the rolled moves up to one that empties a pile, then the collection of what is left.
+    fn order_moves(&self, mut order: impl FnMut(Player, Option<usize>, Task)) {
+        let players = || self.record.setup().all_players();
+        let mut sizes: Vec<u32> = players().map(|player| self.record.pile(player).size()).collect();
+        let mut first_uncollected: Vec<Option<usize>> = vec![None; sizes.len()];
+        for (step, &Move { from, end, to }) in self.moves.iter().enumerate() {
+            order(from, first_uncollected[from.index()].take(), Task::Send { end, to });
+            first_uncollected[to.index()].get_or_insert(step);
+            sizes[from.index()] -= 1;
+            sizes[to.index()] += 1;
+            if sizes[from.index()] == 0 {
+                break;
+            }
+        }
+        for (player, first) in players().zip(first_uncollected).filter(|(_, first)| first.is_some())
+        {
+            order(player, first, Task::Collect);
+        }
+    }
+}
+
+impl table::Game for PileReferee {
+    type Board = Board;
+    type Player = PilePlayer;
+    type Event = Event;
+    type Deed = Deed;
+
+    fn seats(&self) -> Seats {
+        Seats { first: 1, count: self.record.setup().players }
+    }
+
+    fn sit_down(&self, seat: Seat, pulse: &Pulse) -> PilePlayer {
+        let me = Player(seat.0);
+        PilePlayer { me, pile: pulse.along(self.record.pile(me).cards().iter()).collect() }
+    }
+
+    fn plan(
+        &mut self,
+        board: &Board,
+        route: &mut Vec<Seat>,
+        audience: &mut dyn Audience<Event>,
+    ) -> Result<Plan, Error> {
+        let mut orders = std::mem::take(&mut self.orders);
+        orders.clear();
+        let mut order = |player: Player, collect_from: Option<usize>, task: Task| {
+            let step = route.len();
+            board.write_order(step, Order { collect_from: collect_from.unwrap_or(step), task });
+            route.push(Seat(player.0));
+            orders.push((player, task));
+        };
+        let without_orders = if self.record.outcome().is_some() {
+            let unweighed = self.record.setup().all_players().skip(self.weighed);
+            unweighed.for_each(|player| order(player, None, Task::Weigh));
+            Plan::Over
+        } else {
+            self.roll_ahead(audience.pace());
+            self.dice.take_note().inspect(|note| audience.remark(note));
+            self.order_moves(order);
+            Plan::NeedsInput
+        };
+        self.orders = orders;
+        Ok(if route.is_empty() { without_orders } else { Plan::Route })
+    }
+
+    fn await_input(&mut self) -> Result<(), Error> {
+        self.dice.await_numbers(self.record.turns_played() + 1)
+    }
+
+    fn check(
+        &mut self,
+        board: &Board,
+        step: usize,
+        audience: &mut dyn Audience<Event>,
+    ) -> Result<Deed, Foul> {
+        let (player, task) = self.orders[step];
+        let pile = self.record.pile(player);
+        match task {
+            Task::Send { end, to } => {
+                let card = board.card(step);
+                if Some(card) != pile.cards().card_at(end) {
+                    return Err(Foul(format!("wrote an illegal card, {card}")));
+                }
+                self.moves.pop_front();
+                audience.show(&Event::Turn(self.record.play(Move { from: player, end, to })));
+                Ok(Deed::Send { card, end, to })
+            }
+            Task::Collect => Ok(Deed::Collect),
+            Task::Weigh => {
+                let (weight, due) = (board.weight(step), pile.weight());
+                if weight != due {
+                    return Err(Foul(format!("wrote a wrong weight, {weight} for {due}")));
+                }
+                self.weighed += 1;
+                if let Some(outcome) = self.record.outcome()
+                    && self.weighed == usize::from(self.record.setup().players)
+                {
+                    audience.show(&Event::End(outcome));
+                }
+                Ok(Deed::Weigh(weight))
+            }
+        }
+    }
+}
+
+pub enum Deed {
+    Send { card: Card, end: End, to: Player },
+    Collect,
+    Weigh(Weight),
+}
+
+impl fmt::Display for Deed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Send { card, end, to } => {
+                write!(f, "writes its {} card, {card}, on the board for player-{to}", end.name())
+            }
+            Self::Collect => f.write_str("links the cards that were sent to it into its list"),
+            Self::Weigh(weight) => write!(f, "walks its list and writes the weight, {weight}"),
+        }
+    }
+}
+
+impl table::Deed for Deed {
+    fn title(&self) -> String {
+        match self {
+            Self::Send { card, to, .. } => format!("play {card} to player-{to}"),
+            Self::Collect => "collect".to_owned(),
+            Self::Weigh(_) => "weigh".to_owned(),
+        }
+    }
+
+    fn is_play(&self) -> bool {
+        matches!(self, Self::Send { .. })
+    }
+}

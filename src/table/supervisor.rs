@@ -1,0 +1,255 @@
+//! The referee's main loop, for both games: seat, play, and after any fault start afresh.
+//!
+//! After a fault nothing in shared memory is trusted. All players are killed, the bells are reset,
+//! and new players are forked from the referee's record of the checked plays. The rules are
+//! deterministic, so they play on as the old ones would have.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::clock::{Moment, Ticker};
+use super::fault::{Cause, Fault};
+use super::game::{Audience, Deed, Foul, Game, Pace, Plan, Readiness};
+use super::journal::{Happening, Journal, Observer};
+use super::referee::Table;
+use super::seat::Seat;
+use super::shared::Shared;
+use super::signals;
+use super::wait::{WaitMode, Wake};
+use super::watchdog::Watchdog;
+use crate::error::Error;
+
+/// So many reseatings in a row, each with a play owed and none made, and the referee gives up.
+const MAX_FRUITLESS_RESEATS: u32 = 20;
+
+pub struct Options {
+    pub on_fault: OnFault,
+    /// `None` waits for ever.
+    pub timeout: Option<Duration>,
+    pub wait: WaitMode,
+    /// The command that plays this game again.
+    pub replay: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum OnFault {
+    /// Seat new players and play on
+    Reseat,
+    /// Describe the table and exit with status 3
+    Abort,
+}
+
+/// Plays `game` to its end on forked players. None is left when this returns.
+pub fn supervise<G: Game>(
+    game: &mut G,
+    audience: &mut dyn Audience<G::Event>,
+    observers: &mut [Box<dyn Observer>],
+    options: &Options,
+) -> Result<(), Error> {
+    let mut journal = Journal::new(observers);
+    let table = Table::open(game.seats(), options.wait)?;
+    let (name, size) = (table.segment.name(), table.segment.size());
+    let parts = &Shared::<G::Board>::parts(game.seats().processes());
+    journal.enter(journal.now(), Happening::Opened { name, size, parts })?;
+    let (route, faults, ticker) = (Vec::new(), Vec::new(), Ticker::default());
+    Supervisor { game, audience, options, table, journal, ticker, route, faults, fruitless: 0 }
+        .run()
+}
+
+struct Supervisor<'a, G: Game> {
+    game: &'a mut G,
+    audience: &'a mut dyn Audience<G::Event>,
+    options: &'a Options,
+    table: Table<G::Board>,
+    journal: Journal<'a>,
+    ticker: Ticker,
+    route: Vec<Seat>,
+    /// What has gone wrong since the players were seated.
+    faults: Vec<Fault>,
+    /// Routes in a row that were due and brought no play.
+    fruitless: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Errand {
+    RollCall,
+    Play,
+}
+
+impl<G: Game> Supervisor<'_, G> {
+    fn run(mut self) -> Result<(), Error> {
+        self.seat_players()?;
+        loop {
+            // A fault while seating is dealt with only after this, which shows if a play was owed.
+            match self.next_plan()? {
+                Some(Plan::Over) => return Ok(()),
+                Some(Plan::Route) => {
+                    let steps = if self.faults.is_empty() { self.travel(Errand::Play)? } else { 0 };
+                    self.fruitless = if steps == 0 { self.fruitless + 1 } else { 0 };
+                }
+                Some(Plan::NeedsInput) => {
+                    self.table.shared().hints.set_resting(true);
+                    if self.audience.refresh(&|| self.table.snapshot())? == Readiness::Ready {
+                        self.game.await_input()?;
+                    }
+                }
+                None => {}
+            }
+            self.look_around()?;
+            if !self.faults.is_empty() {
+                self.recover()?;
+            }
+        }
+    }
+
+    fn seat_players(&mut self) -> Result<(), Error> {
+        self.route.clear();
+        for seat in self.game.seats().players() {
+            signals::check_quit()?;
+            let timed = self.journal.is_kept();
+            let pid = self.table.seat(seat, timed, |pulse| self.game.sit_down(seat, pulse))?;
+            self.journal.enter(self.journal.now(), Happening::Forked { seat, pid })?;
+            self.route.push(seat);
+        }
+        self.travel(Errand::RollCall).map(drop)
+    }
+
+    /// `None` while the audience holds the game.
+    fn next_plan(&mut self) -> Result<Option<Plan>, Error> {
+        if self.audience.pace() == Pace::CardByCard {
+            self.table.shared().hints.set_resting(true);
+        }
+        if self.audience.catch_up(&|| self.table.snapshot())? == Readiness::Held {
+            return Ok(None);
+        }
+        self.route.clear();
+        self.game.plan(&self.table.shared().board, &mut self.route, self.audience).map(Some)
+    }
+
+    /// Sends the turn along the route and checks what comes of it. Returns the number of good steps.
+    fn travel(&mut self, errand: Errand) -> Result<usize, Error> {
+        let sent = self.journal.now();
+        self.faults.extend(self.table.send(&self.route).err());
+        self.journal.enter(sent, Happening::Routed { route: &self.route })?;
+        self.journal.enter(sent, Happening::Posted { to: self.route[0] })?;
+
+        let wake = self.await_turn()?;
+        // Even after a fault, the steps before it are kept if they check out.
+        let (taken, back) = (self.table.steps_taken(), self.journal.now());
+        for step in 0..taken {
+            if let Err(fault) = self.check(errand, step, back)? {
+                self.faults.push(fault);
+                return Ok(step);
+            }
+        }
+        match wake {
+            Some(wake) if taken == self.route.len() => {
+                self.journal.enter(back, Happening::Woke { since: sent, wake })?;
+                let checked = Happening::Checked { since: back, steps: taken };
+                self.journal.enter(self.journal.now(), checked)?;
+            }
+            Some(_) => self.faults.push(Fault { player: None, cause: Cause::Garbled }),
+            None => {}
+        }
+        Ok(taken)
+    }
+
+    /// Waits until the turn is back, or with `None` until there is a fault.
+    fn await_turn(&mut self) -> Result<Option<Wake>, Error> {
+        let mut watchdog = Watchdog::default();
+        while self.faults.is_empty() {
+            if let Some(wake) = self.table.await_turn() {
+                return Ok(Some(wake));
+            }
+            self.look_around()?;
+            if self.faults.is_empty()
+                && self.ticker.has_ticked()
+                && self.audience.refresh(&|| self.table.snapshot())? == Readiness::Ready
+            {
+                let beats = self.table.shared().pulse.beats();
+                let stalled = watchdog.tick(beats.saturating_add(self.table.steps_taken() as u64));
+                if let Some(after) = self.options.timeout.filter(|&limit| stalled >= limit) {
+                    self.faults.extend(self.table.laggard().map(|player| {
+                        player.fault(Cause::TimedOut { after, stopped: player.is_stopped() })
+                    }));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn check(
+        &mut self,
+        errand: Errand,
+        step: usize,
+        by: Moment,
+    ) -> Result<Result<(), Fault>, Error> {
+        if let Err(fault) = self.table.check_signature(step) {
+            return Ok(Err(fault));
+        }
+        let shared = self.table.shared();
+        let player = self.table.player(self.route[step]).expect("routes name seated players");
+        let deed: &dyn Deed = match errand {
+            Errand::RollCall => &AnswersRollCall,
+            Errand::Play => &match self.game.check(&shared.board, step, self.audience) {
+                Ok(deed) => deed,
+                Err(Foul(what)) => return Ok(Err(player.fault(Cause::Foul(what)))),
+            },
+        };
+        if self.journal.is_kept() {
+            let next = self.route.get(step + 1).copied().unwrap_or(Seat::REFEREE);
+            let who = (player.seat, player.pid);
+            self.journal.enter_step(who, &shared.notes[step], deed, next, by)?;
+        }
+        Ok(Ok(()))
+    }
+
+    /// Notices deaths, then signals: Ctrl-C kills the players too, and that is no fault.
+    fn look_around(&mut self) -> Result<(), Error> {
+        self.faults.append(&mut self.table.deaths());
+        signals::check_quit()
+    }
+
+    fn recover(&mut self) -> Result<(), Error> {
+        let abort = self.options.on_fault == OnFault::Abort;
+        let give_up = abort || self.fruitless >= MAX_FRUITLESS_RESEATS;
+        let verdict = match (give_up, abort) {
+            (false, _) => "reseating the players".to_owned(),
+            (true, true) => "giving up (--on-fault abort)".to_owned(),
+            (true, false) => format!("giving up after {} reseatings with no play", self.fruitless),
+        };
+        for fault in std::mem::take(&mut self.faults) {
+            self.audience.show_fault(&fault, &format!("{fault}; {verdict}"));
+            self.journal.enter(self.journal.now(), Happening::Faulted(&fault))?;
+        }
+        if give_up {
+            let (table, replay) = (self.table.snapshot().post_mortem(), &self.options.replay);
+            self.audience.remark(&format!("the table as it stood:\n{table}\n  replay: {replay}"));
+            return Err(Error::GaveUp);
+        }
+        self.table.clear()?;
+        self.journal.enter(self.journal.now(), Happening::Reseated)?;
+        if self.audience.pace() == Pace::CardByCard {
+            self.audience.refresh(&|| self.table.snapshot())?;
+        }
+        self.seat_players()
+    }
+}
+
+struct AnswersRollCall;
+
+impl fmt::Display for AnswersRollCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("answers the roll call")
+    }
+}
+
+impl Deed for AnswersRollCall {
+    fn title(&self) -> String {
+        "roll call".to_owned()
+    }
+
+    fn is_play(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,55 @@
+//! `--timeout`: how long the table has waited with nobody getting anywhere.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use zerocopy::FromBytes;
+
+use super::clock::TICK;
+
+/// A shared counter that players raise during a long job, such as building a pile of millions.
+#[derive(FromBytes)]
+#[repr(C)]
+pub struct Pulse(AtomicU64);
+
+impl Pulse {
+    /// Beats now and then while `items` is being walked.
+    pub fn along<T>(&self, items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        const ITEMS_PER_BEAT: usize = 1024;
+        items.enumerate().map(|(count, item)| {
+            if count % ITEMS_PER_BEAT == 0 {
+                self.0.fetch_add(1, Relaxed);
+            }
+            item
+        })
+    }
+
+    pub(super) fn reset(&self) {
+        self.0.store(0, Relaxed);
+    }
+
+    pub(super) fn beats(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+}
+
+/// Watches one route.
+#[derive(Default)]
+pub struct Watchdog {
+    /// The most progress seen. Only a new record counts, so random bytes cannot feign it for long.
+    furthest: Option<u64>,
+    stalled: Duration,
+}
+
+impl Watchdog {
+    /// Counts one tick, and returns for how long `progress` has not grown.
+    pub fn tick(&mut self, progress: u64) -> Duration {
+        if Some(progress) > self.furthest {
+            *self = Self { furthest: Some(progress), stalled: Duration::ZERO };
+        } else {
+            self.stalled += TICK;
+        }
+        self.stalled
+    }
+}

@@ -1,0 +1,120 @@
+//! The referee of the trick game. A route is one deal, or what is left of one minor round.
+
+use std::fmt;
+
+use super::board::Board;
+use super::card::Card;
+use super::deal::Deals;
+use super::player::TrickPlayer;
+use super::rules::{Due, Event, Match, dealer_of};
+use super::team::Player;
+use crate::error::Error;
+use crate::table::{self, Audience, Foul, Pace, Plan, Pulse, Seat, Seats};
+
+pub struct TrickReferee {
+    pub record: Match,
+    pub deals: Deals,
+}
+
+fn seat_of(player: Player) -> Seat {
+    Seat(player.index() as u16)
+}
+
+impl table::Game for TrickReferee {
+    type Board = Board;
+    type Player = TrickPlayer;
+    type Event = Event;
+    type Deed = Deed;
+
+    fn seats(&self) -> Seats {
+        Seats { first: 0, count: 4 }
+    }
+
+    fn sit_down(&self, seat: Seat, _: &Pulse) -> TrickPlayer {
+        let me = Player::ALL[usize::from(seat.0)];
+        TrickPlayer { me, hand: self.record.hand(me).iter().collect(), deals: self.deals.clone() }
+    }
+
+    fn plan(
+        &mut self,
+        board: &Board,
+        route: &mut Vec<Seat>,
+        audience: &mut dyn Audience<Event>,
+    ) -> Result<Plan, Error> {
+        match self.record.due() {
+            Due::Nothing => return Ok(Plan::Over),
+            Due::Deal { major } => {
+                if let Deals::Given { file, deals } = &self.deals
+                    && major > deals.len() as u64
+                {
+                    return Err(Error::Failed(format!(
+                        "{file}: the deals ran out after major round {}, before a team had won; \
+                         add deals, lower --to, or leave it out to play them all",
+                        deals.len()
+                    )));
+                }
+                board.order_deal(major);
+                route.push(seat_of(dealer_of(major)));
+            }
+            Due::Card(player) => {
+                let down = self.record.plays();
+                board.order_cards(down);
+                let cards = if audience.pace() == Pace::CardByCard { 1 } else { 4 - down.len() };
+                route.extend((0..cards).map(|places| seat_of(player.after(places))));
+            }
+        }
+        Ok(Plan::Route)
+    }
+
+    fn check(
+        &mut self,
+        board: &Board,
+        _step: usize,
+        audience: &mut dyn Audience<Event>,
+    ) -> Result<Deed, Foul> {
+        if let Due::Deal { major } = self.record.due() {
+            // Any 52 cards would be a legal deal, but only this one keeps the seed's promise.
+            let hands = Player::ALL.map(|player| board.hand(player).collect());
+            if Some(hands) != self.deals.hands(major) {
+                return Err(Foul("dealt the wrong cards".to_owned()));
+            }
+            audience.show(&Event::Deal(self.record.deal(hands)));
+            return Ok(Deed::Deal { shuffled: self.deals.seed().is_some() });
+        }
+        let place = self.record.plays().len();
+        let card = board.card(place).ok_or_else(|| Foul("wrote an illegal card".to_owned()))?;
+        let played = self.record.play(card, |event| audience.show(&event));
+        played.map_err(|_| Foul(format!("wrote an illegal card, {card}")))?;
+        Ok(Deed::Play { card, place })
+    }
+}
+
+pub enum Deed {
+    Deal { shuffled: bool },
+    Play { card: Card, place: usize },
+}
+
+impl fmt::Display for Deed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Deal { shuffled: true } => f.write_str("shuffles and writes board.hands"),
+            Self::Deal { shuffled: false } => f.write_str("writes the next deal to board.hands"),
+            Self::Play { card, place } => {
+                write!(f, "takes {card} from its list and writes it to board.cards[{place}]")
+            }
+        }
+    }
+}
+
+impl table::Deed for Deed {
+    fn title(&self) -> String {
+        match self {
+            Self::Deal { .. } => "deal".to_owned(),
+            Self::Play { card, .. } => format!("play {card}"),
+        }
+    }
+
+    fn is_play(&self) -> bool {
+        matches!(self, Self::Play { .. })
+    }
+}
