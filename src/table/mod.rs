@@ -4,6 +4,7 @@
 //! Each player does its step and rings the next one's *bell*, a semaphore; the last rings the
 //! referee, which checks what was written. Start reading at [`route`], then [`supervisor`].
 
+mod affinity;
 mod bell;
 mod child;
 pub mod clock;

@@ -27,21 +27,22 @@ pub struct Table<Board> {
     /// How often each process has had the turn.
     pub(super) turns: Vec<u64>,
     pub(super) reseats: u64,
-    mode: WaitMode,
     waiter: Waiter,
 }
 
 impl<Board: FromBytes + Sync> Table<Board> {
     pub fn open(seats: Seats, mode: WaitMode) -> Result<Self, Error> {
+        let segment: Segment<Shared<Board>> = Segment::create(seats)?;
+        let mut waiter = Waiter::for_referee(mode, seats);
+        waiter.before_seating(&segment.data().hints);
         Ok(Self {
             players: Vec::with_capacity(seats.count.into()),
-            segment: Segment::create(seats)?,
+            segment,
             route: Vec::new(),
             turn_is_out: false,
             turns: vec![0; seats.processes()],
             reseats: 0,
-            mode,
-            waiter: Waiter::new(mode, seats, Seat::REFEREE),
+            waiter,
         })
     }
 
@@ -59,7 +60,7 @@ impl<Board: FromBytes + Sync> Table<Board> {
         let child = Child::fork(seat, || {
             sabotage::arm(seat, self.reseats, self.shared());
             sabotage::reach(Point::Seating);
-            let waiter = Waiter::new(self.mode, self.segment.seats(), seat);
+            let waiter = self.waiter.for_player(seat);
             let player = sit_down(&self.shared().pulse);
             take_turns(&self.segment, seat, player, waiter, Stopwatch::start(timed))
         })?;
@@ -72,7 +73,7 @@ impl<Board: FromBytes + Sync> Table<Board> {
     pub fn send(&mut self, route: &[Seat]) -> Result<(), Fault> {
         route.clone_into(&mut self.route);
         self.shared().route.lay(route);
-        self.shared().hints.set_resting(false);
+        self.waiter.before_route(route.len(), &self.segment.data().hints);
         self.turn_is_out = true;
         let rung = self.segment.bell(route[0]).and_then(|bell| bell.ring().ok());
         rung.ok_or(Fault { player: None, cause: Cause::Garbled })
@@ -134,7 +135,7 @@ impl<Board: FromBytes + Sync> Table<Board> {
         self.turn_is_out = false;
         self.route.clear();
         self.reseats += 1;
-        self.shared().hints.reset();
+        self.waiter.before_seating(&self.segment.data().hints);
         self.shared().pulse.reset();
         self.segment.reset_bells()
     }

@@ -88,7 +88,7 @@ impl<G: Game> Supervisor<'_, G> {
                     self.fruitless = if steps == 0 { self.fruitless + 1 } else { 0 };
                 }
                 Some(Plan::NeedsInput) => {
-                    self.table.shared().hints.set_resting(true);
+                    self.table.shared().hints.rest();
                     if self.audience.refresh(&|| self.table.snapshot())? == Readiness::Ready {
                         self.game.await_input()?;
                     }
@@ -117,7 +117,7 @@ impl<G: Game> Supervisor<'_, G> {
     /// `None` while the audience holds the game.
     fn next_plan(&mut self) -> Result<Option<Plan>, Error> {
         if self.audience.pace() == Pace::CardByCard {
-            self.table.shared().hints.set_resting(true);
+            self.table.shared().hints.rest();
         }
         if self.audience.catch_up(&|| self.table.snapshot())? == Readiness::Held {
             return Ok(None);

@@ -1,24 +1,48 @@
-//! How a process waits for its bell.
+//! The waiting policy. It decides how fast a hand-off is, never who gets the turn: the protocol
+//! can be read without it, and `--wait sleep` skips all of it.
+//!
+//! Waking a process on an idle CPU costs far more than a context switch. `auto` avoids that in one
+//! of two ways:
+//!
+//! - A small table on a quiet machine is *spread* over the CPUs and stays awake. A process spins if
+//!   it is due first on its CPU, and yields if another is.
+//! - Any other table is *gathered* on one CPU and sleeps, since only one process runs at a time.
 
 use std::hint::spin_loop;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU64};
 use std::time::Duration;
 
-use nix::sched::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity, sched_yield};
-use nix::unistd::Pid;
+use nix::sched::{sched_getcpu, sched_yield};
 use zerocopy::FromBytes;
 
+use super::affinity::{Affinity, Cpu};
 use super::bell::Bell;
 use super::clock::Moment;
 use super::route::Route;
-use super::seat::{MAX_PLAYERS, Seat, Seats};
+use super::seat::{Seat, Seats};
+
+/// With more processes on a CPU, yielding past them all is slower than sleeping.
+const MOST_AWAKE_PER_CPU: usize = 6;
+/// The referee sleeps through a longer route, to be out of the players' way.
+const SHORT_ROUTE: usize = 32;
+const LOOKAHEAD: usize = 8;
+const SPINS: u32 = 200;
+/// Nobody stays awake for longer than this in one wait.
+const PATIENCE: Duration = Duration::from_millis(1);
+
+/// A slower yield gave the CPU to a stranger. Beside a busy loop, that loses a whole time slice.
+const SLOW_YIELD: Duration = Duration::from_micros(30);
+/// Lost time is a debt that takes ten times as long to run off, and one stall counts only so much.
+const DEBT_FACTOR: u32 = 10;
+const LONGEST_STALL: Duration = Duration::from_millis(3);
+/// With more debt than this the machine is busy, and the table sleeps for a good while.
+const CREDIT: Duration = Duration::from_millis(80);
+const BACK_OFF: Duration = Duration::from_millis(400);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum WaitMode {
-    /// Spin or yield briefly where that pays
     Auto,
-    /// Always block in the kernel, in sem_wait
     Sleep,
 }
 
@@ -31,27 +55,150 @@ pub enum Wake {
     Slept = 2,
 }
 
+/// What the waiters share. Wrong values here cost time and nothing else.
 #[derive(FromBytes)]
 #[repr(C, align(128))]
 pub struct Hints {
+    /// The referee is waiting for input or holding the game, so staying awake is no use.
     resting: AtomicU8,
+    /// The CPU of a gathered table.
+    home: AtomicU16,
+    in_debt_until: AtomicU64,
+    /// Time before this has been counted as lost, or was spent on the referee's own work.
+    counted_until: OwnLine,
 }
+
+/// Written at every route, so kept from the cache line that every waiter reads.
+#[derive(FromBytes)]
+#[repr(C, align(128))]
+struct OwnLine(AtomicU64);
 
 impl Hints {
-    pub fn set_resting(&self, resting: bool) {
-        self.resting.store(resting.into(), Relaxed);
+    pub fn rest(&self) {
+        self.resting.store(1, Relaxed);
     }
-    pub fn reset(&self) {}
+
+    fn is_resting(&self) -> bool {
+        self.resting.load(Relaxed) != 0
+    }
+
+    fn machine_is_quiet(&self, now: Moment) -> bool {
+        self.in_debt_until.load(Relaxed) <= now.plus(CREDIT).0
+    }
+
+    fn count_slow_yield(&self, from: Moment, now: Moment) {
+        let lost = now.since(from.max(Moment(self.counted_until.0.swap(now.0, Relaxed))));
+        if lost > SLOW_YIELD && !self.is_resting() && self.machine_is_quiet(now) {
+            let owed = Moment(self.in_debt_until.load(Relaxed)).since(now);
+            let owed = owed + lost.min(LONGEST_STALL) * DEBT_FACTOR;
+            let owed = if owed > CREDIT { CREDIT + BACK_OFF } else { owed };
+            self.in_debt_until.store(now.plus(owed).0, Relaxed);
+        }
+    }
 }
 
-pub struct Waiter {}
+#[derive(Clone)]
+pub struct Waiter {
+    mode: WaitMode,
+    seats: Seats,
+    me: Seat,
+    affinity: Affinity,
+    has_long_wait: bool,
+    /// Now and then a gathered table's referee lets the kernel place it, and the players follow.
+    is_roaming: bool,
+    roams_at: Moment,
+}
 
 impl Waiter {
-    pub fn new(mode: WaitMode, seats: Seats, me: Seat) -> Self {
-        Self {}
+    pub fn for_referee(mode: WaitMode, seats: Seats) -> Self {
+        let (me, affinity, roams_at) = (Seat::REFEREE, Affinity::of_this_process(), Moment(0));
+        Self { mode, seats, me, affinity, has_long_wait: false, is_roaming: true, roams_at }
     }
 
+    /// For a process just forked from the referee.
+    pub fn for_player(&self, me: Seat) -> Self {
+        Self { me, has_long_wait: false, is_roaming: false, ..self.clone() }
+    }
+
+    /// The referee is about to fork. The new players are to build their hands on all CPUs.
+    pub fn before_seating(&mut self, hints: &Hints) {
+        self.affinity.pin(None);
+        self.is_roaming = true;
+        hints.home.store(u16::MAX, Relaxed);
+        hints.in_debt_until.store(0, Relaxed);
+    }
+
+    /// The referee is about to send the turn along a route of so many steps.
+    pub fn before_route(&mut self, steps: usize, hints: &Hints) {
+        if self.mode == WaitMode::Sleep {
+            return;
+        }
+        let now = Moment::now();
+        if hints.is_resting() {
+            hints.resting.store(0, Relaxed);
+        }
+        hints.counted_until.0.store(now.0, Relaxed);
+        self.has_long_wait = steps > SHORT_ROUTE;
+        if self.is_roaming {
+            hints.home.store(sched_getcpu().map_or(u16::MAX, |cpu| cpu as u16), Relaxed);
+            // The more processes there are to move, the less often.
+            self.roams_at = now.plus(Duration::from_millis(50 + 2 * u64::from(self.seats.count)));
+        }
+        self.is_roaming = now > self.roams_at;
+    }
+
+    /// Waits for `bell`. `None` if a signal comes first.
     pub fn wait(&mut self, bell: &Bell, route: &Route, hints: &Hints) -> Option<Wake> {
+        if self.mode == WaitMode::Auto {
+            let is_small = self.seats.processes() <= MOST_AWAKE_PER_CPU * self.affinity.count();
+            if let Some(now) = is_small.then(Moment::now).filter(|&t| hints.machine_is_quiet(t)) {
+                self.affinity.pin(self.cpu_of(self.me));
+                if !self.has_long_wait && self.stay_awake(now, bell, route, hints) {
+                    return Some(Wake::Awake);
+                }
+            } else {
+                self.affinity.pin((!self.is_roaming).then(|| Cpu(hints.home.load(Relaxed))));
+            }
+        }
         bell.wait().then_some(Wake::Slept)
+    }
+
+    /// True if the bell rang while that was worth it.
+    fn stay_awake(&self, start: Moment, bell: &Bell, route: &Route, hints: &Hints) -> bool {
+        let mut now = start;
+        while now.since(start) < PATIENCE && !hints.is_resting() && hints.machine_is_quiet(now) {
+            for _ in 0..SPINS {
+                if bell.try_wait() {
+                    return true;
+                }
+                match self.due_first_on_my_cpu(route) {
+                    Some(seat) if seat != self.me => break,
+                    // Having just played, we are the least likely to be first on the next route.
+                    None if now == start => break,
+                    _ => spin_loop(),
+                }
+            }
+            _ = sched_yield();
+            let before = std::mem::replace(&mut now, Moment::now());
+            if now.since(before) > SLOW_YIELD {
+                hints.count_slow_yield(before, now);
+            }
+            if bell.try_wait() {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn due_first_on_my_cpu(&self, route: &Route) -> Option<Seat> {
+        let (position, mine) = (route.position(), self.cpu_of(self.me));
+        let due = (position..position + LOOKAHEAD).map_while(|step| route.seat_at(step));
+        let mut due = due.skip_while(|&seat| self.cpu_of(seat) != mine && seat != Seat::REFEREE);
+        due.next().filter(|&seat| self.cpu_of(seat) == mine)
+    }
+
+    /// Neighbours get different CPUs, so that one is switched in while the other plays.
+    fn cpu_of(&self, seat: Seat) -> Option<Cpu> {
+        self.affinity.nth(self.seats.index(seat)?)
     }
 }
