@@ -2,13 +2,13 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::{Layout, Margin, Rect};
+use ratatui::layout::{Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget, Wrap};
 
 use super::frame::Frame;
-use super::theme::{AMBER, GREEN, RED, panel, window};
+use super::theme::{AMBER, GREEN, RED, footer, panel, window};
 use crate::report::counted;
 use crate::table::Seat;
 use crate::table::snapshot::{Process, Snapshot, State};
@@ -45,8 +45,7 @@ fn draw_processes(frame: &Frame<'_>, is_wide: bool, area: Rect, buffer: &mut Buf
     let rows = rows.map(|process| row(frame, process, is_wide));
     Paragraph::new(Vec::from_iter([heads].into_iter().chain(rows)))
         .render(panel(&title, area, buffer), buffer);
-    let border = area.inner(Margin::new(1, 0)).rows().next_back().unwrap_or_default();
-    trail(table).render(border, buffer);
+    footer(trail(table), area, buffer);
 }
 
 fn row(frame: &Frame<'_>, process: &Process, is_wide: bool) -> Line<'static> {
@@ -58,8 +57,10 @@ fn row(frame: &Frame<'_>, process: &Process, is_wide: bool) -> Line<'static> {
         name => ("  ", name.into()),
     };
     let just_played = frame.table.trail.contains(&seat);
+    let holds_turn = "holds the turn".fg(GREEN).bold();
     let (state, meaning): (Span<'_>, &str) = match state {
-        State::HoldsTurn => ("holds the turn".fg(GREEN).bold(), "only it may touch the table"),
+        State::HoldsTurn if seat == Seat::REFEREE => (holds_turn, "checks, then sends it on"),
+        State::HoldsTurn => (holds_turn, "only it may touch the board"),
         State::Waits if just_played => ("waits (played)".fg(GREEN), "has just handed the turn on"),
         State::Waits => ("waits".into(), "until its semaphore is posted"),
         State::Stopped if semaphore > 0 => ("stopped".fg(RED).bold(), "posted, but cannot wake"),
@@ -74,13 +75,14 @@ fn row(frame: &Frame<'_>, process: &Process, is_wide: bool) -> Line<'static> {
 
 /// Where the turn has just been: "referee → player-2 → referee".
 fn trail(table: &Snapshot) -> Line<'static> {
-    let (skipped, latest) = table.trail.split_at(table.trail.len().saturating_sub(2));
-    let start = if skipped.is_empty() { Seat::REFEREE.to_string() } else { "…".to_owned() };
-    let stops = latest.iter().chain([&table.turn_holder]).map(|seat| format!(" → {seat}"));
-    if latest.is_empty() && table.turn_holder == Seat::REFEREE {
+    let mut seats = [&[Seat::REFEREE], &table.trail[..], &[table.turn_holder]].concat();
+    seats.dedup();
+    if seats.len() == 1 {
         return Line::default();
     }
-    Line::from(format!(" turn: {start}{} ", String::from_iter(stops)).not_dim())
+    let latest = &seats[seats.len().saturating_sub(4)..];
+    let names: Vec<String> = latest.iter().map(Seat::to_string).collect();
+    Line::from(format!(" {} ", names.join(" → ")).not_dim())
 }
 
 fn draw_faults(frame: &Frame<'_>, area: Rect, buffer: &mut Buffer) {

@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
-use ratatui::style::{Style, Stylize};
-use ratatui::text::{Line, Span, Text};
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Text};
 use ratatui::widgets::Widget;
 
-use super::theme::{AMBER, BLUE, GREEN, panel, window};
+use super::theme::{AMBER, BLUE, GREEN, footer, panel, window};
 use super::{Scene, remember};
 use crate::pile::record::Record;
 use crate::pile::rules::{Event, Game, Move, Outcome, Player, Setup, Turn};
@@ -35,6 +35,14 @@ struct Columns {
     full: u32,
 }
 
+impl Columns {
+    /// `label`, ending where the bars begin.
+    fn indent(self, label: &str) -> String {
+        format!("{label:>0$} ", self.name + self.size + self.weight + 2)
+    }
+}
+
+const GOAL: &str = " An empty pile wins, or at the end the lightest: depth × value ";
 const MARK_WIDTH: usize = "sends leads".len();
 
 impl PileScene {
@@ -66,9 +74,10 @@ impl PileScene {
         let title =
             if count > rows { "Piles: in play, then near the pick (PgUp, PgDn)" } else { "Piles" };
         let inside = panel(title, area, buffer);
+        footer(GOAL.into(), area, buffer);
         let columns = self.columns(inside.width.into());
-        let Columns { name, bar, size, weight, .. } = columns;
-        let heads = format!("{:name$} {:bar$} {:>size$} {:>weight$}", "", "", "cards", "weight");
+        let Columns { name, size, weight, .. } = columns;
+        let heads = format!("{:name$} {:>size$} {:>weight$}", "", "cards", "weight");
         let mut lines: Vec<Line<'_>> = vec![heads.dim().into()];
         let leader = self.game.lightest();
         let row = |player: Player, thickness: usize| self.row(player, leader, columns, thickness);
@@ -110,39 +119,35 @@ impl PileScene {
         let Columns { name, bar, size, weight, full } = columns;
         let (pile, turn) = (self.game.pile(player), self.turns.front());
         let (mark, colour) = match turn {
-            Some(turn) if turn.to == player && turn.from == player => ("keeps", GREEN),
-            Some(turn) if turn.to == player => ("gets", GREEN),
-            Some(turn) if turn.from == player => ("sends", AMBER),
+            Some(turn) if turn.to == player && turn.from == player => (" keeps", GREEN),
+            Some(turn) if turn.to == player => (" gets", GREEN),
+            Some(turn) if turn.from == player => (" sends", AMBER),
             _ => ("", BLUE),
         };
         let length = (pile.size() as usize * bar).div_ceil(full as usize);
-        let block = if layer == 0 { "▇" } else { "█" };
-        let drawn = format!(" {:bar$} ", block.repeat(length)).fg(colour);
         if layer > 0 {
-            return Line::from(vec![" ".repeat(name).into(), drawn]);
+            return Line::from(vec![columns.indent("").into(), "█".repeat(length).fg(colour)]);
         }
-        let style = if player == leader { Style::new().bold() } else { Style::new() };
+        let figures = format!("{:>size$} {:>weight$}", pile.size(), pile.weight());
+        let figures = format!("{:name$} {figures} ", format!("player-{player}"));
         Line::from(vec![
-            Span::styled(format!("{:name$}", format!("player-{player}")), style),
-            drawn,
-            Span::styled(format!("{:>size$} {:>weight$} ", pile.size(), pile.weight()), style),
-            format!("{mark:6}").fg(colour),
-            if player == leader { "leads" } else { "" }.bold(),
+            if player == leader { figures.bold() } else { figures.into() },
+            format!("{}{mark}", "▇".repeat(length)).fg(colour),
+            if player == leader { " leads" } else { "" }.bold(),
         ])
     }
 
     /// As many of a pile's cards as fit, from both ends.
     fn cards(&self, player: Player, columns: Columns) -> Line<'static> {
-        let (pile, width) = (self.game.pile(player), columns.bar + columns.size + columns.weight);
-        let fit = (width / (self.game.setup().cards.to_string().len() + 1)).max(4);
+        let pile = self.game.pile(player);
+        let fit = (columns.bar / (self.game.setup().cards.to_string().len() + 1)).max(3);
         let mut cards: Vec<String> = pile.cards().iter().take(fit).map(|c| c.to_string()).collect();
         if pile.size() as usize > fit {
             cards.truncate(fit - 2);
             cards.push("…".to_owned());
             cards.extend(pile.cards().iter().next_back().map(|card| card.to_string()));
         }
-        let label = format!("{:>1$} ", "top", columns.name);
-        Line::from(vec![label.dim(), cards.join(" ").into(), " bottom".dim()])
+        Line::from(vec![columns.indent("top").dim(), cards.join(" ").into(), " bottom".dim()])
     }
 
     fn draw_latest_turns(&self, area: Rect, buffer: &mut Buffer) {

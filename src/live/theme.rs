@@ -3,7 +3,7 @@
 //! The background is never painted, and colour is never the only sign of anything.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Padding, Widget};
@@ -38,6 +38,11 @@ pub fn panel(title: &str, area: Rect, buffer: &mut Buffer) -> Rect {
     inner
 }
 
+/// Writes on the lower border of a panel.
+pub fn footer(line: Line<'_>, panel: Rect, buffer: &mut Buffer) {
+    line.render(panel.inner(Margin::new(1, 0)).rows().next_back().unwrap_or_default(), buffer);
+}
+
 /// Which `rows` of `count` to show, so that `wanted` is among them.
 pub fn window(count: usize, rows: usize, wanted: usize) -> std::ops::Range<usize> {
     let start = wanted.saturating_sub(rows / 2).min(count.saturating_sub(rows));
@@ -60,11 +65,10 @@ pub fn adapt(buffer: &mut Buffer, look: Look) {
 fn in_ascii(symbol: char) -> char {
     match symbol {
         '─' | '·' | '┄' => '-',
-        '│' | '┆' => '|',
+        '│' => '|',
         '╭' | '╮' | '╰' | '╯' => '+',
         '→' | '▸' => '>',
-        '←' => '<',
-        '●' => '*',
+        '×' => 'x',
         '█' | '▇' => '#',
         '…' => '.',
         _ => Suit::HIGH_TO_LOW

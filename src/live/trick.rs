@@ -17,6 +17,15 @@ use crate::table::Seat;
 use crate::trick::rules::{self, Deal, Event, MINOR_ROUNDS, MajorRound, Outcome, Play};
 use crate::trick::team::{Tally, Team};
 
+const RULES: &str = "\
+The opener plays their highest card,
+the others their highest of that suit,
+or their lowest, which does not count.
+The higher sum scores a minor point,
+and the highest card opens next.
+Ace is 1, T is 10, king is 13. Most
+minor points score a major point.";
+
 pub struct TrickScene {
     terms: Terms,
     /// With the hands as they are now.
@@ -87,21 +96,21 @@ impl TrickScene {
 
     fn draw_scores(&self, area: Rect, buffer: &mut Buffer) {
         let title = match self.deal {
-            Some(deal) => format!("Deal {}, minor {}/{MINOR_ROUNDS}", deal.major, self.minor),
+            Some(deal) => format!("Major {}, minor {}/{MINOR_ROUNDS}", deal.major, self.minor),
             None => "Score".to_owned(),
         };
         let row = |label: &str, cell: &dyn Fn(Team) -> String| {
-            let cells =
-                Team::BOTH.map(|team| Span::styled(format!("{:>7}", cell(team)), of_team(team)));
-            Line::from_iter([format!("{label:<8}").into()].into_iter().chain(cells))
+            let [one, two] =
+                Team::BOTH.map(|team| Span::styled(format!("{:>6}", cell(team)), of_team(team)));
+            Line::from(vec![format!("{label:<9}").into(), one, " ".into(), two])
         };
         let tally = |label: &str, tally: Tally| row(label, &|team| tally.of(team).to_string());
         let major_score = self.majors.last().map_or(Tally::default(), |round| round.score);
         let rows = [
             row("", &|team| team.to_string()),
-            tally("sum", rules::sums(&self.plays)),
-            tally("minor", self.minor_score),
-            tally("major", major_score).bold(),
+            tally("card sum", rules::sums(&self.plays)),
+            tally("minor pts", self.minor_score),
+            tally("major pts", major_score).bold(),
         ];
         Text::from_iter(rows).render(panel(&title, area, buffer), buffer);
     }
@@ -177,7 +186,10 @@ impl Scene for TrickScene {
     fn draw(&self, area: Rect, _picked: Seat, buffer: &mut Buffer) {
         let side_width = if area.width >= 136 { 42 } else { 26 };
         let [table, side] = Layout::horizontal([Fill(1), Length(side_width)]).areas(area);
-        let [scores, rounds] = Layout::vertical([Length(6), Fill(1)]).areas(side);
+        let has_room_for_rules = side.width >= 42 && side.height >= 26;
+        let rows = [Length(6), Fill(1), Length(if has_room_for_rules { 9 } else { 0 })];
+        let [scores, rounds, rules] = Layout::vertical(rows).areas(side);
+        Text::from(RULES).render(panel("How it is played", rules, buffer), buffer);
         let dealer = self.deal.map(|deal| deal.dealer);
         TrickTable {
             hands: self.deal.map(|deal| deal.hands).unwrap_or_default(),

@@ -81,9 +81,8 @@ impl TrickTable<'_> {
 
     fn draw_end_seat(&self, player: Player, scale: Scale, area: Rect, buffer: &mut Buffer) {
         let [label, hand] = Layout::vertical([Length(1), Fill(1)]).areas(area);
-        Line::from(vec![name(player), " ".into(), self.roles(player)])
-            .centered()
-            .render(label, buffer);
+        let words = self.label(player).into_iter().flat_map(|word| ["  ".into(), word]);
+        Line::from_iter(words.skip(1)).centered().render(label, buffer);
         if scale.fans {
             cards::draw_fan(self.hands[player.index()], hand, buffer);
         } else {
@@ -92,10 +91,10 @@ impl TrickTable<'_> {
     }
 
     fn draw_side_seat(&self, player: Player, scale: Scale, area: Rect, buffer: &mut Buffer) {
-        let rows = [Length(2), Length(if scale.fans { 2 * FAN_HEIGHT } else { 4 })];
+        let rows = [Length(3), Length(if scale.fans { 2 * FAN_HEIGHT } else { 4 })];
         let area = Rect { x: area.x + 1, width: area.width - 1, ..area };
         let [label, hand] = Layout::vertical(rows).flex(Flex::Center).areas(area);
-        let text = Text::from_iter([name(player), self.roles(player)]);
+        let text = Text::from_iter(self.label(player));
         if scale.fans {
             text.centered().render(label, buffer);
             cards::draw_fan(self.hands[player.index()], hand, buffer);
@@ -105,13 +104,14 @@ impl TrickTable<'_> {
         }
     }
 
-    fn roles(&self, player: Player) -> Span<'static> {
+    /// The name, the team and the roles.
+    fn label(&self, player: Player) -> [Span<'static>; 3] {
         let roles = [(self.dealer, "dealer"), (self.opener, "opener")];
         let held = roles.into_iter().filter(|&(holder, _)| holder == Some(player));
-        Vec::from_iter(held.map(|(_, role)| role)).join(", ").fg(AMBER)
+        [
+            Span::styled(format!("player-{player}"), of_team(player.team()).bold()),
+            Span::styled(player.team().to_string(), of_team(player.team())),
+            Vec::from_iter(held.map(|(_, role)| role)).join(", ").fg(AMBER),
+        ]
     }
-}
-
-fn name(player: Player) -> Span<'static> {
-    Span::styled(format!("player-{player} {}", player.team()), of_team(player.team()).bold())
 }

@@ -19,6 +19,8 @@ pub enum Point {
     Deal,
     Card,
     Weight,
+    /// In the referee, seat 65535, before it checks a step.
+    Check,
 }
 
 #[cfg(debug_assertions)]

@@ -12,6 +12,7 @@ use super::fault::{Cause, Fault};
 use super::game::{Audience, Deed, Foul, Game, Pace, Plan, Readiness};
 use super::journal::{Happening, Journal, Observer};
 use super::referee::Table;
+use super::sabotage::{self, Point};
 use super::seat::Seat;
 use super::shared::Shared;
 use super::signals;
@@ -48,6 +49,7 @@ pub fn supervise<G: Game>(
 ) -> Result<(), Error> {
     let mut journal = Journal::new(observers);
     let table = Table::open(game.seats(), options.wait)?;
+    sabotage::arm(Seat::REFEREE, 0, table.shared());
     let (name, size) = (table.segment.name(), table.segment.size());
     let parts = &Shared::<G::Board>::parts(game.seats().processes());
     journal.enter(journal.now(), Happening::Opened { name, size, parts })?;
@@ -184,6 +186,7 @@ impl<G: Game> Supervisor<'_, G> {
         step: usize,
         by: Moment,
     ) -> Result<Result<(), Fault>, Error> {
+        sabotage::reach(Point::Check);
         if let Err(fault) = self.table.check_signature(step) {
             return Ok(Err(fault));
         }
@@ -216,7 +219,7 @@ impl<G: Game> Supervisor<'_, G> {
         let verdict = match (give_up, abort) {
             (false, _) => "reseating the players".to_owned(),
             (true, true) => "giving up (--on-fault abort)".to_owned(),
-            (true, false) => format!("giving up after {} reseatings with no play", self.fruitless),
+            (true, false) => format!("giving up after {} seatings with no play", self.fruitless),
         };
         for fault in std::mem::take(&mut self.faults) {
             self.audience.show_fault(&fault, &format!("{fault}; {verdict}"));

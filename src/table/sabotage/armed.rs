@@ -38,7 +38,7 @@ thread_local! {
     static PLOT: RefCell<Option<Plot>> = const { RefCell::new(None) };
 }
 
-/// In a new player: reads the plot, if it is meant for this process. `data` is the segment's.
+/// In a new process: reads the plot, if it is meant for this process. `data` is the segment's.
 pub fn arm<T>(seat: Seat, reseats: u64, data: &T) {
     let Ok(text) = env::var("CARD_TABLE_SABOTAGE") else { return };
     let words: Vec<&str> = text.split_whitespace().collect();
@@ -52,7 +52,7 @@ pub fn arm<T>(seat: Seat, reseats: u64, data: &T) {
             point: Point::from_str(words[1], false).ok()?,
             occurrence: number(3)?,
             reached: 0,
-            // SAFETY: a player never unmaps the segment, and its data is valid for any bytes.
+            // SAFETY: no point is reached after the segment is unmapped, and its data is valid for any bytes.
             data: unsafe { slice::from_raw_parts(ptr::from_ref(data).cast(), size_of::<T>()) },
         })
     };
