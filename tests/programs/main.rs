@@ -1,0 +1,13 @@
+//! Tests of the real programs, driven from outside. One crate, so that they share their support.
+
+mod endings;
+mod faults;
+mod live_view;
+mod observers;
+mod pile_game;
+// Release builds have no sabotage points.
+#[cfg(debug_assertions)]
+mod sabotage;
+mod support;
+mod trick_game;
+mod waiting;

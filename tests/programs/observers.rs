@@ -1,0 +1,121 @@
+//! `--explain`, `--stats` and `--trace`.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use nix::sys::signal::{Signal, kill};
+use serde_json::Value;
+
+use crate::support::{WAIT_MODES, eventually, json_lines, output, run, start_seated};
+
+const MATCH: &str = "referee --seed 42 --rounds 2 --format json";
+
+fn read_trace(file: &tempfile::NamedTempFile) -> Vec<Value> {
+    serde_json::from_str(&fs::read_to_string(file.path()).unwrap()).unwrap()
+}
+
+/// The plays of a game as (lane, name), having checked that none overlaps the next.
+fn traced_plays(command: &str) -> Vec<(String, String)> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    assert_eq!(output(&format!("{command} --trace {}", file.path().display())), output(command));
+    let events = read_trace(&file);
+    let lanes = events.iter().filter(|event| event["name"] == "process_name");
+    let lanes: BTreeMap<_, _> =
+        lanes.map(|lane| (lane["pid"].as_i64(), &lane["args"]["name"])).collect();
+    assert_eq!(lanes.len(), 5);
+    for pid in lanes.keys() {
+        assert!(events.iter().any(|event| event["cat"] == "wait" && event["pid"].as_i64() == *pid));
+    }
+    let plays: Vec<_> = events.iter().filter(|event| event["cat"] == "play").collect();
+    let time = |play: &Value, field| play[field].as_f64().unwrap();
+    assert!(
+        plays
+            .windows(2)
+            .all(|pair| time(pair[0], "ts") + time(pair[0], "dur") <= time(pair[1], "ts"))
+    );
+    assert!(plays.iter().any(|play| time(play, "dur") > 0.0));
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    plays.iter().map(|play| (text(lanes[&play["pid"].as_i64()]), text(&play["name"]))).collect()
+}
+
+#[test]
+fn a_trace_has_the_transcript_s_plays_in_order_on_their_players_lanes() {
+    let mut cards = Vec::new();
+    for minor in json_lines(&output(MATCH)).iter().filter(|event| event["event"] == "minor") {
+        for (place, card) in (0..).zip(minor["cards"].as_array().unwrap()) {
+            let player = (minor["opener"].as_u64().unwrap() + place) % 4;
+            cards.push((format!("player-{player}"), format!("play {}", card.as_str().unwrap())));
+        }
+    }
+    let pile = "pile-game 4 200 1500 --seed 1 --format json";
+    let turn = |t: &Value| {
+        (format!("player-{}", t["from"]), format!("play {} to player-{}", t["card"], t["to"]))
+    };
+    let turns: Vec<_> = json_lines(&output(pile))[1..=1500].iter().map(turn).collect();
+    for mode in WAIT_MODES {
+        assert_eq!(traced_plays(&format!("{MATCH} --wait {mode}")), cards);
+        assert_eq!(traced_plays(&format!("{pile} --wait {mode}")), turns);
+    }
+}
+
+#[test]
+fn a_trace_is_streamed_shows_faults_and_is_whole_after_a_signal() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let game = start_seated(&format!(
+        "referee --rounds 999999999 --stats --trace {}",
+        file.path().display()
+    ));
+    let victim = game.players(4)[3].1;
+    kill(victim, Signal::SIGKILL).unwrap();
+    eventually("the fault", || fs::read_to_string(file.path()).unwrap().contains("reseat"));
+    game.signal(Signal::SIGTERM);
+    assert!(game.finish().stderr.ends_with("reseats    1\n"));
+    let faults: Vec<_> =
+        read_trace(&file).into_iter().filter(|event| event["cat"] == "fault").collect();
+    assert!(matches!(&faults[..], [fault] if fault["pid"] == victim.as_raw()), "{faults:?}");
+}
+
+#[test]
+fn stats_count_the_plays_and_hand_offs() {
+    let finished = run(&format!("{MATCH} --stats --wait sleep"), "");
+    assert_eq!(finished.stdout, output(MATCH));
+    let words: Vec<_> =
+        finished.stderr.split([' ', ',', '\n']).filter(|word| !word.is_empty()).collect();
+    let after = |label| {
+        words[words.iter().position(|&word| word == label).unwrap() + 1].parse::<f64>().unwrap()
+    };
+    // A roll call, then for each major round a deal and 13 minor rounds.
+    let hand_offs = f64::from(5 + 2 * (2 + 13 * 5));
+    assert_eq!(
+        ["plays", "hand-offs", "sleeps", "reseats"].map(after),
+        [104.0, hand_offs, hand_offs, 0.0]
+    );
+    assert!(0.0 < after("p50") && after("p50") <= after("p99") && after("p99") <= after("max"));
+}
+
+#[test]
+fn explain_tells_the_layout_the_forks_and_a_minor_round_in_order() {
+    let finished = run(&format!("{MATCH} --explain --wait sleep"), "");
+    assert_eq!(finished.stdout, output(MATCH));
+    let mut lines = finished.stderr.lines();
+    let mut next = |who: &str, what: &str| {
+        let line =
+            lines.find(|line| line.split_whitespace().nth(1) == Some(who) && line.contains(what));
+        line.unwrap_or_else(|| panic!("no {who} {what}")).split_whitespace().collect::<Vec<_>>()
+    };
+    next("referee", "/card-table-");
+    let pids = [0, 1, 2, 3]
+        .map(|player| *next("referee", &format!("fork: player-{player}")).last().unwrap());
+    next("player-0", "shuffles");
+    next("referee", "route player-1 > player-2 > player-3 > player-0 > referee");
+    for (player, card, to) in
+        [(1, "KD", "player-2"), (2, "3D", "player-3"), (3, "QD", "player-0"), (0, "7D", "referee")]
+    {
+        for what in ["sem_wait", &format!("takes {card}"), &format!("sem_post on the bell of {to}")]
+        {
+            assert_eq!(next(&format!("player-{player}"), what)[2], pids[player]);
+        }
+    }
+    next("referee", "checked 4 steps");
+    assert!(finished.stderr.contains("bells: a semaphore for each process"));
+}
