@@ -1,8 +1,8 @@
 //! Turns the bytes of the number stream into numbers, however they are cut into reads.
 
-mod commas;
 mod number;
 mod scanner;
+mod thousands;
 
 use encoding_rs::{Decoder, UTF_8};
 
@@ -67,7 +67,7 @@ impl Stream {
     }
 
     pub fn take_note(&mut self) -> Option<String> {
-        self.scanner.note.take()
+        self.scanner.take_note(self.has_ended())
     }
 }
 

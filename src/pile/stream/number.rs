@@ -21,7 +21,11 @@ pub enum Flaw {
         "is ambiguous; for one number leave out the thousands commas, \
          for several put a space after each comma"
     )]
-    Ambiguous,
+    Commas,
+    #[error(
+        "is ambiguous; for one number leave out the no-break spaces, for several use plain ones"
+    )]
+    NoBreakSpaces,
 }
 
 pub fn is_binary(character: char) -> bool {

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::commas::Commas;
 use super::number::{self, Flaw, MAX_TOKEN_BYTES, is_binary};
+use super::thousands::Thousands;
 use crate::error::excerpt;
 
 const MAX_TITLE_LINES: u32 = 20;
@@ -27,10 +27,11 @@ enum Within {
 
 pub struct Scanner {
     pub numbers: VecDeque<u64>,
-    pub note: Option<String>,
+    /// The line and the start of the first title, until it has been told.
+    first_title: Option<(u64, String)>,
     /// Numbers that wait for the verdict on their commas.
     in_doubt: Vec<u64>,
-    commas: Commas,
+    thousands: Thousands,
     within: Within,
     /// The token so far, or the start of a title.
     token: String,
@@ -44,9 +45,9 @@ impl Scanner {
     pub fn new() -> Self {
         Self {
             numbers: VecDeque::new(),
-            note: None,
+            first_title: None,
             in_doubt: Vec::new(),
-            commas: Commas::default(),
+            thousands: Thousands::new(),
             within: Within::Data,
             token: String::new(),
             line: 1,
@@ -56,9 +57,18 @@ impl Scanner {
         }
     }
 
+    /// Tells of the skipped titles, once no more can come.
+    pub fn take_note(&mut self, input_has_ended: bool) -> Option<String> {
+        let (line, title) = self.first_title.take_if(|_| self.seen_number || input_has_ended)?;
+        Some(match self.titles {
+            1 => format!("skipped a title, line {line}: {title}"),
+            count => format!("skipped {count} lines of text, from line {line}: {title}"),
+        })
+    }
+
     pub fn scan(&mut self, mut text: &str) -> Result<(), Problem> {
         loop {
-            if self.within == Within::Data && self.token.is_empty() && self.commas.is_idle() {
+            if self.within == Within::Data && self.token.is_empty() && self.thousands.is_idle() {
                 text = &text[self.scan_plain_numbers(text.as_bytes())..];
             }
             let mut characters = text.chars();
@@ -77,7 +87,7 @@ impl Scanner {
                 continue;
             }
             let separates =
-                matches!(byte, b'\n' | b' ') || byte == b',' && self.commas.is_settled();
+                matches!(byte, b'\n' | b' ') || (byte == b',' && self.thousands.commas_separate());
             if !separates || !(1..=SAFE_DIGITS).contains(&(index - start)) {
                 break;
             }
@@ -106,9 +116,12 @@ impl Scanner {
     }
 
     fn scan_data(&mut self, character: char) -> Result<(), Problem> {
-        let verdict = self.commas.see(&self.token, character);
-        verdict.map_err(|token| Problem { line: self.line, token, flaw: Flaw::Ambiguous })?;
-        if !self.commas.is_in_doubt() {
+        let verdict = self.thousands.see(&self.token, character);
+        verdict.map_err(|token| {
+            let flaw = if token.contains(',') { Flaw::Commas } else { Flaw::NoBreakSpaces };
+            Problem { line: self.line, token, flaw }
+        })?;
+        if !self.thousands.is_in_doubt() {
             self.numbers.extend(self.in_doubt.drain(..));
         }
         if character == '#' {
@@ -136,9 +149,7 @@ impl Scanner {
     fn scan_title(&mut self, character: char) -> Result<(), Problem> {
         if is_line_end(character) {
             if self.titles == 1 {
-                let (line, title) = (self.line, excerpt(&self.token));
-                self.note =
-                    Some(format!("skipping text before the numbers, from line {line}: {title}"));
+                self.first_title = Some((self.line, excerpt(&self.token)));
             }
             self.token.clear();
         } else if self.token.len() <= 4 * MAX_TOKEN_BYTES {
@@ -152,7 +163,7 @@ impl Scanner {
             return Ok(());
         }
         let number = number::parse(&self.token).map_err(|flaw| self.problem(flaw))?;
-        if self.commas.is_in_doubt() {
+        if self.thousands.is_in_doubt() {
             self.in_doubt.push(number);
         } else {
             self.numbers.push_back(number);

@@ -108,7 +108,7 @@ fn files_as_people_save_them_give_the_same_numbers() {
 fn up_to_twenty_title_lines_are_skipped_and_only_before_the_first_number() {
     let reading = read(format!("\nfirst 1\n{}5", "more 2\n".repeat(19)));
     assert_eq!(reading.numbers, [5]);
-    assert!(reading.note.unwrap().ends_with("line 2: \"first 1\""));
+    assert_eq!(reading.note.unwrap(), "skipped 20 lines of text, from line 2: \"first 1\"");
     assert_eq!(refusal("title\n".repeat(21)), (vec![], 21, Flaw::Word));
     assert_eq!(refusal("5\ntitle\n"), (vec![5], 2, Flaw::Word));
     assert_eq!(refusal("PK\x03\x04\n5"), (vec![], 1, Flaw::Binary));
@@ -129,8 +129,15 @@ fn a_first_run_that_could_be_one_number_is_refused_unplayed() {
         "1,000.00",
         "18,446,744,073,709,551,615",
     ] {
-        assert_eq!(refusal(format!("4, 5\n{run}\n6")), (vec![4, 5], 2, Flaw::Ambiguous), "{run}");
+        assert_eq!(refusal(format!("4, 5\n{run}\n6")), (vec![4, 5], 2, Flaw::Commas), "{run}");
     }
+}
+
+#[test]
+fn no_break_spaces_are_judged_like_commas() {
+    assert_eq!(refusal("1,2\n1\u{a0}321;5"), (vec![1, 2], 2, Flaw::NoBreakSpaces));
+    assert_eq!(refusal("12\u{202f}000"), (vec![], 1, Flaw::NoBreakSpaces));
+    assert_eq!(numbers("1\u{a0}2 1\u{a0}321"), [1, 2, 1, 321]);
 }
 
 #[test]
