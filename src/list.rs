@@ -75,8 +75,8 @@ impl<T> List<T> {
         let node = Box::into_raw(Box::new(Node { prev, next, value }));
         // SAFETY: the caller vouches for the neighbours.
         unsafe {
-            *self.link_after(prev) = node;
-            *self.link_before(next) = node;
+            *self.next_of(prev) = node;
+            *self.prev_of(next) = node;
         }
     }
 
@@ -92,28 +92,28 @@ impl<T> List<T> {
         // links overwritten here are the only pointers to it, so it is freed once.
         unsafe {
             let Node { prev, next, value } = *Box::from_raw(node);
-            debug_assert!(*self.link_after(prev) == node && *self.link_before(next) == node);
-            *self.link_after(prev) = next;
-            *self.link_before(next) = prev;
+            debug_assert!(*self.next_of(prev) == node && *self.prev_of(next) == node);
+            *self.next_of(prev) = next;
+            *self.prev_of(next) = prev;
             Some(value)
         }
     }
 
-    /// The forward link that leaves `node`; for null, the head.
+    /// The `next` field of `node`. For null, which stands before the first node, that is `head`.
     ///
     /// # Safety
     /// `node` is null or belongs to this list.
-    unsafe fn link_after(&mut self, node: *mut Node<T>) -> &mut *mut Node<T> {
+    unsafe fn next_of(&mut self, node: *mut Node<T>) -> &mut *mut Node<T> {
         // SAFETY: our nodes are alive, and `&mut self` rules out any other reference to them.
         unsafe { node.as_mut() }.map_or(&mut self.head, |node| &mut node.next)
     }
 
-    /// The backward link that leaves `node`; for null, the tail.
+    /// The `prev` field of `node`. For null, which stands after the last node, that is `tail`.
     ///
     /// # Safety
     /// `node` is null or belongs to this list.
-    unsafe fn link_before(&mut self, node: *mut Node<T>) -> &mut *mut Node<T> {
-        // SAFETY: as in `link_after`.
+    unsafe fn prev_of(&mut self, node: *mut Node<T>) -> &mut *mut Node<T> {
+        // SAFETY: as in `next_of`.
         unsafe { node.as_mut() }.map_or(&mut self.tail, |node| &mut node.prev)
     }
 }

@@ -26,7 +26,7 @@ pub struct PileReferee {
     /// Rolled but not yet checked, so still here after a fault.
     moves: VecDeque<Move>,
     /// What each step of the current route was told to do.
-    orders: Vec<(Player, Task)>,
+    orders: Vec<(Player, Order)>,
     /// How many players have shown the right weight at the end.
     weighed: usize,
 }
@@ -52,12 +52,22 @@ impl PileReferee {
     }
 
     /// Orders the rolled moves up to one that empties a pile, then the collection of what is left.
-    fn order_moves(&self, mut order: impl FnMut(Player, Option<usize>, Task)) {
+    ///
+    /// For the moves 1 to 2, 3 to 2 and 2 to 1, the steps are:
+    ///
+    /// | Step | Player | First collects from | Then |
+    /// |---|---|---|---|
+    /// | 0 | 1 | | sends to 2 |
+    /// | 1 | 3 | | sends to 2 |
+    /// | 2 | 2 | steps 0 and 1 | sends to 1 |
+    /// | 3 | 1 | step 2 | |
+    fn order_moves(&mut self) {
         let players = || self.record.setup().all_players();
         let mut sizes: Vec<u32> = players().map(|player| self.record.pile(player).size()).collect();
         let mut first_uncollected: Vec<Option<usize>> = vec![None; sizes.len()];
         for (step, &Move { from, end, to }) in self.moves.iter().enumerate() {
-            order(from, first_uncollected[from.index()].take(), Task::Send { end, to });
+            let collect_from = first_uncollected[from.index()].take().unwrap_or(step);
+            self.orders.push((from, Order { collect_from, task: Task::Send { end, to } }));
             first_uncollected[to.index()].get_or_insert(step);
             sizes[from.index()] -= 1;
             sizes[to.index()] += 1;
@@ -65,9 +75,16 @@ impl PileReferee {
                 break;
             }
         }
-        for (player, first) in players().zip(first_uncollected).filter(|(_, first)| first.is_some())
-        {
-            order(player, first, Task::Collect);
+        for player in players() {
+            if let Some(collect_from) = first_uncollected[player.index()] {
+                self.orders.push((player, Order { collect_from, task: Task::Collect }));
+            }
+        }
+    }
+
+    fn order_weighing(&mut self) {
+        for (step, player) in self.record.setup().all_players().skip(self.weighed).enumerate() {
+            self.orders.push((player, Order { collect_from: step, task: Task::Weigh }));
         }
     }
 }
@@ -93,26 +110,23 @@ impl table::Game for PileReferee {
         route: &mut Vec<Seat>,
         audience: &mut dyn Audience<Event>,
     ) -> Result<Plan, Error> {
-        let mut orders = std::mem::take(&mut self.orders);
-        orders.clear();
-        let mut order = |player: Player, collect_from: Option<usize>, task: Task| {
-            let step = route.len();
-            board.write_order(step, Order { collect_from: collect_from.unwrap_or(step), task });
-            route.push(Seat(player.0));
-            orders.push((player, task));
-        };
-        let without_orders = if self.record.outcome().is_some() {
-            let unweighed = self.record.setup().all_players().skip(self.weighed);
-            unweighed.for_each(|player| order(player, None, Task::Weigh));
-            Plan::Over
+        let has_ended = self.record.outcome().is_some();
+        self.orders.clear();
+        if has_ended {
+            self.order_weighing();
         } else {
             self.roll_ahead(audience.pace());
-            self.dice.take_note().inspect(|note| audience.remark(note));
-            self.order_moves(order);
-            Plan::NeedsInput
-        };
-        self.orders = orders;
-        Ok(if route.is_empty() { without_orders } else { Plan::Route })
+            self.order_moves();
+        }
+        self.dice.take_note().inspect(|note| audience.remark(note));
+        if self.orders.is_empty() {
+            return Ok(if has_ended { Plan::Over } else { Plan::NeedsInput });
+        }
+        for (step, &(player, order)) in self.orders.iter().enumerate() {
+            board.write_order(step, order);
+            route.push(Seat(player.0));
+        }
+        Ok(Plan::Route)
     }
 
     fn await_input(&mut self) -> Result<(), Error> {
@@ -125,7 +139,7 @@ impl table::Game for PileReferee {
         step: usize,
         audience: &mut dyn Audience<Event>,
     ) -> Result<Deed, Foul> {
-        let (player, task) = self.orders[step];
+        let (player, Order { task, .. }) = self.orders[step];
         let pile = self.record.pile(player);
         match task {
             Task::Send { end, to } => {

@@ -17,6 +17,8 @@ use super::wait::Waiter;
 ///
 /// A player who is woken and cannot make sense of the table returns, and so dies, rather than go
 /// back to sleep. The turn is thus never lost without the referee hearing of it.
+///
+/// The lines with `stopwatch` and `sabotage` are for measuring and testing; read past them.
 pub fn take_turns<Board: FromBytes + Sync>(
     segment: &Segment<Shared<Board>>,
     me: Seat,
@@ -29,12 +31,15 @@ pub fn take_turns<Board: FromBytes + Sync>(
     // The first route is a roll call, which only shows that everyone has sat down.
     let mut roll_call = true;
     loop {
+        // 1. Wait for the turn: `sem_wait` on our own bell.
         let Some(wake) = waiter.wait(my_bell, route, hints) else { continue };
         stopwatch.woke(wake);
         let mut step = route.position();
         if route.seat_at(step) != Some(me) {
             return Err(Garbled);
         }
+
+        // 2. Write on the board and advance the route, for as long as the next step is ours.
         let next = loop {
             if step >= MAX_STEPS {
                 return Err(Garbled);
@@ -47,12 +52,13 @@ pub fn take_turns<Board: FromBytes + Sync>(
             stopwatch.note_step(&notes[step]);
             route.advance(step, me);
             step += 1;
-            // Two steps in a row need no hand-off between them.
             let next = route.seat_at(step).ok_or(Garbled)?;
             if next != me && !sabotage::cheats(Point::KeepTurn) {
                 break next;
             }
         };
+
+        // 3. Hand the turn on: `sem_post` on the next bell.
         sabotage::reach(Point::BeforePost);
         segment.bell(next).ok_or(Garbled)?.ring().map_err(|_| Garbled)?;
         sabotage::reach(Point::AfterPost);

@@ -115,6 +115,10 @@ impl<Board: FromBytes + Sync> Table<Board> {
         self.players.get(self.segment.seats().index(seat)?)
     }
 
+    pub fn player_at(&self, step: usize) -> &Child {
+        self.player(self.route[step]).expect("a route names seated players")
+    }
+
     /// Who is holding the table up. A player stopped just before its post has already advanced
     /// the route, so a stopped player comes before one who merely owes the play.
     pub fn laggard(&self) -> Option<&Child> {

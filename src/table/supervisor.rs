@@ -4,21 +4,21 @@
 //! and new players are forked from the referee's record of the checked plays. The rules are
 //! deterministic, so they play on as the old ones would have.
 
-use std::fmt;
+mod trip;
+
 use std::time::Duration;
 
-use super::clock::{Moment, Ticker};
-use super::fault::{Cause, Fault};
-use super::game::{Audience, Deed, Foul, Game, Pace, Plan, Readiness};
+use super::clock::Ticker;
+use super::fault::Fault;
+use super::game::{Audience, Game, Pace, Plan, Readiness};
 use super::journal::{Happening, Journal, Observer};
 use super::referee::Table;
-use super::sabotage::{self, Point};
 use super::seat::Seat;
 use super::shared::Shared;
-use super::signals;
-use super::wait::{WaitMode, Wake};
-use super::watchdog::Watchdog;
+use super::wait::WaitMode;
+use super::{sabotage, signals};
 use crate::error::Error;
+use trip::Errand;
 
 /// So many reseatings in a row, each with a play owed and none made, and the referee gives up.
 const MAX_FRUITLESS_RESEATS: u32 = 20;
@@ -72,12 +72,6 @@ struct Supervisor<'a, G: Game> {
     fruitless: u32,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Errand {
-    RollCall,
-    Play,
-}
-
 impl<G: Game> Supervisor<'_, G> {
     fn run(mut self) -> Result<(), Error> {
         self.seat_players()?;
@@ -128,85 +122,6 @@ impl<G: Game> Supervisor<'_, G> {
         self.game.plan(&self.table.shared().board, &mut self.route, self.audience).map(Some)
     }
 
-    /// Sends the turn along the route and checks what comes of it. Returns the number of good steps.
-    fn travel(&mut self, errand: Errand) -> Result<usize, Error> {
-        let sent = self.journal.now();
-        self.faults.extend(self.table.send(&self.route).err());
-        self.journal.enter(sent, Happening::Routed { route: &self.route })?;
-        self.journal.enter(sent, Happening::Posted { to: self.route[0] })?;
-
-        let wake = self.await_turn()?;
-        // Even after a fault, the steps before it are kept if they check out.
-        let (taken, back) = (self.table.steps_taken(), self.journal.now());
-        for step in 0..taken {
-            if let Err(fault) = self.check(errand, step, back)? {
-                self.faults.push(fault);
-                return Ok(step);
-            }
-        }
-        match wake {
-            Some(wake) if taken == self.route.len() => {
-                self.journal.enter(back, Happening::Woke { since: sent, wake })?;
-                let checked = Happening::Checked { since: back, steps: taken };
-                self.journal.enter(self.journal.now(), checked)?;
-            }
-            Some(_) => self.faults.push(Fault { player: None, cause: Cause::Garbled }),
-            None => {}
-        }
-        Ok(taken)
-    }
-
-    /// Waits until the turn is back, or with `None` until there is a fault.
-    fn await_turn(&mut self) -> Result<Option<Wake>, Error> {
-        let mut watchdog = Watchdog::default();
-        while self.faults.is_empty() {
-            if let Some(wake) = self.table.await_turn() {
-                return Ok(Some(wake));
-            }
-            self.look_around()?;
-            if self.faults.is_empty()
-                && self.ticker.has_ticked()
-                && self.audience.refresh(&|| self.table.snapshot())? == Readiness::Ready
-            {
-                let beats = self.table.shared().pulse.beats();
-                let stalled = watchdog.tick(beats.saturating_add(self.table.steps_taken() as u64));
-                if let Some(after) = self.options.timeout.filter(|&limit| stalled >= limit) {
-                    self.faults.extend(self.table.laggard().map(|player| {
-                        player.fault(Cause::TimedOut { after, stopped: player.is_stopped() })
-                    }));
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    fn check(
-        &mut self,
-        errand: Errand,
-        step: usize,
-        by: Moment,
-    ) -> Result<Result<(), Fault>, Error> {
-        sabotage::reach(Point::Check);
-        if let Err(fault) = self.table.check_signature(step) {
-            return Ok(Err(fault));
-        }
-        let shared = self.table.shared();
-        let player = self.table.player(self.route[step]).expect("routes name seated players");
-        let deed: &dyn Deed = match errand {
-            Errand::RollCall => &AnswersRollCall,
-            Errand::Play => &match self.game.check(&shared.board, step, self.audience) {
-                Ok(deed) => deed,
-                Err(Foul(what)) => return Ok(Err(player.fault(Cause::Foul(what)))),
-            },
-        };
-        if self.journal.is_kept() {
-            let next = self.route.get(step + 1).copied().unwrap_or(Seat::REFEREE);
-            let who = (player.seat, player.pid);
-            self.journal.enter_step(who, &shared.notes[step], deed, next, by)?;
-        }
-        Ok(Ok(()))
-    }
-
     /// Notices deaths, then signals: Ctrl-C kills the players too, and that is no fault.
     fn look_around(&mut self) -> Result<(), Error> {
         self.faults.append(&mut self.table.deaths());
@@ -236,23 +151,5 @@ impl<G: Game> Supervisor<'_, G> {
             self.audience.refresh(&|| self.table.snapshot())?;
         }
         self.seat_players()
-    }
-}
-
-struct AnswersRollCall;
-
-impl fmt::Display for AnswersRollCall {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("answers the roll call")
-    }
-}
-
-impl Deed for AnswersRollCall {
-    fn title(&self) -> String {
-        "roll call".to_owned()
-    }
-
-    fn is_play(&self) -> bool {
-        false
     }
 }

@@ -149,22 +149,25 @@ impl Waiter {
 
     /// Waits for `bell`. `None` if a signal comes first.
     pub fn wait(&mut self, bell: &Bell, route: &Route, hints: &Hints) -> Option<Wake> {
-        if self.mode == WaitMode::Auto {
-            let is_small = self.seats.processes() <= MOST_AWAKE_PER_CPU * self.affinity.count();
-            if let Some(now) = is_small.then(Moment::now).filter(|&t| hints.machine_is_quiet(t)) {
-                self.affinity.pin(self.cpu_of(self.me));
-                if !self.has_long_wait && self.stay_awake(now, bell, route, hints) {
-                    return Some(Wake::Awake);
-                }
-            } else {
-                self.affinity.pin((!self.is_roaming).then(|| Cpu(hints.home.load(Relaxed))));
-            }
+        if self.mode == WaitMode::Auto && self.wait_awake(bell, route, hints) {
+            return Some(Wake::Awake);
         }
         bell.wait().then_some(Wake::Slept)
     }
 
-    /// True if the bell rang while that was worth it.
-    fn stay_awake(&self, start: Moment, bell: &Bell, route: &Route, hints: &Hints) -> bool {
+    /// Moves to the right CPU and stays awake if that pays. True if the bell rang meanwhile.
+    fn wait_awake(&mut self, bell: &Bell, route: &Route, hints: &Hints) -> bool {
+        let is_small = self.seats.processes() <= MOST_AWAKE_PER_CPU * self.affinity.count();
+        if let Some(now) = is_small.then(Moment::now).filter(|&now| hints.machine_is_quiet(now)) {
+            self.affinity.pin(self.cpu_of(self.me));
+            !self.has_long_wait && self.spin_and_yield(now, bell, route, hints)
+        } else {
+            self.affinity.pin((!self.is_roaming).then(|| Cpu(hints.home.load(Relaxed))));
+            false
+        }
+    }
+
+    fn spin_and_yield(&self, start: Moment, bell: &Bell, route: &Route, hints: &Hints) -> bool {
         let mut now = start;
         while now.since(start) < PATIENCE && !hints.is_resting() && hints.machine_is_quiet(now) {
             for _ in 0..SPINS {

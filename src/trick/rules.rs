@@ -75,9 +75,14 @@ pub fn sums(plays: &[Play]) -> Tally {
 
 /// Rule 6.
 fn next_opener(plays: &[Play; 4], winner: Option<Team>, rule: OpenerRule) -> Player {
-    let team = winner.filter(|_| rule == OpenerRule::WinningTeam);
-    let eligible = |play: &&Play| play.counts && team.is_none_or(|team| play.player.team() == team);
-    plays.iter().filter(eligible).max_by_key(|play| play.card).unwrap_or(&plays[0]).player
+    let counted = plays.iter().filter(|play| play.counts);
+    let highest = match (rule, winner) {
+        (OpenerRule::WinningTeam, Some(team)) => {
+            counted.filter(|play| play.player.team() == team).max_by_key(|play| play.card)
+        }
+        _ => counted.max_by_key(|play| play.card),
+    };
+    highest.expect("the opener's card counts, and so does one of a winning team").player
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -195,8 +200,9 @@ impl Match {
         self.due = Due::Card(player.after(1));
         announce(Event::Card(play));
 
-        let Ok(plays) = self.plays[..].try_into() else { return Ok(()) };
-        announce(Event::Minor(self.score_minor_round(plays)));
+        if let [first, second, third, fourth] = self.plays[..] {
+            announce(Event::Minor(self.score_minor_round([first, second, third, fourth])));
+        }
         if self.minors_played == MINOR_ROUNDS {
             announce(Event::Major(self.score_major_round()));
         }
