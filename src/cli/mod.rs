@@ -12,6 +12,7 @@ use clap::Parser;
 
 use crate::error::Error;
 use crate::live;
+use crate::report::style::is_dumb;
 use crate::report::{Output, say};
 use crate::table::{Audience, clock, signals};
 
@@ -67,5 +68,5 @@ fn perform<Event, A: Audience<Event> + ?Sized>(
 
 /// A job in the background must not draw over what the user is typing.
 fn has_room_for_progress_bar() -> bool {
-    stderr().is_terminal() && !live::is_in_background(stderr())
+    stderr().is_terminal() && !is_dumb() && !live::is_in_background(stderr())
 }

@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, stdin};
 
 use clap::Parser;
+use nix::unistd::tcgetpgrp;
 
 use super::table::TableArgs;
 use super::values::whole;
@@ -11,7 +12,7 @@ use crate::error::Error;
 use crate::live::PileScene;
 use crate::pile::dice::Dice;
 use crate::pile::referee::PileReferee;
-use crate::pile::rules::{Event, MAX_CARDS, Setup};
+use crate::pile::rules::{Event, Game, MAX_CARDS, Setup};
 use crate::pile::solo;
 use crate::report::pile::format;
 use crate::report::{FormatName, Manner, Printer, say};
@@ -90,7 +91,8 @@ pub struct SoloArgs {
 
 pub fn run_at_table(AtTableArgs { game, watch, table }: AtTableArgs) -> Result<(), Error> {
     let setup = game.setup()?;
-    if watch && game.is_typed() {
+    // Only our own terminal tells us its foreground group.
+    if watch && game.is_typed() && tcgetpgrp(stdin()).is_ok() {
         return Err(Error::Usage(
             "--watch reads its keys from the terminal, so numbers cannot be typed there; \
              pipe them in, redirect a file, or use --seed"
@@ -113,7 +115,9 @@ pub fn run_solo(SoloArgs { game }: SoloArgs) -> Result<(), Error> {
     let progress_bar = !game.is_typed() && has_room_for_progress_bar();
     let manner = Manner { progress_bar, ..Manner::default() };
     let mut printer = Printer::new(format(game.format, setup), manner);
-    perform(&mut printer, &Event::Start, |printer| solo::main_loop(setup, game.dice(), printer))
+    // Large piles take a while to build, and until `perform` a signal ends us at once.
+    let (mut piles, dice) = (Game::new(setup), game.dice());
+    perform(&mut printer, &Event::Start, |printer| solo::main_loop(&mut piles, dice, printer))
 }
 
 impl GameArgs {

@@ -26,7 +26,9 @@ pub fn plain(mistake: &clap::Error) -> String {
     let (usage, cause): (Vec<&str>, Vec<&str>) = text
         .trim_start_matches("error: ")
         .split("\n\n")
-        .filter(|paragraph| !paragraph.starts_with("For more information"))
+        .filter(|paragraph| {
+            !paragraph.starts_with("For more") && !paragraph.contains("tip: to pass")
+        })
         .partition(|paragraph| paragraph.starts_with("Usage:"));
     let cause = cause.join(";");
     let words: Vec<&str> = cause.split(|c: char| c == ' ' || c.is_control()).collect();

@@ -88,6 +88,7 @@ impl Screen {
 
     /// Follows Ctrl-Z, `fg`, `bg` and resizes. True if the screen must be drawn anew.
     pub fn keep_up(&mut self) -> Result<bool, Error> {
+        check_still_there()?;
         if signals::take_suspend_asked() {
             self.leave();
             signals::suspend();
@@ -98,7 +99,7 @@ impl Screen {
             self.leave();
         }
         if self.saved.is_none() && !is_in_background(&self.keyboard) {
-            self.enter().map_err(|cause| hung_up_or(terminal_error(cause)))?;
+            self.enter().or_else(|cause| check_still_there().and(Err(terminal_error(cause))))?;
         }
         let size = size();
         if self.saved.is_none() || size == self.shown.area {
@@ -147,15 +148,11 @@ impl Screen {
             backend.draw(changes.into_iter()).expect("writing to memory cannot fail");
         }
         self.shown = next;
-        self.output.drain().map_err(hung_up_or)
+        self.output.drain().or_else(|error| check_still_there().and(Err(error)))
     }
 
     /// The keys that have been pressed. Never blocks.
     pub fn keys(&mut self) -> Vec<Key> {
-        // With SIGHUP ignored, this is the only sign that the terminal has been closed.
-        if has_hung_up() {
-            signals::ask_to_quit(Signal::SIGHUP);
-        }
         let mut bytes = [0; 256];
         let count =
             if self.saved.is_some() { self.keyboard.read(&mut bytes).unwrap_or(0) } else { 0 };
@@ -179,12 +176,13 @@ impl Drop for Screen {
     }
 }
 
-fn has_hung_up() -> bool {
-    termios::tcgetattr(stdout()) == Err(Errno::EIO)
-}
-
-fn hung_up_or(error: Error) -> Error {
-    if has_hung_up() { Error::Quit(Signal::SIGHUP) } else { error }
+/// A closed terminal ends the game even if no SIGHUP reaches us.
+fn check_still_there() -> Result<(), Error> {
+    match termios::tcgetattr(stdout()) {
+        Err(Errno::EIO) if signals::is_ignored(Signal::SIGHUP) => Err(terminal_error(Errno::EIO)),
+        Err(Errno::EIO) => Err(Error::Quit(Signal::SIGHUP)),
+        _ => Ok(()),
+    }
 }
 
 fn terminal_error(cause: impl Into<std::io::Error>) -> Error {

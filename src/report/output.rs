@@ -49,10 +49,7 @@ impl Output {
             match nix::unistd::write(&self.file, &self.buffer[self.written..]) {
                 Ok(count) => self.written += count,
                 Err(Errno::EINTR) => {}
-                Err(Errno::EAGAIN) => {
-                    let writable = PollFd::new(self.file.as_fd(), PollFlags::POLLOUT);
-                    _ = poll(&mut [writable], PollTimeout::NONE);
-                }
+                Err(Errno::EAGAIN) => _ = self.has_room(PollTimeout::NONE),
                 Err(Errno::EPIPE) => return Err(Error::Quit(Signal::SIGPIPE)),
                 Err(cause) => {
                     let attempt = format!("write to {}", self.name);
@@ -67,12 +64,21 @@ impl Output {
         Ok(self.buffer.is_empty())
     }
 
-    /// Writes everything. After a signal to quit it tries once, which is enough for a file.
+    /// Writes everything. After a signal to quit, only what a file or a reader takes at once.
     pub fn drain(&mut self) -> Result<(), Error> {
-        while !self.write_some()? {
-            signals::check_quit()?;
+        loop {
+            if let Err(quit) = signals::check_quit() {
+                let is_done = self.has_room(PollTimeout::ZERO) && self.write_some()?;
+                return if is_done { Ok(()) } else { Err(quit) };
+            }
+            if self.write_some()? {
+                return Ok(());
+            }
         }
-        Ok(())
+    }
+
+    fn has_room(&self, timeout: PollTimeout) -> bool {
+        poll(&mut [PollFd::new(self.file.as_fd(), PollFlags::POLLOUT)], timeout) == Ok(1)
     }
 
     pub fn print(&mut self, text: &str) -> Result<(), Error> {

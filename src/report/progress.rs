@@ -1,8 +1,12 @@
 //! The progress bar of a long run that prints only its summary.
 
+use std::io::{self, stderr};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle, TermLike};
+
+use super::Output;
 
 /// A shorter run gets no bar.
 const LONG_RUN: Duration = Duration::from_millis(500);
@@ -52,5 +56,57 @@ fn new_bar(progress: Progress) -> ProgressBar {
     let style =
         ProgressStyle::with_template("[{wide_bar}] {percent}% {human_pos}/{human_len} {msg}");
     let style = style.expect("the template is valid").progress_chars("=> ");
-    ProgressBar::new(progress.total).with_style(style).with_message(progress.unit)
+    let target = ProgressDrawTarget::term_like_with_hz(Box::new(Stderr::default()), 10);
+    let bar = ProgressBar::with_draw_target(Some(progress.total), target);
+    bar.with_style(style).with_message(progress.unit)
+}
+
+/// indicatif's own terminal retries its writes, so after Ctrl-S no signal could end the program.
+#[derive(Debug, Default)]
+struct Stderr(Mutex<String>);
+
+impl Stderr {
+    fn move_cursor(&self, cells: usize, direction: char) -> io::Result<()> {
+        if cells == 0 { Ok(()) } else { self.write_str(&format!("\x1b[{cells}{direction}")) }
+    }
+}
+
+impl TermLike for Stderr {
+    fn width(&self) -> u16 {
+        terminal_size::terminal_size_of(stderr()).map_or(80, |(width, _)| width.0)
+    }
+
+    fn move_cursor_up(&self, cells: usize) -> io::Result<()> {
+        self.move_cursor(cells, 'A')
+    }
+
+    fn move_cursor_down(&self, cells: usize) -> io::Result<()> {
+        self.move_cursor(cells, 'B')
+    }
+
+    fn move_cursor_right(&self, cells: usize) -> io::Result<()> {
+        self.move_cursor(cells, 'C')
+    }
+
+    fn move_cursor_left(&self, cells: usize) -> io::Result<()> {
+        self.move_cursor(cells, 'D')
+    }
+
+    fn write_line(&self, line: &str) -> io::Result<()> {
+        self.write_str(&format!("{line}\n"))
+    }
+
+    fn write_str(&self, text: &str) -> io::Result<()> {
+        _ = self.0.lock().map(|mut pending| pending.push_str(text));
+        Ok(())
+    }
+
+    fn clear_line(&self) -> io::Result<()> {
+        self.write_str("\r\x1b[2K")
+    }
+
+    fn flush(&self) -> io::Result<()> {
+        _ = self.0.lock().map(|mut pending| Output::stderr().print(&std::mem::take(&mut *pending)));
+        Ok(())
+    }
 }

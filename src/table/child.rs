@@ -21,8 +21,6 @@ use crate::error::Error;
 
 const EXIT_GARBLED: i32 = 65;
 const EXIT_PANICKED: i32 = 101;
-/// A debugger can hold on to a killed process for ever. It runs no more, so we need not wait.
-const REAP_PATIENCE_TICKS: u64 = 20;
 
 pub struct Child {
     pub seat: Seat,
@@ -128,9 +126,11 @@ pub fn end_all(children: &mut Vec<Child>) {
     for child in children.iter() {
         _ = kill(child.pid, Signal::SIGKILL);
     }
+    // A debugger can hold on to a killed process for ever. It runs no more, so the wait is bounded.
+    let (start, for_all) = (clock::ticks(), children.len() as u64 / 50);
+    let patience = || if signals::check_quit().is_ok() { 20 + 5 * for_all } else { 3 + for_all };
     for child in children.drain(..) {
-        let deadline = clock::ticks() + REAP_PATIENCE_TICKS;
-        while wait_for(child.pid, 0) == Err(Errno::EINTR) && clock::ticks() < deadline {}
+        while clock::ticks() - start < patience() && wait_for(child.pid, 0) == Err(Errno::EINTR) {}
     }
 }
 

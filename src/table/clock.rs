@@ -1,6 +1,6 @@
 //! The referee's heartbeat, and a time that all processes agree on.
 //!
-//! A tick is a `SIGALRM`. It interrupts `sem_wait`, `poll` and `write` alike, so no call blocks
+//! A tick is a signal. It interrupts `sem_wait`, `poll` and `write` alike, so no call blocks
 //! the referee for longer than [`TICK`], and a stopped referee counts none.
 
 use std::sync::atomic::AtomicU64;
@@ -16,12 +16,15 @@ use crate::error::Error;
 
 pub const TICK: Duration = Duration::from_millis(50);
 
+/// Not SIGALRM, with which a wrapper script may want to end us.
+const TICK_SIGNAL: Signal = Signal::SIGVTALRM;
+
 static TICKS: AtomicU64 = AtomicU64::new(0);
 
 /// Ticks for the rest of this process's life. Players do not inherit the timer.
 pub fn start() -> Result<(), Error> {
-    signals::handle(Signal::SIGALRM, || _ = TICKS.fetch_add(1, Relaxed));
-    let alarm = SigEvent::new(SigevNotify::SigevSignal { signal: Signal::SIGALRM, si_value: 0 });
+    signals::handle(TICK_SIGNAL, || _ = TICKS.fetch_add(1, Relaxed));
+    let alarm = SigEvent::new(SigevNotify::SigevSignal { signal: TICK_SIGNAL, si_value: 0 });
     Timer::new(ClockId::CLOCK_MONOTONIC, alarm)
         .and_then(|mut timer| {
             timer.set(Expiration::Interval(TICK.into()), TimerSetTimeFlags::empty())?;

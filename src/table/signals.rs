@@ -11,7 +11,7 @@ use nix::sys::signal::{SigSet, raise};
 use crate::error::Error;
 
 /// The signals that would end the referee before it could clear the table and the screen.
-const ENDING: [Signal; 7] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU];
+const ENDING: [Signal; 8] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU];
 
 /// The first ending signal to arrive, or 0.
 static QUIT: AtomicI32 = AtomicI32::new(0);
@@ -105,7 +105,7 @@ pub(super) fn handle(signal: Signal, action: impl Fn() + Send + Sync + 'static) 
     _ = SigSet::from(signal).thread_unblock();
 }
 
-fn is_ignored(signal: Signal) -> bool {
+pub fn is_ignored(signal: Signal) -> bool {
     action_of(signal).sa_sigaction == libc::SIG_IGN
 }
 

@@ -15,7 +15,7 @@ const ENDLESS: [&str; 2] =
 fn a_signal_to_the_referee_or_its_group_ends_it_with_a_whole_line_and_no_fault() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for (command, signal) in
-        ENDLESS.iter().flat_map(|command| [SIGINT, SIGTERM, SIGHUP].map(|s| (command, s)))
+        ENDLESS.iter().flat_map(|command| [SIGINT, SIGTERM, SIGHUP, SIGALRM].map(|s| (command, s)))
     {
         for to_group in [false, true] {
             let game = start_seated(&format!("{command} > {}", file.path().display()));

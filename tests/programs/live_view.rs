@@ -186,11 +186,14 @@ fn ctrl_z_gives_the_terminal_back_until_fg() {
 
 #[test]
 fn a_closed_terminal_ends_the_game_even_with_sighup_ignored() {
-    for prefix in ["", "trap '' HUP;"] {
+    for (prefix, ending) in
+        [("", (Some(Signal::SIGHUP as i32), None)), ("trap '' HUP;", (None, Some(1)))]
+    {
         let mut terminal = paused(prefix, "");
         let seated = players(&terminal);
         terminal.hang_up();
-        assert_eq!(terminal.finish().signal(), Some(Signal::SIGHUP as i32));
+        let status = terminal.finish();
+        assert_eq!((status.signal(), status.code()), ending);
         assert!(!seated.iter().any(|&(_, pid)| processes::is_alive(pid)));
     }
 }
@@ -303,4 +306,16 @@ fn a_long_summary_run_shows_a_progress_bar_and_takes_it_away() {
     kill(Pid::from_raw(terminal.pid()), Signal::SIGTERM).unwrap();
     terminal.finish();
     assert_eq!(terminal.text().trim(), "");
+}
+
+#[test]
+fn a_signal_gets_through_after_ctrl_s_has_blocked_the_terminal() {
+    for (options, shown) in [("--format summary", "major rounds"), ("--delay 1ms", "Processes")] {
+        let mut terminal = open(&format!("exec referee --rounds 999999999 {options}"), SMALL);
+        terminal.expect(shown);
+        terminal.press("\x13");
+        processes::await_sleep(&players(&terminal));
+        kill(Pid::from_raw(terminal.pid()), Signal::SIGTERM).unwrap();
+        assert_eq!(terminal.finish().signal(), Some(Signal::SIGTERM as i32));
+    }
 }
