@@ -53,11 +53,13 @@ pub fn parse(deal: &str) -> Result<Hands, Flaw> {
         }
     }
     let undealt: CardSet = Card::deck().into_iter().filter(|&card| !dealt.contains(card)).collect();
-    let is_wrong = |player: &Player| Some(*player) != unknown && hands[player.index()].len() != 13;
-    if let Some(player) = Player::ALL.into_iter().find(is_wrong) {
+    // A long hand comes second: the cards that no hand has are missing from a short one.
+    let wrong =
+        Player::ALL.into_iter().filter(|&p| Some(p) != unknown && hands[p.index()].len() != 13);
+    if let Some(player) = wrong.min_by_key(|player| hands[player.index()].len()) {
         let missing: Vec<String> = undealt.iter().map(|card| card.to_string()).collect();
         let way_out = match missing.len() {
-            1..=4 => format!("add {}, which no hand has", missing.join(" ")),
+            1..=4 if unknown.is_none() => format!("add {}, which no hand has", missing.join(" ")),
             _ => "give each hand 13".to_owned(),
         };
         let (seat, count) = (SEATS[player.index()], hands[player.index()].len());

@@ -12,11 +12,13 @@ pub struct Scanner<'a> {
     rest: &'a str,
     /// Only blanks and comments have come on this line.
     line_is_blank: bool,
+    /// The latest tag was not a Deal, so what follows may be its section.
+    in_section: bool,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { length: text.len(), rest: text, line_is_blank: true }
+        Self { length: text.len(), rest: text, line_is_blank: true, in_section: false }
     }
 
     /// The value of the next Deal tag, or the next line that is a deal by itself.
@@ -30,19 +32,30 @@ impl<'a> Scanner<'a> {
                 if let Some(deal) = self.tag(start)? {
                     return Ok(Some((start, deal)));
                 }
+            } else if self.skip('"') {
+                // Sections quote names, in which brackets and comments mean nothing.
+                let quoted = self.take_until(|next| next == '"' || LINE_ENDS.contains(&next));
+                self.skip('"');
+                if starts_line && !self.in_section && self.looks_like_deal(quoted) {
+                    return Ok(Some((start, quoted)));
+                }
             } else {
-                let text = if self.skip('"') {
-                    // Sections quote names, in which brackets and comments mean nothing.
-                    let quoted = self.take_until(|next| next == '"' || LINE_ENDS.contains(&next));
-                    self.skip('"');
-                    quoted
-                } else {
-                    self.take_until(|next| matches!(next, '[' | '"' | ';' | '{' | '\n' | '\r'))
-                };
-                if starts_line && looks_like_deal(text) {
+                let text = self.take_until(|next| "[\";{\n\r".contains(next));
+                if starts_line && self.looks_like_deal(text) {
                     return Ok(Some((start, text)));
                 }
             }
+        }
+    }
+
+    /// Loose outside sections: a mistyped deal should be an error, not a line that is passed over.
+    fn looks_like_deal(&self, line: &str) -> bool {
+        let hands = line.split_whitespace().filter(|word| word.matches('.').count() == 3);
+        match seat_and_rest(line) {
+            Some((_, rest)) if !self.in_section && !rest.starts_with(char::is_whitespace) => true,
+            Some(_) => hands.count() >= 2,
+            None if self.in_section => false,
+            None => hands.filter(|hand| hand.len() >= "AKQ.JT9.876.5432".len()).count() >= 3,
         }
     }
 
@@ -52,17 +65,14 @@ impl<'a> Scanner<'a> {
         let name = self.take_until(|next| !next.is_alphanumeric() && next != '_');
         self.skip_blanks_and_comments()?;
         let value = if self.skip('"') { self.tag_value() } else { None };
-        if name.eq_ignore_ascii_case("Deal") {
-            value.map(Some).ok_or((start, Flaw::BrokenTag))
-        } else {
-            Ok(None)
-        }
+        self.in_section = !name.eq_ignore_ascii_case("Deal");
+        if self.in_section { Ok(None) } else { value.map(Some).ok_or((start, Flaw::BrokenTag)) }
     }
 
-    /// Reads up to the closing quote. If that is missing, the value must not swallow later tags,
-    /// so it is given up at a line that starts with one.
+    /// Reads up to the closing quote. If a new tag starts a line first, the quote is missing, and
+    /// the value must not swallow any deal: it is taken to end with its own line.
     fn tag_value(&mut self) -> Option<&'a str> {
-        let (mut escaped, mut line_is_blank) = (false, false);
+        let (text, mut escaped, mut line_is_blank) = (self.rest, false, false);
         let value = self.take_until(|next| {
             let ends = (next == '"' && !escaped) || (next == '[' && line_is_blank);
             escaped = next == '\\' && !escaped;
@@ -70,7 +80,12 @@ impl<'a> Scanner<'a> {
             ends
         });
         self.line_is_blank = false;
-        self.skip('"').then_some(value)
+        if self.skip('"') {
+            return Some(value);
+        }
+        self.rest = text;
+        self.take_until(|next| LINE_ENDS.contains(&next));
+        None
     }
 
     fn skip_blanks_and_comments(&mut self) -> Result<(), At<Flaw>> {
@@ -105,16 +120,5 @@ impl<'a> Scanner<'a> {
 
     fn offset(&self) -> usize {
         self.length - self.rest.len()
-    }
-}
-
-/// Loose on purpose: a mistyped deal should be an error, not a line that is passed over.
-fn looks_like_deal(line: &str) -> bool {
-    let hands = line.split_whitespace().filter(|word| word.matches('.').count() == 3);
-    match seat_and_rest(line) {
-        Some((_, rest)) => rest.split_whitespace().next().is_some_and(|first| {
-            first == "-" || first.trim_end_matches('.').contains('.') || hands.count() >= 2
-        }),
-        None => hands.filter(|hand| hand.len() >= "AKQ.JT9.876.5432".len()).count() >= 3,
     }
 }

@@ -34,7 +34,6 @@ fn every_way_of_writing_a_deal_gives_the_same_hands() {
     let texts = [
         DEAL.to_owned(),
         format!("  {DEAL} ; board 1"),
-        format!("\"{DEAL}\"\r"),
         good.to_lowercase(),
         good.replace('T', "10"),
         good.replace("AT5", "5AT"),
@@ -46,6 +45,8 @@ fn every_way_of_writing_a_deal_gives_the_same_hands() {
         format!("[Event \"a {{ b ; \\\"c\\\" [Deal\"] {good}"),
         format!("[Event \"two\nlines; of it\"] {good}"),
         format!("[Site \"C:\\\"]\n{good}"),
+        format!("[Event \"unclosed]\n{DEAL}\n[Board \"2\"]"),
+        format!("{good}[Remarks \"x\"]\nN: 3.5 IMPs\nS: -\n\"{DEAL}\""),
         format!("[Event \"12\" pizza\"]\n{good}"),
         format!("[ScoreTable \"Names\"]\n1 \"A; {{B\" 50%\nN: leads the ace.\nS:A\nN S 9\n{good}"),
     ];
@@ -63,6 +64,12 @@ fn every_way_of_writing_a_deal_gives_the_same_hands() {
 }
 
 #[test]
+fn a_quoted_line_is_a_deal_unless_it_is_in_a_section() {
+    assert_eq!(parse(format!("\"{DEAL}\"\r").as_bytes()), Ok(vec![hands()]));
+    assert_eq!(parse(format!("[Table \"x\"]\n\"{DEAL}\"").as_bytes()), Ok(vec![]));
+}
+
+#[test]
 fn a_hash_repeats_the_deal_before_it() {
     assert_eq!(parse((tag(DEAL) + &tag("#")).as_bytes()), Ok(vec![hands(); 2]));
 }
@@ -72,6 +79,8 @@ fn each_flaw_is_named_with_its_line() {
     let changed = |from, to| tag(&DEAL.replacen(from, to, 1));
     let short =
         Flaw::HandSize { seat: "North", count: 12, way_out: "add 5S, which no hand has".into() };
+    let east_is_short =
+        Flaw::HandSize { seat: "East", count: 11, way_out: "add QS, which no hand has".into() };
     let cases = [
         (changed("AT5", "ATK"), Flaw::Twice(cards("KS")[0])),
         (changed("AT5", "AT"), short),
@@ -81,6 +90,8 @@ fn each_flaw_is_named_with_its_line() {
         (tag("N:- - AKQJT98765432... .AKQJT98765432.."), Flaw::Unknowns),
         (DEAL[2..].to_owned(), Flaw::NoSeat(DEAL[2..].into())),
         (DEAL[..30].to_owned(), Flaw::HandCount(2)),
+        (DEAL[..5].to_owned(), Flaw::HandCount(1)),
+        (tag(&DEAL.replacen("AT5", "AT52", 1).replacen(" KQ2", " K", 1)), east_is_short),
         (format!("[Deal {DEAL}]"), Flaw::BrokenTag),
         (format!("[Deal \"{DEAL}"), Flaw::BrokenTag),
         (format!("{{ {}", tag(DEAL)), Flaw::OpenComment),
