@@ -24,13 +24,8 @@ impl Affinity {
         Self { allowed: allowed.map(|cpu| Cpu(cpu as u16)).collect(), mask, pinned_to: None }
     }
 
-    pub fn count(&self) -> usize {
-        self.allowed.len()
-    }
-
-    /// Counts round the allowed CPUs.
-    pub fn nth(&self, index: usize) -> Option<Cpu> {
-        Some(self.allowed[index.checked_rem(self.count())?])
+    pub fn allowed(&self) -> &[Cpu] {
+        &self.allowed
     }
 
     /// Stays on `cpu` if that is allowed, and otherwise lets the kernel choose.

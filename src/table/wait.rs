@@ -33,12 +33,13 @@ const PATIENCE: Duration = Duration::from_millis(1);
 
 /// A slower yield gave the CPU to a stranger. Beside a busy loop, that loses a whole time slice.
 const SLOW_YIELD: Duration = Duration::from_micros(30);
-/// Lost time is a debt that takes ten times as long to run off, and one stall counts only so much.
-const DEBT_FACTOR: u32 = 10;
-const LONGEST_STALL: Duration = Duration::from_millis(3);
+/// Lost time is a debt that takes three times as long to run off, so it grows only while more than
+/// a third of the time is lost. One stall counts only so much: it may be the hypervisor's.
+const DEBT_FACTOR: u32 = 3;
+const LONGEST_STALL: Duration = Duration::from_millis(6);
 /// With more debt than this the machine is busy, and the table sleeps for a good while.
-const CREDIT: Duration = Duration::from_millis(80);
-const BACK_OFF: Duration = Duration::from_millis(400);
+const CREDIT: Duration = Duration::from_millis(40);
+const BACK_OFF: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum WaitMode {
@@ -103,6 +104,8 @@ pub struct Waiter {
     seats: Seats,
     me: Seat,
     affinity: Affinity,
+    /// Each process's CPU while the table is spread.
+    places: Vec<Cpu>,
     has_long_wait: bool,
     /// Now and then a gathered table's referee lets the kernel place it, and the players follow.
     is_roaming: bool,
@@ -111,8 +114,17 @@ pub struct Waiter {
 
 impl Waiter {
     pub fn for_referee(mode: WaitMode, seats: Seats) -> Self {
-        let (me, affinity, roams_at) = (Seat::REFEREE, Affinity::of_this_process(), Moment(0));
-        Self { mode, seats, me, affinity, has_long_wait: false, is_roaming: true, roams_at }
+        let affinity = Affinity::of_this_process();
+        Self {
+            mode,
+            seats,
+            me: Seat::REFEREE,
+            places: spread(seats.count.into(), affinity.allowed()),
+            affinity,
+            has_long_wait: false,
+            is_roaming: true,
+            roams_at: Moment(0),
+        }
     }
 
     /// For a process just forked from the referee.
@@ -157,7 +169,7 @@ impl Waiter {
 
     /// Moves to the right CPU and stays awake if that pays. True if the bell rang meanwhile.
     fn wait_awake(&mut self, bell: &Bell, route: &Route, hints: &Hints) -> bool {
-        let is_small = self.seats.processes() <= MOST_AWAKE_PER_CPU * self.affinity.count();
+        let is_small = self.seats.processes() <= MOST_AWAKE_PER_CPU * self.affinity.allowed().len();
         if let Some(now) = is_small.then(Moment::now).filter(|&now| hints.machine_is_quiet(now)) {
             self.affinity.pin(self.cpu_of(self.me));
             !self.has_long_wait && self.spin_and_yield(now, bell, route, hints)
@@ -200,8 +212,33 @@ impl Waiter {
         due.next().filter(|&seat| self.cpu_of(seat) == mine)
     }
 
-    /// Neighbours get different CPUs, so that one is switched in while the other plays.
     fn cpu_of(&self, seat: Seat) -> Option<Cpu> {
-        self.affinity.nth(self.seats.index(seat)?)
+        self.places.get(self.seats.index(seat)?).copied()
+    }
+}
+
+/// Neighbours share a CPU, and the referee joins the last. Yielding goes round in a fixed order,
+/// and this way that is most often the order of play. With a CPU each, nobody is placed.
+fn spread(players: usize, cpus: &[Cpu]) -> Vec<Cpu> {
+    if !(1..=players).contains(&cpus.len()) {
+        return Vec::new();
+    }
+    (0..=players).map(|index| cpus[index.min(players - 1) * cpus.len() / players]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_is_spread_over_whatever_cpus_are_allowed() {
+        let places = |allowed: &[u16]| -> Vec<u16> {
+            let cpus: Vec<_> = allowed.iter().copied().map(Cpu).collect();
+            spread(4, &cpus).into_iter().map(|cpu| cpu.0).collect()
+        };
+        assert_eq!(places(&[9]), [9; 5]);
+        assert_eq!(places(&[3, 7]), [3, 3, 7, 7, 7]);
+        assert_eq!(places(&[0, 2, 4, 6]), [0, 2, 4, 6, 6]);
+        assert_eq!((places(&[0, 1, 2, 3, 4]), places(&[])), (vec![], vec![]));
     }
 }
