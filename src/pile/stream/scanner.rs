@@ -7,8 +7,6 @@ use super::thousands::Thousands;
 use crate::error::excerpt;
 
 const MAX_TITLE_LINES: u32 = 20;
-/// Any number with this many digits fits in a `u64`.
-const SAFE_DIGITS: usize = 19;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {} {flaw}", excerpt(token))]
@@ -80,20 +78,17 @@ impl Scanner {
 
     /// A short cut for nearly all input: digits, then one separator. Returns the bytes used.
     fn scan_plain_numbers(&mut self, bytes: &[u8]) -> usize {
-        let (mut start, mut value) = (0, 0u64);
-        for (index, &byte) in bytes.iter().enumerate() {
-            if byte.is_ascii_digit() {
-                value = value.wrapping_mul(10).wrapping_add((byte - b'0').into());
-                continue;
+        let (mut start, commas_separate) = (0, self.thousands.commas_separate());
+        while let Ok((number, digits)) = atoi_simd::parse_prefix_pos::<u64, false>(&bytes[start..])
+        {
+            match bytes.get(start + digits) {
+                Some(b'\n') => self.line += 1,
+                Some(b' ') => {}
+                Some(b',') if commas_separate => {}
+                _ => break,
             }
-            let separates =
-                matches!(byte, b'\n' | b' ') || (byte == b',' && self.thousands.commas_separate());
-            if !separates || !(1..=SAFE_DIGITS).contains(&(index - start)) {
-                break;
-            }
-            self.numbers.push_back(value);
-            self.line += u64::from(byte == b'\n');
-            (start, value) = (index + 1, 0);
+            self.numbers.push_back(number);
+            start += digits + 1;
         }
         if start > 0 {
             (self.seen_number, self.after_carriage_return) = (true, false);
