@@ -95,6 +95,8 @@ launch() {
 
 # start [OPTIONS...]: launches the game, then sees its players and its segment in /proc.
 start() {
+    # A shorter output fits in the pipe and the referee's buffer, 64 KiB each.
+    (($(stat -c %s "$clean") > 140000)) || fail "the game prints too little to be held"
     launch "$@"
     see_table
 }

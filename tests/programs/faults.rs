@@ -1,5 +1,6 @@
 //! Players are killed and stopped from outside.
 
+use std::os::unix::fs::MetadataExt;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -42,6 +43,10 @@ fn players_are_named_children_on_one_unlinked_private_segment() {
             assert!(matches!(shared[..], [line] if line.ends_with("(deleted)")), "{maps}");
             assert_eq!(processes::status(pid, "Threads"), "1");
         }
+        let files = std::fs::read_dir(format!("/proc/{}/fd", game.pid())).unwrap().flatten();
+        let mut files = files.map(|file| file.path());
+        let segment = files.find(|file| file.read_link().unwrap().starts_with("/dev/shm")).unwrap();
+        assert_eq!(segment.metadata().unwrap().mode() & 0o777, 0o600);
     }
 }
 
