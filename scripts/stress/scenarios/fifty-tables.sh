@@ -8,7 +8,7 @@ one_table() {
     local all=$DIR helpers=()
     DIR=$all/$1 SEED=$((SEED + $1))
     mkdir "$DIR"
-    choose_game "$2" 60
+    choose_game "$2" 70
     start --on-fault abort --timeout 60s
     touch "$DIR/seated"
     until [[ -e $all/go ]]; do nap 0.2; done
