@@ -49,6 +49,7 @@ fn exit_status<Args: Parser>(run: fn(Args) -> Result<(), Error>) -> ExitCode {
         Err(Error::Quit(signal)) => signals::die_by(signal),
     };
     message.inspect(|message| say(message));
+    clock::stop();
     ExitCode::from(status)
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use nix::sys::signal::{SigEvent, SigevNotify, Signal};
+use nix::sys::signal::{SigEvent, SigSet, SigevNotify, Signal};
 use nix::sys::timer::{Expiration, Timer, TimerSetTimeFlags};
 use nix::time::{ClockId, clock_gettime};
 
@@ -21,7 +21,7 @@ const TICK_SIGNAL: Signal = Signal::SIGVTALRM;
 
 static TICKS: AtomicU64 = AtomicU64::new(0);
 
-/// Ticks for the rest of this process's life. Players do not inherit the timer.
+/// Ticks until [`stop`]. Players do not inherit the timer.
 pub fn start() -> Result<(), Error> {
     signals::handle(TICK_SIGNAL, || _ = TICKS.fetch_add(1, Relaxed));
     let alarm = SigEvent::new(SigevNotify::SigevSignal { signal: TICK_SIGNAL, si_value: 0 });
@@ -34,6 +34,11 @@ pub fn start() -> Result<(), Error> {
         .map_err(|cause| {
             Error::system("start a timer", cause, "raise the limit on pending signals (ulimit -i)")
         })
+}
+
+/// What runs after `main`, such as a leak checker, does not expect its calls to be cut short.
+pub fn stop() {
+    _ = SigSet::from(TICK_SIGNAL).thread_block();
 }
 
 pub(super) fn ticks() -> u64 {
