@@ -67,7 +67,7 @@ fn perform<Event, A: Audience<Event> + ?Sized>(
     signals::check_quit().and(played).and(closed)
 }
 
-/// A job in the background must not draw over what the user is typing.
-fn has_room_for_progress_bar() -> bool {
-    stderr().is_terminal() && !is_dumb() && !live::is_in_background(stderr())
+/// The bar must not draw over what the user types, to the game or to the shell.
+fn has_room_for_progress_bar(input_is_typed: bool) -> bool {
+    !input_is_typed && stderr().is_terminal() && !is_dumb() && !live::is_in_background(stderr())
 }

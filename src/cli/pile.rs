@@ -112,7 +112,7 @@ pub fn run_at_table(AtTableArgs { game, watch, table }: AtTableArgs) -> Result<(
 
 pub fn run_solo(SoloArgs { game }: SoloArgs) -> Result<(), Error> {
     let setup = game.setup()?;
-    let progress_bar = !game.is_typed() && has_room_for_progress_bar();
+    let progress_bar = has_room_for_progress_bar(game.is_typed());
     let manner = Manner { progress_bar, ..Manner::default() };
     let mut printer = Printer::new(format(game.format, setup), manner);
     // Large piles take a while to build, and until `perform` a signal ends us at once.

@@ -78,7 +78,7 @@ impl TableArgs {
         let manner = Manner {
             delay: self.delay.unwrap_or_default(),
             unbuffered: self.explain,
-            progress_bar: !self.explain && !is_typed && has_room_for_progress_bar(),
+            progress_bar: !self.explain && has_room_for_progress_bar(is_typed),
         };
         Box::new(Printer::new(format, manner))
     }

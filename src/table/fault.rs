@@ -16,6 +16,11 @@ pub struct Fault {
     pub cause: Cause,
 }
 
+impl Fault {
+    /// The referee has found the table corrupt, and cannot tell who did it.
+    pub const GARBLED: Self = Self { player: None, cause: Cause::Garbled };
+}
+
 #[derive(Clone)]
 pub enum Cause {
     /// By this signal. A number, since realtime signals have no names.

@@ -76,7 +76,7 @@ impl<Board: FromBytes + Sync> Table<Board> {
         self.waiter.before_route(route.len(), &self.segment.data().hints);
         self.turn_is_out = true;
         let rung = self.segment.bell(route[0]).and_then(|bell| bell.ring().ok());
-        rung.ok_or(Fault { player: None, cause: Cause::Garbled })
+        rung.ok_or(Fault::GARBLED)
     }
 
     /// Waits for the turn to come back. `None` if a signal comes first.
@@ -102,7 +102,7 @@ impl<Board: FromBytes + Sync> Table<Board> {
         }
         Err(match self.player(signer) {
             Some(player) => player.fault(Cause::OutOfTurn),
-            None => Fault { player: None, cause: Cause::Garbled },
+            None => Fault::GARBLED,
         })
     }
 

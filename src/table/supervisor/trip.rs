@@ -54,7 +54,7 @@ impl<G: Game> Supervisor<'_, G> {
                 self.journal.enter(self.journal.now(), checked)?;
             }
             // The turn has come back before the end of the route.
-            Some(_) => self.faults.push(Fault { player: None, cause: Cause::Garbled }),
+            Some(_) => self.faults.push(Fault::GARBLED),
             None => {}
         }
         Ok(taken)
