@@ -1,8 +1,7 @@
-//! The ways in which a program ends other than by finishing its game.
+//! The ways in which a program ends other than by finishing its work well.
 
 use std::fmt::Display;
 use std::io;
-use std::path::Path;
 
 use nix::sys::signal::Signal;
 
@@ -12,9 +11,9 @@ pub enum Error {
     Failed(String),
     /// Bad arguments: exit status 2.
     Usage(String),
-    /// Given up after a fault, which has been reported: exit status 3.
-    GaveUp,
-    /// Die quietly by this signal once the table is cleared.
+    /// A fault, which has been reported: exit status 3.
+    Fault,
+    /// Die quietly by this signal once all is tidied up.
     Quit(Signal),
 }
 
@@ -23,18 +22,4 @@ impl Error {
     pub fn system(attempt: impl Display, cause: impl Into<io::Error>, way_out: &str) -> Self {
         Self::Failed(format!("cannot {attempt}: {}; {way_out}", cause.into()))
     }
-}
-
-/// Untrusted text, made short and harmless for a message.
-pub fn excerpt(text: &str) -> String {
-    const SHOWN: usize = 40;
-    let start: String = text.chars().take(SHOWN).collect();
-    let more = if start.len() < text.len() { "..." } else { "" };
-    format!("{start:?}{more}")
-}
-
-/// A file's name with its control characters escaped.
-pub fn printable(path: &Path) -> String {
-    let escape = |c: char| if c.is_control() { c.escape_debug().collect() } else { c.to_string() };
-    path.to_string_lossy().chars().map(escape).collect()
 }

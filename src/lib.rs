@@ -1,7 +1,7 @@
 //! Card games played by real Linux processes through POSIX shared memory and semaphores.
 //!
-//! The crate exports only the three programs' entry points. The source reads best in this order:
-//! `list`, `trick::rules`, `pile::rules`, `table`, then each game's `player` and `referee`.
+//! The crate exports only the programs' entry points. `docs/how-it-works.md` has the layers, and
+//! the order to read them in.
 
 #[cfg(not(target_os = "linux"))]
 compile_error!("card-table runs on Linux only; build it there, or in a Linux VM or container");
@@ -10,14 +10,15 @@ mod cli;
 mod error;
 #[allow(unsafe_code)]
 mod list;
-mod live;
-mod observe;
-mod pile;
-mod report;
 #[allow(unsafe_code)]
+mod os;
+mod pile;
+mod progress;
 mod table;
 #[cfg(test)]
 mod testing;
+mod text;
 mod trick;
+mod view;
 
 pub use cli::{cards, pile_game, referee};

@@ -5,18 +5,20 @@ use std::io::{IsTerminal, stdin};
 use clap::Parser;
 use nix::unistd::tcgetpgrp;
 
+use super::run::begin_work;
 use super::table::TableArgs;
-use super::values::whole;
-use super::{has_room_for_progress_bar, perform};
+use super::values::{FORMATS, one_of, whole};
 use crate::error::Error;
-use crate::live::PileScene;
+use crate::os::output::say;
+use crate::os::signals;
 use crate::pile::dice::Dice;
 use crate::pile::referee::PileReferee;
-use crate::pile::rules::{Event, Game, MAX_CARDS, Setup};
+use crate::pile::rules::{Event, MAX_CARDS, MAX_PLAYERS, Piles, Setup};
 use crate::pile::solo;
-use crate::report::pile::format;
-use crate::report::{FormatName, Manner, Printer, say};
-use crate::table::MAX_PLAYERS;
+use crate::view::format::FormatName;
+use crate::view::live::PileScene;
+use crate::view::pile::format;
+use crate::view::printer::Printer;
 
 fn more_help(program: &str) -> String {
     format!(
@@ -56,7 +58,7 @@ struct GameArgs {
     seed: Option<u32>,
 
     /// text (default), summary or json
-    #[arg(long, value_name = "NAME", default_value = "text")]
+    #[arg(long, value_name = "NAME", default_value = "text", value_parser = one_of(FORMATS))]
     #[arg(hide_default_value = true, hide_possible_values = true)]
     format: FormatName,
 }
@@ -101,23 +103,25 @@ pub fn run_at_table(AtTableArgs { game, watch, table }: AtTableArgs) -> Result<(
     }
     let obstacle = watch.then(|| table.obstacle_to_live_view()).flatten();
     obstacle.inspect(|obstacle| say(&format!("no live view, as {obstacle}; printing text")));
-    let audience = if watch && obstacle.is_none() {
+    let frontend = if watch && obstacle.is_none() {
         table.live_view(PileScene::new(setup))?
     } else {
         table.printer(format(game.format, setup), game.is_typed())
     };
     let replay_suffix = if game.seed.is_none() { "  # with the same numbers on stdin" } else { "" };
-    table.play(PileReferee::new(setup, game.dice()), &Event::Start, audience, replay_suffix)
+    table.play(PileReferee::new(setup, game.dice()), &Event::Start, frontend, replay_suffix)
 }
 
 pub fn run_solo(SoloArgs { game }: SoloArgs) -> Result<(), Error> {
     let setup = game.setup()?;
-    let progress_bar = has_room_for_progress_bar(game.is_typed());
-    let manner = Manner { progress_bar, ..Manner::default() };
-    let mut printer = Printer::new(format(game.format, setup), manner);
-    // Large piles take a while to build, and until `perform` a signal ends us at once.
-    let (mut piles, dice) = (Game::new(setup), game.dice());
-    perform(&mut printer, &Event::Start, |printer| solo::main_loop(&mut piles, dice, printer))
+    // The bar must not draw over what the user types.
+    let mut printer = Printer::new(format(game.format, setup), !game.is_typed());
+    // Large piles take a while to build, and until `begin_work` a signal ends us at once.
+    let (mut piles, dice) = (Piles::new(setup), game.dice());
+    begin_work()?;
+    let played = solo::main_loop(&mut piles, dice, &mut printer);
+    let closed = printer.close();
+    signals::check_quit().and(played).and(closed)
 }
 
 impl GameArgs {

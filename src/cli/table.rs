@@ -5,13 +5,20 @@ use std::io::{IsTerminal, stderr};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{has_room_for_progress_bar, perform, values};
+use super::run::begin_work;
+use super::values::{self, one_of};
 use crate::error::Error;
-use crate::live::{self, Live, Scene};
-use crate::observe::{Explain, Stats, Trace};
-use crate::report::{Format, GameEvent, Manner, Printer};
+use crate::os::signals;
 use crate::table::journal::Observer;
-use crate::table::{Audience, Game, OnFault, Options, WaitMode, signals, supervise};
+use crate::table::{Ending, Frontend, Game, OnFault, Options, WaitMode, supervise};
+use crate::view::explain::Explain;
+use crate::view::format::{Format, GameEvent};
+use crate::view::live::{self, Live, Scene};
+use crate::view::paced::{Paced, PrintOptions};
+use crate::view::post_mortem;
+use crate::view::printer::Printer;
+use crate::view::stats::Stats;
+use crate::view::trace::Trace;
 
 #[derive(clap::Args)]
 pub struct TableArgs {
@@ -35,6 +42,7 @@ pub struct TableArgs {
 
     /// When a player fails: reseat (default) or abort
     #[arg(long, value_name = "WHAT", default_value = "reseat")]
+    #[arg(value_parser = one_of([("reseat", OnFault::Reseat), ("abort", OnFault::Abort)]))]
     #[arg(hide_default_value = true, hide_possible_values = true)]
     #[arg(long_help = "When a player dies, hangs or cheats.\n\n\
         reseat  seat new players and play on, with the same output (default)\n\
@@ -48,6 +56,7 @@ pub struct TableArgs {
 
     /// How processes wait: auto (default) or sleep
     #[arg(long, value_name = "HOW", default_value = "auto")]
+    #[arg(value_parser = one_of([("auto", WaitMode::Auto), ("sleep", WaitMode::Sleep)]))]
     #[arg(hide_default_value = true, hide_possible_values = true)]
     #[arg(long_help = "How processes wait for their turn.\n\n\
         auto   spin or yield briefly where that pays (default)\n\
@@ -65,7 +74,7 @@ impl TableArgs {
     pub fn live_view<S: Scene + 'static>(
         &self,
         scene: S,
-    ) -> Result<Box<dyn Audience<S::Event>>, Error> {
+    ) -> Result<Box<dyn Frontend<S::Event>>, Error> {
         Ok(Box::new(Live::new(scene, self.delay)?))
     }
 
@@ -74,13 +83,10 @@ impl TableArgs {
         &self,
         format: Box<dyn Format<Event>>,
         is_typed: bool,
-    ) -> Box<dyn Audience<Event>> {
-        let manner = Manner {
-            delay: self.delay.unwrap_or_default(),
-            unbuffered: self.explain,
-            progress_bar: !self.explain && has_room_for_progress_bar(is_typed),
-        };
-        Box::new(Printer::new(format, manner))
+    ) -> Box<dyn Frontend<Event>> {
+        let printer = Printer::new(format, !self.explain && !is_typed);
+        let delay = self.delay.unwrap_or_default();
+        Box::new(Paced::new(printer, PrintOptions { delay, unbuffered: self.explain }))
     }
 
     /// `replay_suffix` is what this command line lacks to give the same game again.
@@ -88,22 +94,28 @@ impl TableArgs {
         &self,
         mut game: G,
         start: &G::Event,
-        mut audience: Box<dyn Audience<G::Event>>,
+        mut frontend: Box<dyn Frontend<G::Event>>,
         replay_suffix: &str,
     ) -> Result<(), Error> {
         let options = Options {
             on_fault: self.on_fault,
             timeout: Some(self.timeout).filter(|timeout| !timeout.is_zero()),
             wait: self.wait,
-            replay: command_line() + replay_suffix,
         };
         let mut observers = self.observers()?;
-        let played = perform(&mut *audience, start, |audience| {
-            supervise(&mut game, audience, &mut observers, &options)
-        });
+        begin_work()?;
+        frontend.show(start);
+        let ending = supervise(&mut game, &mut *frontend, &mut observers, &options);
+        let closed = frontend.close();
         let closed =
-            observers.iter_mut().map(|observer| observer.close()).fold(Ok(()), Result::and);
-        signals::check_quit().and(played).and(closed)
+            observers.iter_mut().map(|observer| observer.close()).fold(closed, Result::and);
+        match signals::check_quit().and(ending)? {
+            Ending::Finished => closed,
+            Ending::GaveUp(table) => {
+                post_mortem::report(&table, &(command_line() + replay_suffix));
+                Err(Error::Fault)
+            }
+        }
     }
 
     fn observers(&self) -> Result<Vec<Box<dyn Observer>>, Error> {

@@ -6,17 +6,22 @@ use std::rc::Rc;
 use clap::Parser;
 
 use super::table::TableArgs;
-use super::values::whole;
-use crate::error::{Error, printable};
-use crate::live::TrickScene;
-use crate::report::trick::{Terms, format};
-use crate::report::{FormatName, counted};
+use super::values::{FORMATS, one_of, whole};
+use crate::error::Error;
+use crate::text::counted;
+use crate::text::printable;
 use crate::trick::deal::Deals;
 use crate::trick::pbn;
 use crate::trick::referee::TrickReferee;
 use crate::trick::rules::{Event, Length, Match, OpenerRule};
+use crate::view::format::FormatName;
+use crate::view::live::TrickScene;
+use crate::view::trick::format;
+use crate::view::trick::json::opener_name;
+use crate::view::trick::phrases::Terms;
 
 const DEFAULT_POINTS: u64 = 3;
+const OPENER_RULES: [OpenerRule; 2] = [OpenerRule::HighestCard, OpenerRule::WinningTeam];
 
 const MORE_HELP: &str = "\
 Keys in the live view:
@@ -64,6 +69,7 @@ pub struct Args {
 
     /// Who opens: highest-card (default) or winning-team
     #[arg(long, value_name = "RULE", default_value = "highest-card")]
+    #[arg(value_parser = one_of(OPENER_RULES.map(|rule| (opener_name(rule), rule))))]
     #[arg(hide_default_value = true, hide_possible_values = true)]
     #[arg(long_help = "Who opens the next minor round.\n\n\
         highest-card  whoever played the highest counted card (default)\n\
@@ -73,7 +79,7 @@ pub struct Args {
     /// text, summary or json [default: live view, or text]
     ///
     /// Without it, a terminal of 80 x 24 or more gets the live view.
-    #[arg(long, value_name = "NAME", hide_possible_values = true)]
+    #[arg(long, value_name = "NAME", value_parser = one_of(FORMATS), hide_possible_values = true)]
     format: Option<FormatName>,
 
     #[command(flatten)]
@@ -86,7 +92,7 @@ pub fn run(args: Args) -> Result<(), Error> {
         None => Deals::Shuffled { seed: args.seed.unwrap_or_else(|| rand::random::<u32>().into()) },
     };
     let terms = Terms { seed: deals.seed(), length: length(&args, &deals)?, opener: args.opener };
-    let audience = if args.format.is_none() && args.table.obstacle_to_live_view().is_none() {
+    let frontend = if args.format.is_none() && args.table.obstacle_to_live_view().is_none() {
         args.table.live_view(TrickScene::new(terms))?
     } else {
         args.table.printer(format(args.format.unwrap_or(FormatName::Text), terms), false)
@@ -94,7 +100,7 @@ pub fn run(args: Args) -> Result<(), Error> {
     let chosen_seed = terms.seed.filter(|_| args.seed.is_none());
     let replay_suffix = chosen_seed.map_or(String::new(), |seed| format!(" --seed {seed}"));
     let referee = TrickReferee { record: Match::new(terms.length, terms.opener), deals };
-    args.table.play(referee, &Event::Start, audience, &replay_suffix)
+    args.table.play(referee, &Event::Start, frontend, &replay_suffix)
 }
 
 fn length(args: &Args, deals: &Deals) -> Result<Length, Error> {

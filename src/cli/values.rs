@@ -4,6 +4,22 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::view::format::FormatName;
+
+pub const FORMATS: [(&str, FormatName); 3] =
+    [("text", FormatName::Text), ("summary", FormatName::Summary), ("json", FormatName::Json)];
+
+/// A parser for one of these names.
+pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.map(|(name, _)| name)).map(move |given: String| {
+        choices.iter().find(|(name, _)| *name == given).expect("clap has checked the name").1
+    })
+}
+
 /// A parser for whole numbers from `least` to `most`.
 pub fn whole<T>(least: T, most: T) -> impl Fn(&str) -> Result<T, String> + Clone
 where

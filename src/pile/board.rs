@@ -3,29 +3,28 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use zerocopy::FromBytes;
-
-use super::rules::Player;
+use super::rules::{MAX_PLAYERS, Player};
 use super::stack::{Card, End, Weight};
-use crate::table::{Garbled, MAX_PLAYERS, MAX_STEPS};
+use crate::os::atomics::atomics_only;
+use crate::table::{Breach, MAX_STEPS};
 
-#[derive(FromBytes)]
-#[repr(C)]
-pub struct Board {
-    slots: [Slot; MAX_STEPS],
-    /// By step, as the low and the high half.
-    weights: [[AtomicU64; 2]; MAX_PLAYERS as usize],
+atomics_only! {
+    pub struct Board {
+        slots: [Slot; MAX_STEPS],
+        /// By step, as the low and the high half.
+        weights: [[AtomicU64; 2]; MAX_PLAYERS as usize],
+    }
 }
 
-#[derive(FromBytes)]
-#[repr(C)]
-struct Slot {
-    task: AtomicU8,
-    /// The card's recipient, or 0 if this step sends none.
-    to: AtomicU16,
-    collect_from: AtomicU16,
-    /// The player's answer; 0 until it is written.
-    card: AtomicU32,
+atomics_only! {
+    struct Slot {
+        task: AtomicU8,
+        /// The card's recipient, or 0 if this step sends none.
+        to: AtomicU16,
+        collect_from: AtomicU16,
+        /// The player's answer; 0 until it is written.
+        card: AtomicU32,
+    }
 }
 
 /// What the referee asks of a player in one step.
@@ -65,7 +64,7 @@ impl Board {
         }
     }
 
-    pub fn order(&self, step: usize) -> Result<Order, Garbled> {
+    pub fn order(&self, step: usize) -> Result<Order, Breach> {
         let slot = &self.slots[step];
         let to = Player(slot.to.load(Relaxed));
         let task = match slot.task.load(Relaxed) {
@@ -73,7 +72,7 @@ impl Board {
             2 => Task::Send { end: End::Bottom, to },
             3 => Task::Collect,
             4 if step < self.weights.len() => Task::Weigh,
-            _ => return Err(Garbled),
+            _ => return Err(Breach::Corrupt),
         };
         Ok(Order { collect_from: slot.collect_from.load(Relaxed).into(), task })
     }

@@ -4,8 +4,7 @@ use super::board::{Board, Task};
 use super::rules::Player;
 use super::stack::{Card, Stack, Weight, weigh};
 use crate::list::List;
-use crate::table::sabotage::{self, Point};
-use crate::table::{self, Garbled, Pulse};
+use crate::table::{self, Breach, Turn};
 
 pub struct PilePlayer {
     pub me: Player,
@@ -13,7 +12,8 @@ pub struct PilePlayer {
 }
 
 impl table::Player<Board> for PilePlayer {
-    fn act(&mut self, board: &Board, step: usize, pulse: &Pulse) -> Result<(), Garbled> {
+    fn act(&mut self, turn: &Turn<'_, Board>) -> Result<(), Breach> {
+        let Turn { board, step, heartbeat, sabotage } = *turn;
         let order = board.order(step)?;
         for earlier in order.collect_from..step {
             if board.recipient(earlier) == self.me {
@@ -22,13 +22,13 @@ impl table::Player<Board> for PilePlayer {
         }
         match order.task {
             Task::Send { end, .. } => {
-                let card = self.pile.discard(end).ok_or(Garbled)?;
-                board.write_card(step, if sabotage::cheats(Point::Card) { Card(!0) } else { card });
+                let card = self.pile.discard(end).ok_or(Breach::Corrupt)?;
+                board.write_card(step, if sabotage.cheats("card") { Card(!0) } else { card });
             }
             Task::Collect => {}
             Task::Weigh => {
-                let weight = weigh(pulse.along(self.pile.iter().copied()));
-                let weight = if sabotage::cheats(Point::Weight) { Weight(!0) } else { weight };
+                let weight = weigh(heartbeat.along(self.pile.iter().copied()));
+                let weight = if sabotage.cheats("weight") { Weight(!0) } else { weight };
                 board.write_weight(step, weight);
             }
         }

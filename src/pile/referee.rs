@@ -10,10 +10,11 @@ use super::board::{Board, Order, Task};
 use super::dice::Dice;
 use super::player::PilePlayer;
 use super::record::Record;
-use super::rules::{Event, Game, Move, Player, Setup};
+use super::rules::{Event, MAX_PLAYERS, Move, Piles, Player, Setup};
 use super::stack::{Card, End, Weight};
 use crate::error::Error;
-use crate::table::{self, Audience, Foul, MAX_PLAYERS, MAX_STEPS, Pace, Plan, Pulse, Seat, Seats};
+use crate::table::journal::Action;
+use crate::table::{self, Foul, Frontend, Heartbeat, MAX_STEPS, Pace, Plan, Seat, Seats};
 
 /// This leaves room for every player to collect at the end of the route.
 const MAX_TURNS_PER_ROUTE: usize = MAX_STEPS - MAX_PLAYERS as usize;
@@ -21,7 +22,7 @@ const MAX_TURNS_PER_ROUTE: usize = MAX_STEPS - MAX_PLAYERS as usize;
 const MAX_WEIGHTS_PER_ROUTE: usize = 1 << 16;
 
 pub struct PileReferee {
-    record: Game<Record>,
+    record: Piles<Record>,
     dice: Dice,
     /// Rolled but not yet checked, so still here after a fault.
     moves: VecDeque<Move>,
@@ -34,14 +35,14 @@ pub struct PileReferee {
 impl PileReferee {
     pub fn new(setup: Setup, dice: Dice) -> Self {
         let (moves, orders) = (VecDeque::new(), Vec::new());
-        Self { record: Game::new(setup), dice, moves, orders, weighed: 0 }
+        Self { record: Piles::new(setup), dice, moves, orders, weighed: 0 }
     }
 
     fn roll_ahead(&mut self, pace: Pace) {
         let players = self.record.setup().players;
         let most = match pace {
             Pace::Flat => MAX_TURNS_PER_ROUTE.min(MAX_WEIGHTS_PER_ROUTE / usize::from(players)),
-            Pace::CardByCard => 1,
+            Pace::PlayByPlay => 1,
         };
         let wanted = self.record.turns_left().min(most as u64) as usize;
         while self.moves.len() < wanted
@@ -93,32 +94,32 @@ impl table::Game for PileReferee {
     type Board = Board;
     type Player = PilePlayer;
     type Event = Event;
-    type Deed = Deed;
+    type Action = PileAction;
 
     fn seats(&self) -> Seats {
         Seats { first: 1, count: self.record.setup().players }
     }
 
-    fn sit_down(&self, seat: Seat, pulse: &Pulse) -> PilePlayer {
+    fn sit_down(&self, seat: Seat, heartbeat: &Heartbeat) -> PilePlayer {
         let me = Player(seat.0);
-        PilePlayer { me, pile: pulse.along(self.record.pile(me).cards().iter()).collect() }
+        PilePlayer { me, pile: heartbeat.along(self.record.pile(me).cards().iter()).collect() }
     }
 
     fn plan(
         &mut self,
         board: &Board,
         route: &mut Vec<Seat>,
-        audience: &mut dyn Audience<Event>,
+        frontend: &mut dyn Frontend<Event>,
     ) -> Result<Plan, Error> {
         let has_ended = self.record.outcome().is_some();
         self.orders.clear();
         if has_ended {
             self.order_weighing();
         } else {
-            self.roll_ahead(audience.pace());
+            self.roll_ahead(frontend.pace());
             self.order_moves();
         }
-        self.dice.take_note().inspect(|note| audience.remark(note));
+        self.dice.take_note().inspect(|note| frontend.remark(note));
         if self.orders.is_empty() {
             return Ok(if has_ended { Plan::Over } else { Plan::NeedsInput });
         }
@@ -137,8 +138,8 @@ impl table::Game for PileReferee {
         &mut self,
         board: &Board,
         step: usize,
-        audience: &mut dyn Audience<Event>,
-    ) -> Result<Deed, Foul> {
+        frontend: &mut dyn Frontend<Event>,
+    ) -> Result<PileAction, Foul> {
         let (player, Order { task, .. }) = self.orders[step];
         let pile = self.record.pile(player);
         match task {
@@ -148,10 +149,10 @@ impl table::Game for PileReferee {
                     return Err(Foul(format!("wrote an illegal card, {card}")));
                 }
                 self.moves.pop_front();
-                audience.show(&Event::Turn(self.record.play(Move { from: player, end, to })));
-                Ok(Deed::Send { card, end, to })
+                frontend.show(&Event::Turn(self.record.play(Move { from: player, end, to })));
+                Ok(PileAction::Send { card, end, to })
             }
-            Task::Collect => Ok(Deed::Collect),
+            Task::Collect => Ok(PileAction::Collect),
             Task::Weigh => {
                 let (weight, due) = (board.weight(step), pile.weight());
                 if weight != due {
@@ -161,21 +162,21 @@ impl table::Game for PileReferee {
                 if let Some(outcome) = self.record.outcome()
                     && self.weighed == usize::from(self.record.setup().players)
                 {
-                    audience.show(&Event::End(outcome));
+                    frontend.show(&Event::End(outcome));
                 }
-                Ok(Deed::Weigh(weight))
+                Ok(PileAction::Weigh(weight))
             }
         }
     }
 }
 
-pub enum Deed {
+pub enum PileAction {
     Send { card: Card, end: End, to: Player },
     Collect,
     Weigh(Weight),
 }
 
-impl fmt::Display for Deed {
+impl fmt::Display for PileAction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Send { card, end, to } => {
@@ -187,7 +188,7 @@ impl fmt::Display for Deed {
     }
 }
 
-impl table::Deed for Deed {
+impl Action for PileAction {
     fn title(&self) -> String {
         match self {
             Self::Send { card, to, .. } => format!("play {card} to player-{to}"),

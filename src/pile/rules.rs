@@ -8,15 +8,14 @@
 
 use std::fmt;
 
-use serde::Serialize;
-
 use super::stack::{Card, End, Pile, Stack, Weight};
 
+pub const MAX_PLAYERS: u16 = 1024;
 /// The most cards in all piles together.
 pub const MAX_CARDS: u32 = 10_000_000;
 
 /// A player's number, from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Player(pub u16);
 
 impl Player {
@@ -32,7 +31,7 @@ impl fmt::Display for Player {
 }
 
 /// n, c and t, each at least 1.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Setup {
     pub players: u16,
     pub cards: u32,
@@ -75,15 +74,14 @@ pub struct Turn {
     pub weights: [(Player, Weight); 2],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outcome {
     pub turns: u64,
     pub winner: Player,
     pub reason: Reason,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     Empty,
     Lightest,
@@ -95,14 +93,15 @@ pub enum Event {
     End(Outcome),
 }
 
-pub struct Game<S> {
+/// The whole state of a game.
+pub struct Piles<S> {
     setup: Setup,
     piles: Vec<Pile<S>>,
     turns_played: u64,
     outcome: Option<Outcome>,
 }
 
-impl<S: Stack> Game<S> {
+impl<S: Stack> Piles<S> {
     pub fn new(setup: Setup) -> Self {
         let piles = setup.all_players().map(|_| Pile::numbered(setup.cards)).collect();
         Self { setup, piles, turns_played: 0, outcome: None }

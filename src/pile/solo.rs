@@ -1,34 +1,45 @@
 //! The pile game in one process: the same rules on the same lists, with no table.
 
 use super::dice::Dice;
-use super::rules::{Event, Game, Move};
+use super::rules::{Event, Move, Piles};
 use super::stack::Card;
 use crate::error::Error;
 use crate::list::List;
-use crate::report::Printer;
-use crate::table::{Audience, Readiness, signals};
+use crate::os::signals;
+
+/// Where the game is written. No call blocks for longer than a tick of the clock.
+pub trait Transcript {
+    fn write(&mut self, event: &Event);
+
+    /// A line for stderr.
+    fn note(&mut self, line: &str);
+
+    /// Gets out what is due, or with `everything` all of it. False while the reader lags.
+    fn catch_up(&mut self, everything: bool) -> Result<bool, Error>;
+}
 
 pub fn main_loop(
-    game: &mut Game<List<Card>>,
+    piles: &mut Piles<List<Card>>,
     mut dice: Dice,
-    printer: &mut Printer<Event>,
+    transcript: &mut impl Transcript,
 ) -> Result<(), Error> {
-    let players = game.setup().players;
+    let players = piles.setup().players;
+    transcript.write(&Event::Start);
     loop {
         signals::check_quit()?;
-        if let Some(outcome) = game.outcome() {
-            printer.show(&Event::End(outcome));
+        if let Some(outcome) = piles.outcome() {
+            transcript.write(&Event::End(outcome));
             return Ok(());
         }
-        if printer.keep_up()? == Readiness::Held {
+        if !transcript.catch_up(false)? {
             continue;
         }
         let rolled = dice.roll();
-        dice.take_note().inspect(|note| printer.remark(note));
+        dice.take_note().inspect(|note| transcript.note(note));
         if let Some(numbers) = rolled {
-            printer.show(&Event::Turn(game.play(Move::from_dice(numbers, players))));
-        } else if printer.flush()? == Readiness::Ready {
-            dice.await_numbers(game.turns_played() + 1)?;
+            transcript.write(&Event::Turn(piles.play(Move::from_dice(numbers, players))));
+        } else if transcript.catch_up(true)? {
+            dice.await_numbers(piles.turns_played() + 1)?;
         }
     }
 }

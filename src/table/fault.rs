@@ -1,24 +1,43 @@
-//! What can go wrong with a player, and how it is worded.
+//! What can go wrong with a player.
 
 use std::fmt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use humantime::format_duration;
+use nix::errno::Errno;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
 use super::seat::Seat;
 
+/// What shows a process that somebody has broken the protocol. A player exits with this status.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Breach {
+    /// The table holds what no honest process would have written.
+    Corrupt = 65,
+    WokenOutOfTurn,
+    SemaphoreFailed,
+}
+
+impl From<Errno> for Breach {
+    fn from(_: Errno) -> Self {
+        Self::SemaphoreFailed
+    }
+}
+
 #[derive(Clone)]
 pub struct Fault {
-    /// Who did it, if that is known.
+    /// `None` if the referee found it, and cannot tell who did it.
     pub player: Option<(Seat, Pid)>,
     pub cause: Cause,
 }
 
-impl Fault {
-    /// The referee has found the table corrupt, and cannot tell who did it.
-    pub const GARBLED: Self = Self { player: None, cause: Cause::Garbled };
+impl From<Breach> for Fault {
+    fn from(breach: Breach) -> Self {
+        Self { player: None, cause: Cause::Found(breach) }
+    }
 }
 
 #[derive(Clone)]
@@ -30,10 +49,18 @@ pub enum Cause {
         after: Duration,
         stopped: bool,
     },
-    OutOfTurn,
+    PlayedOutOfTurn,
     /// In the game's own words.
     Foul(String),
-    Garbled,
+    Found(Breach),
+}
+
+impl From<ExitStatus> for Cause {
+    fn from(status: ExitStatus) -> Self {
+        let Some(code) = status.code() else { return Self::Killed(status.signal().unwrap_or(0)) };
+        let breaches = [Breach::Corrupt, Breach::WokenOutOfTurn, Breach::SemaphoreFailed];
+        breaches.into_iter().find(|&it| it as i32 == code).map_or(Self::Exited(code), Self::Found)
+    }
 }
 
 impl fmt::Display for Fault {
@@ -57,9 +84,11 @@ impl fmt::Display for Cause {
                 let state = if *stopped { "is stopped and " } else { "" };
                 write!(f, "{state}timed out after {}", format_duration(*after))
             }
-            Self::OutOfTurn => f.write_str("played out of turn"),
+            Self::PlayedOutOfTurn => f.write_str("played out of turn"),
             Self::Foul(what) => f.write_str(what),
-            Self::Garbled => f.write_str("found the table's data corrupt"),
+            Self::Found(Breach::Corrupt) => f.write_str("found the table's data corrupt"),
+            Self::Found(Breach::WokenOutOfTurn) => f.write_str("was woken out of turn"),
+            Self::Found(Breach::SemaphoreFailed) => f.write_str("found a semaphore broken"),
         }
     }
 }

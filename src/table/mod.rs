@@ -1,33 +1,30 @@
-//! The table: shared memory, semaphores and forked players. It knows nothing of cards.
+//! The table: a referee and its forked players, who share memory and hand a turn round.
 //!
-//! The referee writes a *route*, the seats that are to act in order, and sends the turn along it.
-//! Each player does its step and rings the next one's *bell*, a semaphore; the last rings the
-//! referee, which checks what was written. Start reading at [`route`], then [`supervisor`].
+//! It knows nothing of cards or screens. `docs/how-it-works.md` has the order to read it in.
 
-mod affinity;
-mod bell;
-mod child;
-pub mod clock;
+mod equipment;
 mod fault;
+mod frontend;
 mod game;
-pub mod journal;
-mod player;
+mod layout;
+mod operations;
+mod players;
+mod probe;
+mod protocol;
 mod referee;
 mod route;
-pub mod sabotage;
 mod seat;
-mod segment;
-mod shared;
-pub mod signals;
 pub mod snapshot;
 mod supervisor;
-mod wait;
+mod tuning;
 mod watchdog;
 
-pub use fault::Fault;
-pub use game::{Audience, Deed, Foul, Game, Garbled, Pace, Plan, Player, Readiness};
-pub use route::MAX_STEPS;
-pub use seat::{MAX_PLAYERS, Seat, Seats};
-pub use supervisor::{OnFault, Options, supervise};
-pub use wait::{WaitMode, Wake};
-pub use watchdog::Pulse;
+pub use fault::{Breach, Fault};
+pub use frontend::{Frontend, Pace, Readiness};
+pub use game::{Foul, Game, Plan, Player, Turn};
+pub use probe::{Wake, journal};
+pub use route::{MAX_STEPS, RouteKind};
+pub use seat::{Seat, Seats};
+pub use supervisor::{Ending, OnFault, Options, PostMortem, supervise};
+pub use tuning::WaitMode;
+pub use watchdog::Heartbeat;

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-pub const MAX_PLAYERS: u16 = 1024;
-
 /// A player's number, as its game counts them, or the referee. Displays as the process's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Seat(pub u16);

@@ -1,155 +1,150 @@
 //! The referee's main loop, for both games: seat, play, and after any fault start afresh.
 //!
-//! After a fault nothing in shared memory is trusted. All players are killed, the bells are reset,
-//! and new players are forked from the referee's record of the checked plays. The rules are
-//! deterministic, so they play on as the old ones would have.
-
-mod trip;
+//! After a fault nothing in shared memory is trusted. All players are killed, the semaphores are
+//! made anew, and new players are forked from the referee's record of the checked plays. The rules
+//! are deterministic, so they play on as the old ones would have.
 
 use std::time::Duration;
 
-use super::clock::Ticker;
 use super::fault::Fault;
-use super::game::{Audience, Game, Pace, Plan, Readiness};
-use super::journal::{Happening, Journal, Observer};
-use super::referee::Table;
-use super::seat::Seat;
-use super::shared::Shared;
-use super::wait::WaitMode;
-use super::{sabotage, signals};
+use super::frontend::{Frontend, Pace, Readiness};
+use super::game::{Game, Plan};
+use super::layout::{Table, extents};
+use super::operations::Process;
+use super::players::{Counts, Players};
+use super::probe::journal::{EntryKind, Journal, Observer};
+use super::referee::Referee;
+use super::route::RouteKind;
+use super::snapshot::Snapshot;
+use super::tuning::WaitMode;
 use crate::error::Error;
-use trip::Errand;
+use crate::os::children::{Children, kernel_state};
+use crate::os::clock::Ticker;
+use crate::os::segment::Segment;
 
-/// So many reseatings in a row, each with a play owed and none made, and the referee gives up.
-const MAX_FRUITLESS_RESEATS: u32 = 20;
+/// So many seatings in a row, each with a play owed and none made, and the referee gives up.
+const MAX_FRUITLESS_SEATINGS: u32 = 20;
 
 pub struct Options {
     pub on_fault: OnFault,
     /// `None` waits for ever.
     pub timeout: Option<Duration>,
     pub wait: WaitMode,
-    /// The command that plays this game again.
-    pub replay: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OnFault {
-    /// Seat new players and play on
     Reseat,
-    /// Describe the table and exit with status 3
     Abort,
+}
+
+pub enum Ending {
+    Finished,
+    GaveUp(PostMortem),
+}
+
+/// The table as it stood when the referee gave up.
+pub struct PostMortem {
+    pub faults: Vec<Fault>,
+    /// Seatings in a row with no play, or `None` after `--on-fault abort`.
+    pub fruitless: Option<u32>,
+    pub table: Snapshot,
+    /// For each process of `table` that was alive.
+    pub kernel_states: Vec<Option<String>>,
 }
 
 /// Plays `game` to its end on forked players. None is left when this returns.
 pub fn supervise<G: Game>(
     game: &mut G,
-    audience: &mut dyn Audience<G::Event>,
+    frontend: &mut dyn Frontend<G::Event>,
     observers: &mut [Box<dyn Observer>],
     options: &Options,
-) -> Result<(), Error> {
-    let mut journal = Journal::new(observers);
-    let table = Table::open(game.seats(), options.wait)?;
-    sabotage::arm(Seat::REFEREE, 0, table.shared());
-    let (name, size) = (table.segment.name(), table.segment.size());
-    let parts = &Shared::<G::Board>::parts(game.seats().processes());
-    journal.enter(journal.now(), Happening::Opened { name, size, parts })?;
-    let (route, faults, ticker) = (Vec::new(), Vec::new(), Ticker::default());
-    Supervisor { game, audience, options, table, journal, ticker, route, faults, fruitless: 0 }
-        .run()
+) -> Result<Ending, Error> {
+    let (seats, journal) = (game.seats(), &mut Journal::new(observers));
+    let mut segment = Segment::create(seats.processes())?;
+    journal.enter(EntryKind::Opened { name: segment.name(), extents: &extents(&segment) })?;
+    let counts = &mut Counts { reseats: 0, turns: vec![0; seats.processes()] };
+    let mut fruitless = 0;
+    loop {
+        let table = Table::new(&segment, seats);
+        let mut me = Process::referee(table, options.wait, journal.is_kept(), counts.reseats);
+        let (children, route) = (Children::default(), Vec::new());
+        let players = Players { table, children, route, turn_is_out: false, counts };
+        let (timeout, ticker, faults) = (options.timeout, Ticker::default(), Vec::new());
+        let mut referee = Referee { game, frontend, journal, players, timeout, ticker, faults };
+
+        let is_over = play_until_fault(&mut referee, &mut me, &mut fruitless)?;
+        if let Some(ending) = judge(&mut referee, is_over, options.on_fault, fruitless)? {
+            return Ok(ending);
+        }
+        drop((referee, me));
+        segment.renew_semaphores()?;
+        counts.reseats += 1;
+        journal.enter(EntryKind::Reseated)?;
+    }
 }
 
-struct Supervisor<'a, G: Game> {
-    game: &'a mut G,
-    audience: &'a mut dyn Audience<G::Event>,
-    options: &'a Options,
-    table: Table<G::Board>,
-    journal: Journal<'a>,
-    ticker: Ticker,
-    route: Vec<Seat>,
-    /// What has gone wrong since the players were seated.
-    faults: Vec<Fault>,
-    /// Routes in a row that were due and brought no play.
-    fruitless: u32,
-}
-
-impl<G: Game> Supervisor<'_, G> {
-    fn run(mut self) -> Result<(), Error> {
-        self.seat_players()?;
-        loop {
-            // A fault while seating is dealt with only after this, which shows if a play was owed.
-            match self.next_plan()? {
-                Some(Plan::Over) => return Ok(()),
-                Some(Plan::Route) => {
-                    let steps = if self.faults.is_empty() { self.travel(Errand::Play)? } else { 0 };
-                    self.fruitless = if steps == 0 { self.fruitless + 1 } else { 0 };
+/// One seating. True if the game came to its end. `fruitless` counts routes that brought no play.
+fn play_until_fault<'t, G: Game>(
+    referee: &mut Referee<'t, '_, G>,
+    me: &mut Process<'t, G::Board>,
+    fruitless: &mut u32,
+) -> Result<bool, Error> {
+    let (shared, is_paced) = (me.table.shared, referee.frontend.pace() != Pace::Flat);
+    if is_paced && referee.players.counts.reseats > 0 {
+        referee.refresh_frontend()?;
+    }
+    referee.seat_players(me)?;
+    let mut route = Vec::new();
+    loop {
+        if is_paced {
+            shared.hints.rest();
+        }
+        route.clear();
+        // A fault while seating is dealt with only after this, which shows if a play was owed.
+        if referee.frontend.catch_up(&|| referee.players.snapshot())? == Readiness::Ready {
+            match referee.game.plan(&shared.board, &mut route, referee.frontend)? {
+                Plan::Route if !referee.faults.is_empty() => *fruitless += 1,
+                Plan::Route => {
+                    let steps = referee.travel(me, RouteKind::Play, &route)?;
+                    *fruitless = if steps == 0 { *fruitless + 1 } else { 0 };
                 }
-                Some(Plan::NeedsInput) => {
-                    self.table.shared().hints.rest();
-                    if self.audience.refresh(&|| self.table.snapshot())? == Readiness::Ready {
-                        self.game.await_input()?;
+                Plan::NeedsInput => {
+                    shared.hints.rest();
+                    if referee.refresh_frontend()? == Readiness::Ready {
+                        referee.game.await_input()?;
                     }
                 }
-                None => {}
-            }
-            self.look_around()?;
-            if !self.faults.is_empty() {
-                self.recover()?;
+                Plan::Over if !referee.faults.is_empty() => return Ok(true),
+                Plan::Over => return referee.dismiss(me).map(|()| true),
             }
         }
+        referee.look_around()?;
+        if !referee.faults.is_empty() {
+            return Ok(false);
+        }
     }
+}
 
-    fn seat_players(&mut self) -> Result<(), Error> {
-        self.route.clear();
-        for seat in self.game.seats().players() {
-            signals::check_quit()?;
-            let timed = self.journal.is_kept();
-            let pid = self.table.seat(seat, timed, |pulse| self.game.sit_down(seat, pulse))?;
-            self.journal.enter(self.journal.now(), Happening::Forked { seat, pid })?;
-            self.route.push(seat);
-        }
-        self.travel(Errand::RollCall).map(drop)
+/// Tells of the seating's faults. `None` if new players are to be seated.
+fn judge<G: Game>(
+    referee: &mut Referee<'_, '_, G>,
+    is_over: bool,
+    on_fault: OnFault,
+    fruitless: u32,
+) -> Result<Option<Ending>, Error> {
+    let faults = std::mem::take(&mut referee.faults);
+    faults.iter().try_for_each(|fault| referee.journal.enter(EntryKind::Faulted(fault)))?;
+    if !faults.is_empty() && (on_fault == OnFault::Abort || fruitless >= MAX_FRUITLESS_SEATINGS) {
+        let table = referee.players.snapshot();
+        let states = table.processes.iter().map(|process| kernel_state(process.living_pid()?));
+        let fruitless = (on_fault == OnFault::Reseat).then_some(fruitless);
+        let kernel_states = states.collect();
+        return Ok(Some(Ending::GaveUp(PostMortem { faults, fruitless, table, kernel_states })));
     }
-
-    /// `None` while the audience holds the game.
-    fn next_plan(&mut self) -> Result<Option<Plan>, Error> {
-        if self.audience.pace() == Pace::CardByCard {
-            self.table.shared().hints.rest();
-        }
-        if self.audience.catch_up(&|| self.table.snapshot())? == Readiness::Held {
-            return Ok(None);
-        }
-        self.route.clear();
-        self.game.plan(&self.table.shared().board, &mut self.route, self.audience).map(Some)
+    let sequel = if is_over { "the game was over" } else { "reseating the players" };
+    for fault in &faults {
+        referee.frontend.show_fault(fault, &format!("{fault}; {sequel}"));
     }
-
-    /// Notices deaths, then signals: Ctrl-C kills the players too, and that is no fault.
-    fn look_around(&mut self) -> Result<(), Error> {
-        self.faults.append(&mut self.table.deaths());
-        signals::check_quit()
-    }
-
-    fn recover(&mut self) -> Result<(), Error> {
-        let abort = self.options.on_fault == OnFault::Abort;
-        let give_up = abort || self.fruitless >= MAX_FRUITLESS_RESEATS;
-        let verdict = match (give_up, abort) {
-            (false, _) => "reseating the players".to_owned(),
-            (true, true) => "giving up (--on-fault abort)".to_owned(),
-            (true, false) => format!("giving up after {} seatings with no play", self.fruitless),
-        };
-        for fault in std::mem::take(&mut self.faults) {
-            self.audience.show_fault(&fault, &format!("{fault}; {verdict}"));
-            self.journal.enter(self.journal.now(), Happening::Faulted(&fault))?;
-        }
-        if give_up {
-            let (table, replay) = (self.table.snapshot().post_mortem(), &self.options.replay);
-            self.audience.remark(&format!("the table as it stood:\n{table}\n  replay: {replay}"));
-            return Err(Error::GaveUp);
-        }
-        self.table.clear()?;
-        self.journal.enter(self.journal.now(), Happening::Reseated)?;
-        if self.audience.pace() == Pace::CardByCard {
-            self.audience.refresh(&|| self.table.snapshot())?;
-        }
-        self.seat_players()
-    }
+    Ok(is_over.then_some(Ending::Finished))
 }

@@ -4,33 +4,34 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use zerocopy::FromBytes;
+use crate::os::atomics::atomics_only;
+use crate::os::clock::TICK;
 
-use super::clock::TICK;
+atomics_only! {
+    /// A counter that players raise during a long job, such as building a list of millions.
+    pub struct Heartbeat {
+        beats: AtomicU64,
+    }
+}
 
-/// A shared counter that players raise during a long job, such as building a pile of millions.
-#[derive(FromBytes)]
-#[repr(C)]
-pub struct Pulse(AtomicU64);
-
-impl Pulse {
+impl Heartbeat {
     /// Beats now and then while `items` is being walked.
     pub fn along<T>(&self, items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
         const ITEMS_PER_BEAT: usize = 1024;
         items.enumerate().map(|(count, item)| {
             if count % ITEMS_PER_BEAT == 0 {
-                self.0.fetch_add(1, Relaxed);
+                self.beats.fetch_add(1, Relaxed);
             }
             item
         })
     }
 
     pub(super) fn reset(&self) {
-        self.0.store(0, Relaxed);
+        self.beats.store(0, Relaxed);
     }
 
     pub(super) fn beats(&self) -> u64 {
-        self.0.load(Relaxed)
+        self.beats.load(Relaxed)
     }
 }
 

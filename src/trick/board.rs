@@ -3,25 +3,24 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU64};
 
-use zerocopy::FromBytes;
-
 use super::card::{Card, CardSet};
 use super::rules::Play;
 use super::team::Player;
+use crate::os::atomics::atomics_only;
 
 const NO_CARD: u8 = u8::MAX;
 
-#[derive(FromBytes)]
-#[repr(C)]
-pub struct Board {
-    /// The major round that is to be dealt, or 0 when cards are to be played.
-    deal: AtomicU64,
-    /// How many cards were down before this route's first step.
-    already_down: AtomicU8,
-    /// The current minor round, in order of play.
-    cards: [AtomicU8; 4],
-    /// The dealer leaves each hand here, and its player picks it up at its first turn.
-    hands: [[AtomicU8; 13]; 4],
+atomics_only! {
+    pub struct Board {
+        /// The major round that is to be dealt, or 0 when cards are to be played.
+        deal: AtomicU64,
+        /// How many cards were down before this route's first step.
+        already_down: AtomicU8,
+        /// The current minor round, in order of play.
+        cards: [AtomicU8; 4],
+        /// The dealer leaves each hand here, and its player picks it up at its first turn.
+        hands: [[AtomicU8; 13]; 4],
+    }
 }
 
 /// What the referee asks of a player in one step.

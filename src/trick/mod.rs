@@ -1,4 +1,4 @@
-//! The team trick game. Start reading at [`rules`].
+//! The team trick game.
 
 mod board;
 pub mod card;

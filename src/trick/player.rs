@@ -6,8 +6,7 @@ use super::deal::Deals;
 use super::rules::card_to_play;
 use super::team::Player;
 use crate::list::List;
-use crate::table::sabotage::{self, Point};
-use crate::table::{self, Garbled, Pulse};
+use crate::table::{self, Breach, Turn};
 
 pub struct TrickPlayer {
     pub me: Player,
@@ -16,37 +15,37 @@ pub struct TrickPlayer {
 }
 
 impl table::Player<Board> for TrickPlayer {
-    fn act(&mut self, board: &Board, step: usize, _: &Pulse) -> Result<(), Garbled> {
-        match board.order(step) {
-            Order::Deal { major } => self.deal(board, major),
-            Order::Play { place } => self.play(board, place),
+    fn act(&mut self, turn: &Turn<'_, Board>) -> Result<(), Breach> {
+        match turn.board.order(turn.step) {
+            Order::Deal { major } => self.deal(turn, major),
+            Order::Play { place } => self.play(turn, place),
         }
-        .ok_or(Garbled)
+        .ok_or(Breach::Corrupt)
     }
 }
 
 impl TrickPlayer {
-    fn deal(&self, board: &Board, major: u64) -> Option<()> {
+    fn deal(&self, turn: &Turn<'_, Board>, major: u64) -> Option<()> {
         let mut hands = self.deals.hands(major)?;
-        if sabotage::cheats(Point::Deal) {
+        if turn.sabotage.cheats("deal") {
             hands.reverse();
         }
         for player in (1..=4).map(|places| self.me.after(places)) {
-            sabotage::reach(Point::MidDeal);
-            board.write_hand(player, hands[player.index()]);
+            turn.sabotage.reach("mid-deal");
+            turn.board.write_hand(player, hands[player.index()]);
         }
         Some(())
     }
 
-    fn play(&mut self, board: &Board, place: usize) -> Option<()> {
+    fn play(&mut self, turn: &Turn<'_, Board>, place: usize) -> Option<()> {
         if self.hand.is_empty() {
-            self.hand = board.hand(self.me).collect();
+            self.hand = turn.board.hand(self.me).collect();
         }
-        let opened = if place == 0 { None } else { Some(board.card(0)?.suit()) };
+        let opened = if place == 0 { None } else { Some(turn.board.card(0)?.suit()) };
         let mut card = card_to_play(self.hand.iter().copied(), opened)?;
-        if sabotage::cheats(Point::Card) {
+        if turn.sabotage.cheats("card") {
             card = self.hand.iter().copied().find(|&other| other != card)?;
         }
-        board.write_card(place, self.hand.remove(&card)?)
+        turn.board.write_card(place, self.hand.remove(&card)?)
     }
 }

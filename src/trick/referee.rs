@@ -9,7 +9,8 @@ use super::player::TrickPlayer;
 use super::rules::{Due, Event, Match, dealer_of};
 use super::team::Player;
 use crate::error::Error;
-use crate::table::{self, Audience, Foul, Pace, Plan, Pulse, Seat, Seats};
+use crate::table::journal::Action;
+use crate::table::{self, Foul, Frontend, Heartbeat, Pace, Plan, Seat, Seats};
 
 pub struct TrickReferee {
     pub record: Match,
@@ -24,13 +25,13 @@ impl table::Game for TrickReferee {
     type Board = Board;
     type Player = TrickPlayer;
     type Event = Event;
-    type Deed = Deed;
+    type Action = TrickAction;
 
     fn seats(&self) -> Seats {
         Seats { first: 0, count: 4 }
     }
 
-    fn sit_down(&self, seat: Seat, _: &Pulse) -> TrickPlayer {
+    fn sit_down(&self, seat: Seat, _: &Heartbeat) -> TrickPlayer {
         let me = Player::ALL[usize::from(seat.0)];
         TrickPlayer { me, hand: self.record.hand(me).iter().collect(), deals: self.deals.clone() }
     }
@@ -39,7 +40,7 @@ impl table::Game for TrickReferee {
         &mut self,
         board: &Board,
         route: &mut Vec<Seat>,
-        audience: &mut dyn Audience<Event>,
+        frontend: &mut dyn Frontend<Event>,
     ) -> Result<Plan, Error> {
         match self.record.due() {
             Due::Nothing => return Ok(Plan::Over),
@@ -59,7 +60,7 @@ impl table::Game for TrickReferee {
             Due::Card(player) => {
                 let down = self.record.plays();
                 board.order_cards(down);
-                let cards = if audience.pace() == Pace::CardByCard { 1 } else { 4 - down.len() };
+                let cards = if frontend.pace() == Pace::PlayByPlay { 1 } else { 4 - down.len() };
                 route.extend((0..cards).map(|places| seat_of(player.after(places))));
             }
         }
@@ -70,31 +71,31 @@ impl table::Game for TrickReferee {
         &mut self,
         board: &Board,
         _step: usize,
-        audience: &mut dyn Audience<Event>,
-    ) -> Result<Deed, Foul> {
+        frontend: &mut dyn Frontend<Event>,
+    ) -> Result<TrickAction, Foul> {
         if let Due::Deal { major } = self.record.due() {
             // Any 52 cards would be a legal deal, but only this one keeps the seed's promise.
             let hands = Player::ALL.map(|player| board.hand(player).collect());
             if Some(hands) != self.deals.hands(major) {
                 return Err(Foul("dealt the wrong cards".to_owned()));
             }
-            audience.show(&Event::Deal(self.record.deal(hands)));
-            return Ok(Deed::Deal { shuffled: self.deals.seed().is_some() });
+            frontend.show(&Event::Deal(self.record.deal(hands)));
+            return Ok(TrickAction::Deal { shuffled: self.deals.seed().is_some() });
         }
         let place = self.record.plays().len();
         let card = board.card(place).ok_or_else(|| Foul("wrote an illegal card".to_owned()))?;
-        let played = self.record.play(card, |event| audience.show(&event));
+        let played = self.record.play(card, |event| frontend.show(&event));
         played.map_err(|_| Foul(format!("wrote an illegal card, {card}")))?;
-        Ok(Deed::Play { card, place })
+        Ok(TrickAction::Play { card, place })
     }
 }
 
-pub enum Deed {
+pub enum TrickAction {
     Deal { shuffled: bool },
     Play { card: Card, place: usize },
 }
 
-impl fmt::Display for Deed {
+impl fmt::Display for TrickAction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Deal { shuffled: true } => f.write_str("shuffles and writes board.hands"),
@@ -106,7 +107,7 @@ impl fmt::Display for Deed {
     }
 }
 
-impl table::Deed for Deed {
+impl Action for TrickAction {
     fn title(&self) -> String {
         match self {
             Self::Deal { .. } => "deal".to_owned(),

@@ -11,8 +11,6 @@
 //! Our rulings: suits break ties within a hand (the order of [`Card`]); equal sums or points are a
 //! draw; the lowest card in rule 4 is a duty; [`OpenerRule`]; [`Length`].
 
-use serde::Serialize;
-
 use super::card::{Card, CardSet, Suit};
 use super::team::{Player, Tally, Team};
 
@@ -22,12 +20,11 @@ pub const MINOR_ROUNDS: u8 = 13;
 pub type Hands = [CardSet; 4];
 
 /// The two readings of rule 6.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OpenerRule {
-    /// Whoever played the highest counted card
+    /// Whoever played the highest counted card.
     HighestCard,
-    /// The same within the team that scored; after a draw, highest-card
+    /// The same within the team that scored, if one did.
     WinningTeam,
 }
 
@@ -95,7 +92,7 @@ pub enum Event {
     End(Outcome),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Deal {
     pub major: u64,
     pub dealer: Player,
@@ -112,7 +109,7 @@ pub struct MinorRound {
     pub score: Tally,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MajorRound {
     pub major: u64,
     pub minor_score: Tally,
@@ -120,7 +117,7 @@ pub struct MajorRound {
     pub score: Tally,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outcome {
     pub majors: u64,
     pub winner: Option<Team>,

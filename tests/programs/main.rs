@@ -5,6 +5,7 @@ mod faults;
 mod live_view;
 mod observers;
 mod pile_game;
+mod released;
 // Release builds have no sabotage points.
 #[cfg(debug_assertions)]
 mod sabotage;

@@ -111,11 +111,15 @@ fn explain_tells_the_layout_the_forks_and_a_minor_round_in_order() {
     for (player, card, to) in
         [(1, "KD", "player-2"), (2, "3D", "player-3"), (3, "QD", "player-0"), (0, "7D", "referee")]
     {
-        for what in ["sem_wait", &format!("takes {card}"), &format!("sem_post on the bell of {to}")]
+        for what in
+            ["sem_wait", &format!("takes {card}"), &format!("sem_post on the semaphore of {to}")]
         {
             assert_eq!(next(&format!("player-{player}"), what)[2], pids[player]);
         }
     }
     next("referee", "checked 4 steps");
-    assert!(finished.stderr.contains("bells: a semaphore for each process"));
+    assert!(finished.stderr.contains("semaphores: one for each process"));
+    next("referee", "the game is over");
+    next("referee", "sem_post on the semaphore of player-3");
+    assert_eq!(finished.stderr.matches("has exited with status 0").count(), 4);
 }

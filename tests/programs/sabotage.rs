@@ -136,3 +136,32 @@ fn any_number_of_deaths_is_survived_while_plays_come() {
     assert!(finished.stderr.matches("SIGKILL").count() > 20, "{}", finished.stderr);
     assert_eq!(finished.stdout, output(TRICK.command));
 }
+
+#[test]
+fn explain_tells_of_a_post_only_if_it_was_made() {
+    // Player 1 is posted for the roll call, and then opens. Its second post would go to player 2.
+    let before_the_fault = |point: &str| {
+        let plot = format!("kill {point}");
+        let story = sabotaged(&format!("{} --explain", TRICK.command), &plot).stderr;
+        let story = story.split("sees that").next().unwrap().split("the route player-1").nth(1);
+        let is_hers = |line: &&str| line.split_whitespace().nth(1) == Some("player-1");
+        let hers = String::from_iter(story.unwrap().lines().filter(is_hers));
+        ["wait", "board.cards", "sem_post"].map(|what| hers.contains(what))
+    };
+    assert_eq!(before_the_fault("before-write 1 1"), [true, false, false]);
+    assert_eq!(before_the_fault("before-post 1 2"), [true, true, false]);
+    assert_eq!(before_the_fault("after-post 1 2"), [true, true, true]);
+}
+
+#[test]
+fn a_player_that_cannot_leave_does_not_hold_up_the_end() {
+    // Player 3's second post ends its part: the roll call came first, and it plays no card.
+    let command = "pile-game 3 9 1 --seed 2";
+    assert!(!output(command).contains("player 3 sends") && !output(command).contains("to 3"));
+    assert_eq!(
+        sabotaged(&format!("{command} --timeout 0"), "stop after-post 3 2").clean(),
+        output(command)
+    );
+    let hung = sabotaged(&format!("{command} --timeout 2s"), "hang after-post 3 2");
+    assert_eq!(hung.refused(0, &["player-3", "timed out", "the game was over"]), output(command));
+}

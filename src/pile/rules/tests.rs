@@ -6,8 +6,8 @@ use crate::pile::record::Record;
 use crate::pile::stack::weigh;
 use crate::testing::seeded;
 
-fn played(players: u16, cards: u32, turns: u64, dice: &[[u64; 3]]) -> Game<List<Card>> {
-    let mut game = Game::new(Setup { players, cards, turns });
+fn played(players: u16, cards: u32, turns: u64, dice: &[[u64; 3]]) -> Piles<List<Card>> {
+    let mut game = Piles::new(Setup { players, cards, turns });
     for &dice in dice {
         assert_eq!(game.outcome(), None);
         game.play(Move::from_dice(dice, players));
@@ -15,7 +15,7 @@ fn played(players: u16, cards: u32, turns: u64, dice: &[[u64; 3]]) -> Game<List<
     game
 }
 
-fn values(game: &Game<List<Card>>, player: u16) -> Vec<u32> {
+fn values(game: &Piles<List<Card>>, player: u16) -> Vec<u32> {
     game.pile(Player(player)).cards().iter().map(|card| card.0).collect()
 }
 
@@ -70,7 +70,7 @@ proptest! {
         all_dice in prop::collection::vec(any::<[u64; 3]>(), 1..150),
     ) {
         let setup = Setup { players, cards, turns: all_dice.len() as u64 };
-        let (mut game, mut record) = (Game::<List<Card>>::new(setup), Game::<Record>::new(setup));
+        let (mut game, mut record) = (Piles::<List<Card>>::new(setup), Piles::<Record>::new(setup));
         let deck: Vec<u32> = (1..=cards).flat_map(|card| vec![card; players.into()]).collect();
         for dice in all_dice {
             let next = Move::from_dice(dice, players);

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::number::{self, Flaw, MAX_TOKEN_BYTES, is_binary};
 use super::thousands::Thousands;
-use crate::error::excerpt;
+use crate::text::excerpt;
 
 const MAX_TITLE_LINES: u32 = 20;
 

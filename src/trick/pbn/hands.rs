@@ -1,6 +1,6 @@
 //! Reads one deal: `N:JT6.AK95.J9.KJ72 Q5.QJ4.K72.AQ964 K98732.72.T85.T8 A4.T863.AQ643.53`.
 
-use crate::error::excerpt;
+use crate::text::excerpt;
 use crate::trick::card::{Card, CardSet, Suit};
 use crate::trick::rules::Hands;
 use crate::trick::team::Player;

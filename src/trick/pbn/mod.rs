@@ -11,7 +11,8 @@ use std::path::Path;
 use encoding_rs::{Encoding, WINDOWS_1252};
 
 use super::rules::Hands;
-use crate::error::{Error, printable};
+use crate::error::Error;
+use crate::text::printable;
 use hands::Flaw;
 use scanner::Scanner;
 

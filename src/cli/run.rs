@@ -1,0 +1,36 @@
+//! How every program starts and ends.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use super::values;
+use crate::error::Error;
+use crate::os::output::{Output, say};
+use crate::os::{clock, signals};
+
+pub fn exit_status<Args: Parser>(run: fn(Args) -> Result<(), Error>) -> ExitCode {
+    signals::listen();
+    let outcome = match Args::try_parse() {
+        Ok(args) => run(args),
+        Err(help) if !help.use_stderr() => Output::stdout().print(&help.to_string()),
+        Err(mistake) => Err(Error::Usage(values::plain(&mistake))),
+    };
+    let (status, message) = match outcome {
+        Ok(()) => (0, None),
+        Err(Error::Failed(message)) => (1, Some(message)),
+        Err(Error::Usage(message)) => (2, Some(message)),
+        Err(Error::Fault) => (3, None),
+        Err(Error::Quit(signal)) => signals::die_by(signal),
+    };
+    message.inspect(|message| say(message));
+    clock::stop();
+    ExitCode::from(status)
+}
+
+/// From here on a signal no longer ends the program at once, and no call blocks past a tick.
+pub fn begin_work() -> Result<(), Error> {
+    clock::start()?;
+    signals::defer_quit();
+    Ok(())
+}

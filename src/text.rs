@@ -1,0 +1,44 @@
+//! Small pieces of wording and of JSON that every program needs.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+/// The `version` of the JSON formats. Fields may be added without raising it.
+pub const JSON_VERSION: u8 = 1;
+
+pub fn json_line(event: &str, fields: impl Serialize, out: &mut Vec<u8>) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Line<'a, Fields> {
+        event: &'a str,
+        #[serde(flatten)]
+        fields: Fields,
+    }
+    serde_json::to_writer(&mut *out, &Line { event, fields })?;
+    writeln!(out)
+}
+
+/// "1 card", "2 cards".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Untrusted text, made short and harmless for a message.
+pub fn excerpt(text: &str) -> String {
+    const SHOWN: usize = 40;
+    let start: String = text.chars().take(SHOWN).collect();
+    let more = if start.len() < text.len() { "..." } else { "" };
+    format!("{start:?}{more}")
+}
+
+/// Untrusted text with its control characters escaped.
+pub fn escaped(text: &str) -> String {
+    let escape = |c: char| if c.is_control() { c.escape_debug().collect() } else { c.to_string() };
+    text.chars().map(escape).collect()
+}
+
+/// The same for a file's name.
+pub fn printable(path: &Path) -> String {
+    escaped(&path.to_string_lossy())
+}

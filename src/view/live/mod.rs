@@ -1,0 +1,20 @@
+//! The live view: the game and the processes behind it, on the full screen.
+
+mod cards;
+mod frame;
+mod frontend;
+mod keys;
+mod machinery;
+mod pile;
+mod scene;
+mod screen;
+mod tempo;
+mod theme;
+mod trick;
+mod trick_table;
+
+pub use frontend::Live;
+pub use pile::PileScene;
+pub use scene::Scene;
+pub use screen::obstacle;
+pub use trick::TrickScene;

@@ -1,0 +1,111 @@
+//! `--trace`: Chrome trace events, streamed to a file, with one lane for each process.
+
+use std::fs::File;
+use std::path::Path;
+
+use nix::unistd::Pid;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::error::Error;
+use crate::os::clock::Moment;
+use crate::os::output::Output;
+use crate::table::journal::{Entry, EntryKind, Observer};
+use crate::table::{Seat, Wake};
+use crate::text::printable;
+
+pub struct Trace {
+    output: Output,
+    start: Moment,
+    is_empty: bool,
+}
+
+/// The field names are the format's. Times are in microseconds.
+#[derive(Default, Serialize)]
+struct TraceEvent<'a> {
+    name: &'a str,
+    cat: &'a str,
+    ph: char,
+    pid: i32,
+    tid: i32,
+    ts: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dur: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    args: Option<Value>,
+}
+
+impl Trace {
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        let name = printable(path);
+        let file = File::create(path).map_err(|cause| {
+            Error::system(format_args!("create {name}"), cause, "give --trace another path")
+        })?;
+        let mut output = Output::new(file, name);
+        // Viewers open an array that lacks its end, so even a killed referee leaves a trace.
+        output.buffer.push(b'[');
+        Ok(Self { output, start: Moment::now(), is_empty: true })
+    }
+
+    fn add(&mut self, pid: Pid, event: TraceEvent<'_>) {
+        let separator = if std::mem::take(&mut self.is_empty) { "\n" } else { ",\n" };
+        self.output.buffer.extend_from_slice(separator.as_bytes());
+        let event = TraceEvent { pid: pid.as_raw(), tid: pid.as_raw(), ..event };
+        serde_json::to_writer(&mut self.output.buffer, &event).expect("the event is plain data");
+    }
+
+    fn name_lane(&mut self, seat: Seat, pid: Pid) {
+        for name in ["process_name", "thread_name"] {
+            let args = Some(json!({ "name": seat.to_string() }));
+            self.add(pid, TraceEvent { name, cat: "lane", ph: 'M', args, ..TraceEvent::default() });
+        }
+    }
+
+    fn span(&mut self, entry: &Entry<'_>, since: Moment, cat: &str, name: &str) {
+        // A nanosecond short, so that rounding cannot make neighbours overlap.
+        let dur = Some(entry.at.since(since).as_nanos().saturating_sub(1) as f64 / 1e3);
+        let ts = self.micros(since);
+        self.add(entry.pid, TraceEvent { name, cat, ph: 'X', ts, dur, ..TraceEvent::default() });
+    }
+
+    fn instant(&mut self, pid: Pid, at: Moment, cat: &str, name: &str) {
+        let ts = self.micros(at);
+        self.add(pid, TraceEvent { name, cat, ph: 'i', ts, ..TraceEvent::default() });
+    }
+
+    fn micros(&self, moment: Moment) -> f64 {
+        moment.since(self.start).as_nanos() as f64 / 1e3
+    }
+}
+
+impl Observer for Trace {
+    fn observe(&mut self, entry: &Entry<'_>) -> Result<(), Error> {
+        match entry.kind {
+            EntryKind::Opened { .. } => self.name_lane(entry.seat, entry.pid),
+            EntryKind::Forked { seat, pid } => self.name_lane(seat, pid),
+            EntryKind::Routed { .. } | EntryKind::Posted { .. } | EntryKind::SawOff { .. } => {}
+            EntryKind::Woke { since, wake } => {
+                let name = if wake == Wake::Slept { "wait (asleep)" } else { "wait (awake)" };
+                self.span(entry, since, "wait", name);
+            }
+            EntryKind::Wrote { since, action: Some(action) } => {
+                let category = if action.is_play() { "play" } else { "work" };
+                self.span(entry, since, category, &action.title());
+            }
+            EntryKind::Wrote { since, action: None } => {
+                self.span(entry, since, "work", "discarded")
+            }
+            EntryKind::Checked { since, .. } => self.span(entry, since, "work", "check"),
+            EntryKind::Faulted(fault) => {
+                let lane = fault.player.map_or(entry.pid, |(_, pid)| pid);
+                self.instant(lane, entry.at, "fault", &format!("fault: {fault}"));
+            }
+            EntryKind::Reseated => self.instant(entry.pid, entry.at, "work", "reseat"),
+        }
+        if self.output.is_full() { self.output.drain() } else { Ok(()) }
+    }
+
+    fn close(&mut self) -> Result<(), Error> {
+        self.output.print("\n]\n")
+    }
+}
