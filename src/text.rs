@@ -1,8 +1,10 @@
 //! Small pieces of wording and of JSON that every program needs.
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::Path;
 
+use os_display::Quotable;
 use serde::Serialize;
 
 /// The `version` of the JSON formats. Fields may be added without raising it.
@@ -41,4 +43,10 @@ pub fn escaped(text: &str) -> String {
 /// The same for a file's name.
 pub fn printable(path: &Path) -> String {
     escaped(&path.to_string_lossy())
+}
+
+/// A command that a shell reads back as these words, whatever bytes they hold.
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
+    let quoted = words.into_iter().map(|word| word.as_ref().maybe_quote().to_string());
+    Vec::from_iter(quoted).join(" ")
 }

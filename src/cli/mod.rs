@@ -1,5 +1,6 @@
 //! The programs: arguments in, exit status out. Nothing else knows of `clap`.
 
+mod generate;
 mod pile;
 mod run;
 mod table;

@@ -1,20 +1,25 @@
 //! How every program starts and ends.
 
+use std::env;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use super::values;
+use super::{generate, values};
 use crate::error::Error;
 use crate::os::output::{Output, say};
 use crate::os::{clock, signals};
 
 pub fn exit_status<Args: Parser>(run: fn(Args) -> Result<(), Error>) -> ExitCode {
     signals::listen();
-    let outcome = match Args::try_parse() {
-        Ok(args) => run(args),
+    let mut command = Args::command().arg(generate::option());
+    let outcome = match command.try_get_matches_from_mut(env::args_os()) {
+        Ok(matches) => match generate::product(&matches, &mut command) {
+            Some(text) => Output::stdout().print(&String::from_utf8_lossy(&text)),
+            None => Args::from_arg_matches(&matches).map_err(usage).and_then(run),
+        },
         Err(help) if !help.use_stderr() => Output::stdout().print(&help.to_string()),
-        Err(mistake) => Err(Error::Usage(values::plain(&mistake))),
+        Err(mistake) => Err(usage(mistake)),
     };
     let (status, message) = match outcome {
         Ok(()) => (0, None),
@@ -26,6 +31,10 @@ pub fn exit_status<Args: Parser>(run: fn(Args) -> Result<(), Error>) -> ExitCode
     message.inspect(|message| say(message));
     clock::stop();
     ExitCode::from(status)
+}
+
+fn usage(mistake: clap::Error) -> Error {
+    Error::Usage(values::plain(&mistake))
 }
 
 /// From here on a signal no longer ends the program at once, and no call blocks past a tick.

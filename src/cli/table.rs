@@ -11,6 +11,7 @@ use crate::error::Error;
 use crate::os::signals;
 use crate::table::journal::Observer;
 use crate::table::{Ending, Frontend, Game, OnFault, Options, WaitMode, supervise};
+use crate::text::shell_line;
 use crate::view::explain::Explain;
 use crate::view::format::{Format, GameEvent};
 use crate::view::live::{self, Live, Scene};
@@ -112,7 +113,7 @@ impl TableArgs {
         match signals::check_quit().and(ending)? {
             Ending::Finished => closed,
             Ending::GaveUp(table) => {
-                post_mortem::report(&table, &(command_line() + replay_suffix));
+                post_mortem::report(&table, &(shell_line(env::args_os()) + replay_suffix));
                 Err(Error::Fault)
             }
         }
@@ -131,10 +132,4 @@ impl TableArgs {
         }
         Ok(observers)
     }
-}
-
-fn command_line() -> String {
-    let words: Vec<String> =
-        env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-    shlex::try_join(words.iter().map(String::as_str)).expect("arguments cannot hold a NUL")
 }

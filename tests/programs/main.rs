@@ -2,6 +2,7 @@
 
 mod endings;
 mod faults;
+mod help;
 mod live_view;
 mod observers;
 mod pile_game;

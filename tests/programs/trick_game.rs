@@ -105,12 +105,3 @@ fn bad_arguments_are_refused_with_a_way_out() {
         assert_eq!(run(&format!("referee {arguments}"), "").refused(2, &[says]), "");
     }
 }
-
-#[test]
-fn short_help_fits_a_screen_and_long_help_has_examples() {
-    for program in ["referee", "pile-game", "cards"] {
-        let help = output(&format!("{program} -h"));
-        assert!(help.lines().count() < 24 && help.lines().all(|line| line.len() <= 80), "{help}");
-        assert!(output(&format!("{program} --help")).contains("Examples:"));
-    }
-}

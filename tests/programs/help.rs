@@ -1,0 +1,32 @@
+//! What every program says of itself.
+
+use crate::support::{output, run};
+
+const PROGRAMS: [&str; 3] = ["referee", "pile-game", "cards"];
+
+#[test]
+fn short_help_fits_a_screen_and_long_help_has_examples() {
+    for program in PROGRAMS {
+        let help = output(&format!("{program} -h"));
+        assert!(help.lines().count() < 24 && help.lines().all(|line| line.len() <= 80), "{help}");
+        assert!(output(&format!("{program} --help")).contains("Examples:"));
+    }
+}
+
+#[test]
+fn manual_pages_and_completions_name_the_options() {
+    for program in PROGRAMS {
+        let generate = |what: &str| output(&format!("{program} --generate {what}"));
+        let page = generate("man");
+        assert!(page.contains(&format!(".TH {program} 1")) && page.contains("\\-\\-format"));
+        assert!(generate("zsh").starts_with(&format!("#compdef {program}")));
+        assert!(generate("fish").contains("-l format"));
+        let ask = format!(
+            "COMP_WORDS=({program} --form); COMP_CWORD=1\n\
+             $(complete -p {program} | grep -o ' _[a-z_]*') {program} --form {program}\n\
+             echo $COMPREPLY"
+        );
+        assert_eq!(run("bash", generate("bash") + &ask).clean(), "--format\n");
+        run(&format!("{program} --generate html"), "").refused(2, &["fish"]);
+    }
+}
