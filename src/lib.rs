@@ -8,11 +8,13 @@ compile_error!("card-table runs on Linux only; build it there, or in a Linux VM 
 
 mod cli;
 mod error;
+mod lessons;
 #[allow(unsafe_code)]
 mod list;
 #[allow(unsafe_code)]
 mod os;
 mod pile;
+mod pile_check;
 mod progress;
 mod table;
 #[cfg(test)]
@@ -21,4 +23,4 @@ mod text;
 mod trick;
 mod view;
 
-pub use cli::{cards, pile_game, referee};
+pub use cli::{cards, pile_check, pile_game, referee};

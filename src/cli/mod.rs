@@ -2,6 +2,7 @@
 
 mod generate;
 mod pile;
+mod pile_check;
 mod run;
 mod table;
 mod trick;
@@ -13,7 +14,7 @@ use run::exit_status;
 
 /// Runs `referee`, the trick game, on this process's arguments.
 ///
-/// Like its two siblings, it is a whole program: it takes over signals, and may end the process by
+/// Like its siblings, it is a whole program: it takes over signals, and may end the process by
 /// one. It also forks, so call it from `main` with no other thread running.
 pub fn referee() -> ExitCode {
     exit_status(trick::run)
@@ -27,4 +28,9 @@ pub fn pile_game() -> ExitCode {
 /// Runs `cards` on this process's arguments. See [`referee`] for the conditions.
 pub fn cards() -> ExitCode {
     exit_status(pile::run_solo)
+}
+
+/// Runs `pile-check` on this process's arguments. See [`referee`] for the conditions.
+pub fn pile_check() -> ExitCode {
+    exit_status(pile_check::run)
 }

@@ -5,6 +5,7 @@ pub mod atomics;
 pub mod children;
 pub mod clock;
 pub mod output;
+pub mod program;
 pub mod segment;
 pub mod semaphore;
 pub mod signals;

@@ -3,13 +3,16 @@
 mod endings;
 mod faults;
 mod help;
+mod lessons;
 mod live_view;
 mod observers;
+mod pile_check;
 mod pile_game;
 mod released;
 // Release builds have no sabotage points.
 #[cfg(debug_assertions)]
 mod sabotage;
+mod slow_motion;
 mod support;
 mod trick_game;
 mod waiting;

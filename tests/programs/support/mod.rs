@@ -1,3 +1,4 @@
+pub mod c;
 pub mod processes;
 pub mod running;
 pub mod terminal;

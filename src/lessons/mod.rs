@@ -1,0 +1,1 @@
+//! `referee --lesson`: the right protocol and five broken ones, one step at a time.

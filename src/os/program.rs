@@ -1,0 +1,1 @@
+//! Runs somebody else's program within bounds, and leaves none of its processes.

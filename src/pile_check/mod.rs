@@ -1,0 +1,1 @@
+//! `pile-check`: holds other programs against the rules of the pile game.

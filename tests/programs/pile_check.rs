@@ -1,0 +1,1 @@
+//! `pile-check` on solutions in C, right and wrong.
