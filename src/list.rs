@@ -67,6 +67,11 @@ impl<T> List<T> {
         Iter { node: self.head, borrows: PhantomData }
     }
 
+    /// Walks the list from either end, and tells where each node lies and what it points to.
+    pub fn nodes(&self) -> Nodes<'_, T> {
+        Nodes { front: self.head, back: self.tail, borrows: PhantomData }
+    }
+
     /// Puts `value` in a new node between `prev` and `next`.
     ///
     /// # Safety
@@ -147,6 +152,51 @@ impl<'a, T> Iterator for Iter<'a, T> {
         let node = unsafe { self.node.as_ref() }?;
         self.node = node.next;
         Some(&node.value)
+    }
+}
+
+/// A node with its pointers as plain numbers, null as 0.
+pub struct NodeView<'a, T> {
+    pub address: usize,
+    pub prev: usize,
+    pub next: usize,
+    pub value: &'a T,
+}
+
+/// The nodes from `front` to `back`. Both are null once none is left.
+pub struct Nodes<'a, T> {
+    front: *const Node<T>,
+    back: *const Node<T>,
+    borrows: PhantomData<&'a List<T>>,
+}
+
+impl<'a, T> Nodes<'a, T> {
+    /// Takes the node at one end off the walk. `end` is `front` or `back`.
+    fn take_end(&mut self, end: *const Node<T>) -> Option<NodeView<'a, T>> {
+        // SAFETY: as in `Iter::next`.
+        let Node { prev, next, value } = unsafe { end.as_ref() }?;
+        if self.front == self.back {
+            (self.front, self.back) = (ptr::null(), ptr::null());
+        } else if end == self.front {
+            self.front = *next;
+        } else {
+            self.back = *prev;
+        }
+        Some(NodeView { address: end.addr(), prev: prev.addr(), next: next.addr(), value })
+    }
+}
+
+impl<'a, T> Iterator for Nodes<'a, T> {
+    type Item = NodeView<'a, T>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.take_end(self.front)
+    }
+}
+
+impl<T> DoubleEndedIterator for Nodes<'_, T> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.take_end(self.back)
     }
 }
 

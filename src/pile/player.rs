@@ -3,8 +3,8 @@
 use super::board::{Board, Task};
 use super::rules::Player;
 use super::stack::{Card, Stack, Weight, weigh};
-use crate::list::List;
-use crate::table::{self, Breach, Turn};
+use crate::list::{List, NodeView};
+use crate::table::{self, Breach, ListNode, Turn};
 
 pub struct PilePlayer {
     pub me: Player,
@@ -33,5 +33,15 @@ impl table::Player<Board> for PilePlayer {
             }
         }
         Ok(())
+    }
+
+    fn list(&self) -> impl DoubleEndedIterator<Item = ListNode> {
+        let nodes = self.pile.nodes();
+        nodes.map(|NodeView { address, prev, next, value }| ListNode {
+            address,
+            prev,
+            next,
+            card: value.0,
+        })
     }
 }

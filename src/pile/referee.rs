@@ -41,7 +41,9 @@ impl PileReferee {
     fn roll_ahead(&mut self, pace: Pace) {
         let players = self.record.setup().players;
         let most = match pace {
-            Pace::Flat => MAX_TURNS_PER_ROUTE.min(MAX_WEIGHTS_PER_ROUTE / usize::from(players)),
+            Pace::Flat | Pace::SlowMotion => {
+                MAX_TURNS_PER_ROUTE.min(MAX_WEIGHTS_PER_ROUTE / usize::from(players))
+            }
             Pace::PlayByPlay => 1,
         };
         let wanted = self.record.turns_left().min(most as u64) as usize;
@@ -180,9 +182,9 @@ impl fmt::Display for PileAction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Send { card, end, to } => {
-                write!(f, "writes its {} card, {card}, on the board for player-{to}", end.name())
+                write!(f, "writes its {} card, {card}, for player-{to}", end.name())
             }
-            Self::Collect => f.write_str("links the cards that were sent to it into its list"),
+            Self::Collect => f.write_str("links the cards sent to it into its list"),
             Self::Weigh(weight) => write!(f, "walks its list and writes the weight, {weight}"),
         }
     }

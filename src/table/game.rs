@@ -5,6 +5,7 @@ use super::frontend::Frontend;
 use super::probe::Sabotage;
 use super::probe::journal::Action;
 use super::seat::{Seat, Seats};
+use super::step::ListNode;
 use super::watchdog::Heartbeat;
 use crate::error::Error;
 use crate::os::atomics::AtomicsOnly;
@@ -48,6 +49,9 @@ pub trait Game {
 /// A player's side of a game, which lives in that player's process.
 pub trait Player<Board> {
     fn act(&mut self, turn: &Turn<'_, Board>) -> Result<(), Breach>;
+
+    /// Walks the player's list, for the live view.
+    fn list(&self) -> impl DoubleEndedIterator<Item = ListNode>;
 }
 
 /// What a player has while it holds the turn.

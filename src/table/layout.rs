@@ -4,8 +4,8 @@ use std::mem::offset_of;
 use std::sync::atomic::AtomicU8;
 
 use super::fault::Breach;
-use super::probe::Notes;
 use super::probe::journal::Extents;
+use super::probe::{Notes, SlowMotion};
 use super::route::Route;
 use super::seat::{Seat, Seats};
 use super::tuning::Hints;
@@ -32,13 +32,26 @@ pub struct Table<'t, Board> {
     pub shared: &'t Shared<Board>,
     /// The same memory as `shared`, for sabotage to write over.
     pub bytes: &'t [AtomicU8],
+    /// `None` in an unwatched game.
+    pub slow_motion: Option<SlowMotion<'t>>,
     semaphores: &'t [Semaphore],
 }
 
 impl<'t, Board: AtomicsOnly> Table<'t, Board> {
-    pub fn new(segment: &'t Segment<Shared<Board>>, seats: Seats) -> Self {
+    pub fn new(
+        segment: &'t Segment<Shared<Board>>,
+        seats: Seats,
+        slow_motion: Option<SlowMotion<'t>>,
+    ) -> Self {
         let (shared, bytes) = (segment.data(), segment.data_bytes());
-        Self { name: segment.name(), seats, shared, bytes, semaphores: segment.semaphores() }
+        Self {
+            name: segment.name(),
+            seats,
+            shared,
+            bytes,
+            slow_motion,
+            semaphores: segment.semaphores(),
+        }
     }
 }
 

@@ -2,11 +2,13 @@
 //!
 //! It knows nothing of cards or screens. `docs/how-it-works.md` has the order to read it in.
 
+mod director;
 mod equipment;
 mod fault;
 mod frontend;
 mod game;
 mod layout;
+mod ledger;
 mod operations;
 mod players;
 mod probe;
@@ -15,16 +17,18 @@ mod referee;
 mod route;
 mod seat;
 pub mod snapshot;
+mod step;
 mod supervisor;
 mod tuning;
 mod watchdog;
 
-pub use fault::{Breach, Fault};
+pub use fault::{Breach, Cause, Fault};
 pub use frontend::{Frontend, Pace, Readiness};
 pub use game::{Foul, Game, Plan, Player, Turn};
-pub use probe::{Wake, journal};
+pub use probe::{Gate, Gates, Wake, journal};
 pub use route::{MAX_STEPS, RouteKind};
 pub use seat::{Seat, Seats};
+pub use step::{ListNode, Operation, Step};
 pub use supervisor::{Ending, OnFault, Options, PostMortem, supervise};
 pub use tuning::WaitMode;
 pub use watchdog::Heartbeat;

@@ -1,14 +1,15 @@
 //! The three things that a process does at the table: wait, write and post.
 //!
-//! Each is the real operation, with a call of the probe before and after. The probe measures and
+//! Each is the real operation, with a call of the probe before and after. The probe watches and
 //! tests, and the tuning saves time; the protocol is the same without them.
 
 use super::fault::Breach;
 use super::game::Turn;
 use super::layout::Table;
-use super::probe::{Operation, Probe, Wake};
+use super::probe::{Probe, Wake};
 use super::route::Route;
 use super::seat::Seat;
+use super::step::Operation;
 use super::tuning::Tuning;
 use crate::os::semaphore::Waited;
 

@@ -7,7 +7,8 @@ use nix::unistd::Pid;
 use super::fault::{Breach, Cause, Fault};
 use super::layout::Table;
 use super::seat::Seat;
-use super::snapshot::{Process, Snapshot, State};
+use super::snapshot::{Position, Process, Snapshot, State};
+use super::step::Operation;
 use crate::os::children::{Child, Children, Life};
 use crate::os::semaphore::Semaphore;
 
@@ -26,10 +27,18 @@ pub struct Players<'t, Board> {
     /// The referee's own copy of the latest route; the shared one may be written over.
     pub route: Vec<Seat>,
     pub turn_is_out: bool,
+    /// Kept by the director of slow motion.
+    pub position: Option<Position>,
     pub counts: &'t mut Counts,
 }
 
-impl<Board> Players<'_, Board> {
+impl<'t, Board> Players<'t, Board> {
+    /// With nobody forked yet.
+    pub fn new(table: Table<'t, Board>, counts: &'t mut Counts) -> Self {
+        let (children, route) = (Children::default(), Vec::new());
+        Self { table, children, route, turn_is_out: false, position: None, counts }
+    }
+
     /// How many steps of the route the players say that they have taken.
     pub fn steps_taken(&self) -> usize {
         self.table.shared.route.position().min(self.route.len())
@@ -87,12 +96,14 @@ impl<Board> Players<'_, Board> {
 
     pub fn snapshot(&self) -> Snapshot {
         let (seats, turn_holder) = (self.table.seats, self.turn_holder());
+        let is_on_its_way = self.position.is_some_and(|at| at.next == Operation::Wait);
         let process = |seat: Seat| {
             let pid = self.pid(seat);
             let state = match self.child(seat).map(|child| child.life) {
                 _ if pid.is_none() => State::Reseating,
                 Some(Life::Reaped) => State::Reseating,
                 Some(Life::Stopped) => State::Stopped,
+                _ if seat == turn_holder && is_on_its_way => State::Posted,
                 _ if seat == turn_holder => State::HoldsTurn,
                 _ => State::Waits,
             };
@@ -102,13 +113,17 @@ impl<Board> Players<'_, Board> {
         Snapshot {
             processes: [Seat::REFEREE].into_iter().chain(seats.players()).map(process).collect(),
             turn_holder,
-            trail: self.route[..self.steps_taken()].to_vec(),
+            stops: [&[Seat::REFEREE], &self.route[..], &[Seat::REFEREE]].concat(),
+            position: self.position,
             reseats: self.counts.reseats,
             segment: self.table.name.to_owned(),
         }
     }
 
     fn turn_holder(&self) -> Seat {
+        if let Some(position) = self.position {
+            return position.seat;
+        }
         let due = self.route.get(self.steps_taken()).filter(|_| self.turn_is_out);
         due.copied().unwrap_or(Seat::REFEREE)
     }

@@ -37,18 +37,22 @@ pub fn take_turns<Board>(
     }
 }
 
-/// The referee sends the turn along `seats`, and returns true when it has come back.
-///
-/// A signal cuts its wait short when a player dies, and at each tick of a timer. It then asks
-/// `keep_waiting`, because a dead player would never post.
-pub fn send_turn_round<Board>(
+/// The referee sends the turn along `seats`.
+pub fn send_turn<Board>(
     me: &mut Process<'_, Board>,
     kind: RouteKind,
     seats: &[Seat],
+) -> Result<(), Breach> {
+    me.route().lay(kind, seats);
+    me.post(seats[0])
+}
+
+/// Then it waits, and returns true when the turn has come back. A signal cuts the wait short when
+/// a player dies, and at each tick of a timer. It then asks `keep_waiting`: the dead never post.
+pub fn await_turn<Board>(
+    me: &mut Process<'_, Board>,
     mut keep_waiting: impl FnMut() -> bool,
 ) -> Result<bool, Breach> {
-    me.route().lay(kind, seats);
-    me.post(seats[0])?;
     while me.wait()? == Waited::Interrupted {
         if !keep_waiting() {
             return Ok(false);

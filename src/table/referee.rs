@@ -6,19 +6,21 @@
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use super::equipment::Watched;
 use super::fault::{Breach, Cause, Fault};
 use super::frontend::{Frontend, Readiness};
-use super::game::{Foul, Game};
+use super::game::Game;
+use super::ledger::Ledger;
 use super::operations::Process;
 use super::players::Players;
-use super::probe::journal::{Action, EntryKind, Journal, Stop};
+use super::probe::journal::{EntryKind, Journal};
 use super::protocol;
 use super::route::RouteKind;
 use super::seat::Seat;
 use super::watchdog::Watchdog;
 use crate::error::Error;
 use crate::os::children::Life;
-use crate::os::clock::{Moment, Ticker};
+use crate::os::clock::Ticker;
 use crate::os::signals;
 
 /// The referee for as long as one seating lasts.
@@ -31,19 +33,29 @@ pub struct Referee<'t, 'j, G: Game> {
     pub timeout: Option<Duration>,
     pub ticker: Ticker,
     pub faults: Vec<Fault>,
+    pub ledger: Ledger<G>,
+}
+
+/// What came of sending the turn round.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trip {
+    /// At least one step was good. Those before a fault are kept.
+    Fruitful,
+    Fruitless,
+    /// No step was good, but the fault came while the game was held, so none was owed.
+    Excused,
 }
 
 impl<'t, G: Game> Referee<'t, '_, G> {
-    /// Forks the players, and waits until each has built its hand.
-    pub fn seat_players(&mut self, me: &mut Process<'t, G::Board>) -> Result<(), Error> {
-        let seats: Vec<Seat> = self.game.seats().players().collect();
-        for &seat in &seats {
+    pub fn fork_players(&mut self, me: &Process<'t, G::Board>) -> Result<(), Error> {
+        for seat in self.game.seats().players() {
             signals::check_quit()?;
             let reseats = self.players.counts.reseats;
             let forked = self.players.children.fork(&seat.to_string(), || {
                 let mut me = me.forked(seat, reseats);
                 me.probe.sabotage.reach("seating");
-                let mut player = self.game.sit_down(seat, &me.table.shared.heartbeat);
+                let player = self.game.sit_down(seat, &me.table.shared.heartbeat);
+                let mut player = Watched::new(player, &me);
                 let status =
                     protocol::take_turns(&mut me, &mut player).map_or_else(|it| it as i32, |()| 0);
                 // The kernel frees a list of millions far faster than a walk along it would.
@@ -56,39 +68,73 @@ impl<'t, G: Game> Referee<'t, '_, G> {
             })?;
             self.journal.enter(EntryKind::Forked { seat, pid })?;
         }
-        self.travel(me, RouteKind::RollCall, &seats).map(drop)
+        Ok(())
     }
 
-    /// Sends the turn round and returns the number of good steps. Those before a fault are kept.
-    pub fn travel(
-        &mut self,
-        me: &mut Process<'t, G::Board>,
-        kind: RouteKind,
-        seats: &[Seat],
-    ) -> Result<usize, Error> {
-        self.journal.enter(EntryKind::Routed { kind, seats })?;
+    pub fn begin_trip(&mut self, kind: RouteKind, seats: &[Seat]) -> Result<(), Error> {
         seats.clone_into(&mut self.players.route);
-        me.tuning.iter_mut().for_each(|tuning| tuning.before_route(seats.len()));
+        self.ledger.open(kind, self.journal.is_kept() || self.players.table.slow_motion.is_some());
+        self.journal.enter(EntryKind::Routed { kind, seats })
+    }
 
-        let (mut watchdog, mut watched) = (Watchdog::default(), Ok(()));
+    pub fn send_turn(&mut self, me: &mut Process<'t, G::Board>, kind: RouteKind, seats: &[Seat]) {
+        me.tuning.iter_mut().for_each(|tuning| tuning.before_route(seats.len()));
         self.players.turn_is_out = true;
-        let trip = protocol::send_turn_round(me, kind, seats, || {
-            watched = self.watch(&mut watchdog);
+        self.faults.extend(protocol::send_turn(me, kind, seats).err().map(Fault::from));
+    }
+
+    /// Returns when the turn is back, or after a fault.
+    pub fn await_turn(&mut self, me: &mut Process<'t, G::Board>) -> Result<(), Error> {
+        if !self.faults.is_empty() {
+            return Ok(());
+        }
+        let (mut watchdog, mut watched) = (Watchdog::default(), Ok(()));
+        let is_back = protocol::await_turn(me, || {
+            watched = self.watch(&mut watchdog, Players::laggard);
             watched.is_ok() && self.faults.is_empty()
         });
-        watched?;
-        self.faults.extend(trip.err().map(Fault::from));
-        if trip == Ok(true) {
+        self.faults.extend(is_back.err().map(Fault::from));
+        if is_back == Ok(true) {
             self.players.turn_is_out = false;
             self.players.count_turn(Seat::REFEREE);
         }
-        self.check_trip(me, kind)
+        watched
+    }
+
+    /// Holds the steps that have been taken since the last check against the record.
+    pub fn check_steps(&mut self) {
+        let checked = self.ledger.check(&mut self.players, self.game, self.frontend);
+        self.faults.extend(checked.err());
+    }
+
+    pub fn end_trip(&mut self, me: &Process<'t, G::Board>) -> Result<Trip, Error> {
+        let since = self.journal.now();
+        me.probe.sabotage.reach("check");
+        self.check_steps();
+        self.ledger.enter(&self.players, self.journal, usize::MAX, since)?;
+        let steps = self.ledger.good_steps();
+        if !self.players.turn_is_out && !self.ledger.has_bad_step() {
+            if steps < self.players.route.len() {
+                self.faults.push(Breach::WokenOutOfTurn.into());
+            } else {
+                self.journal.enter(EntryKind::Checked { since, steps })?;
+            }
+        }
+        Ok(if steps > 0 { Trip::Fruitful } else { Trip::Fruitless })
+    }
+
+    /// Brings the journal up to date in the middle of a trip, for the stops before `end`.
+    pub fn enter_stops_before(&mut self, end: usize) -> Result<(), Error> {
+        self.ledger.enter(&self.players, self.journal, end, self.journal.now())
     }
 
     /// Tells the players to leave, and waits for them. A stopped one cannot, and is not waited for.
     pub fn dismiss(&mut self, me: &mut Process<'t, G::Board>) -> Result<(), Error> {
         let seats = self.game.seats();
         self.journal.enter(EntryKind::Routed { kind: RouteKind::Leave, seats: &[] })?;
+        if let Some(slow_motion) = me.table.slow_motion {
+            seats.players().for_each(|seat| slow_motion.open_gate(seat));
+        }
         if let Err(breach) = protocol::dismiss(me, seats) {
             self.faults.push(breach.into());
             return Ok(());
@@ -99,6 +145,7 @@ impl<'t, G: Game> Referee<'t, '_, G> {
             while self.players.is(seat, Life::Running) {
                 let ended = self.players.children.await_change();
                 signals::check_quit()?;
+                self.journal.keep_up()?;
                 for (seat, status) in self.players.by_seat(ended) {
                     self.see_off(seat, status)?;
                 }
@@ -127,17 +174,33 @@ impl<'t, G: Game> Referee<'t, '_, G> {
         signals::check_quit()
     }
 
+    pub fn catch_up(&mut self) -> Result<Readiness, Error> {
+        self.journal.keep_up()?;
+        self.frontend.catch_up(&|| self.players.snapshot())
+    }
+
     pub fn refresh_frontend(&mut self) -> Result<Readiness, Error> {
         self.frontend.refresh(&|| self.players.snapshot())
     }
 
-    /// What the referee does each time that a signal cuts its wait for the turn short.
-    fn watch(&mut self, watchdog: &mut Watchdog) -> Result<(), Error> {
+    /// What the referee does each time that a signal cuts its wait for the players short.
+    pub fn watch(
+        &mut self,
+        watchdog: &mut Watchdog,
+        laggard: impl Fn(&Players<'t, G::Board>) -> Option<Seat>,
+    ) -> Result<(), Error> {
         self.look_around()?;
-        if self.faults.is_empty()
-            && self.ticker.has_ticked()
-            && self.refresh_frontend()? == Readiness::Ready
-            && let Some(laggard) = self.players.laggard()
+        if !self.faults.is_empty() || !self.ticker.has_ticked() {
+            return Ok(());
+        }
+        // A trace must not fall behind while one player holds the route up.
+        if self.journal.is_kept() && self.players.turn_is_out && watchdog.is_stalled() {
+            self.check_steps();
+            self.enter_stops_before(self.ledger.good_steps())?;
+        }
+        self.journal.keep_up()?;
+        if self.refresh_frontend()? == Readiness::Ready
+            && let Some(laggard) = laggard(&self.players)
         {
             let beats = self.players.table.shared.heartbeat.beats();
             let progress = beats.saturating_add(self.players.steps_taken() as u64);
@@ -153,51 +216,5 @@ impl<'t, G: Game> Referee<'t, '_, G> {
         let stopped = self.players.is(laggard, Life::Stopped);
         self.faults.push(self.players.fault(laggard, Cause::TimedOut { after, stopped }));
         true
-    }
-
-    fn check_trip(&mut self, me: &Process<'t, G::Board>, kind: RouteKind) -> Result<usize, Error> {
-        let (taken, since) = (self.players.steps_taken(), self.journal.now());
-        let (mut good, mut actions) = (0, Vec::new());
-        let checked = (0..taken).try_for_each(|step| {
-            me.probe.sabotage.reach("check");
-            actions.extend(self.check_step(kind, step)?.filter(|_| self.journal.is_kept()));
-            good += 1;
-            Ok(())
-        });
-        self.enter_trip(&actions, since)?;
-        match checked {
-            Err(fault) => self.faults.push(fault),
-            Ok(()) if self.players.turn_is_out => {}
-            Ok(()) if taken < self.players.route.len() => {
-                self.faults.push(Breach::WokenOutOfTurn.into());
-            }
-            Ok(()) => self.journal.enter(EntryKind::Checked { since, steps: taken })?,
-        }
-        Ok(good)
-    }
-
-    /// Was the step taken by the right player, and by the rules? A roll call has no action.
-    fn check_step(&mut self, kind: RouteKind, step: usize) -> Result<Option<G::Action>, Fault> {
-        self.players.check_signature(step)?;
-        if kind == RouteKind::RollCall {
-            return Ok(None);
-        }
-        let checked = self.game.check(&self.players.table.shared.board, step, self.frontend);
-        let seat = self.players.route[step];
-        checked.map(Some).map_err(|Foul(what)| self.players.fault(seat, Cause::Foul(what)))
-    }
-
-    fn enter_trip(&mut self, actions: &[G::Action], end: Moment) -> Result<(), Error> {
-        if !self.journal.is_kept() {
-            return Ok(());
-        }
-        let players = &self.players;
-        let seats = players.route.iter().copied().chain([Seat::REFEREE]);
-        let stops = seats.enumerate().map_while(|(step, seat)| {
-            let action = actions.get(step).map(|action| action as &dyn Action);
-            let (pid, semaphore) = (players.pid(seat)?, players.semaphore_value(seat));
-            Some(Stop { seat, pid, semaphore, action })
-        });
-        self.journal.enter_trip(&players.table.shared.notes, stops, end)
     }
 }

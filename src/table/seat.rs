@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// A player's number, as its game counts them, or the referee. Displays as the process's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Seat(pub u16);
 
 impl Seat {

@@ -3,16 +3,29 @@
 use nix::unistd::Pid;
 
 use super::seat::Seat;
+use super::step::Operation;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Snapshot {
     /// The referee, then the players.
     pub processes: Vec<Process>,
     pub turn_holder: Seat,
-    /// The seats that the turn has passed on its latest route.
-    pub trail: Vec<Seat>,
+    /// The turn's latest way: the referee, the route, and the referee again.
+    pub stops: Vec<Seat>,
+    /// `None` unless the game is in slow motion.
+    pub position: Option<Position>,
     pub reseats: u64,
     pub segment: String,
+}
+
+/// Where the turn is in slow motion.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Position {
+    /// An index of [`Snapshot::stops`].
+    pub stop: usize,
+    pub seat: Seat,
+    /// What that process is held before. Before a wait, the turn lies in its semaphore.
+    pub next: Operation,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +41,8 @@ pub struct Process {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum State {
     HoldsTurn,
+    /// Its semaphore is at 1, and it has yet to wake.
+    Posted,
     Waits,
     Stopped,
     Reseating,
@@ -36,6 +51,10 @@ pub enum State {
 impl Snapshot {
     pub fn players(&self) -> &[Process] {
         &self.processes[1..]
+    }
+
+    pub fn process(&self, seat: Seat) -> Option<&Process> {
+        self.processes.iter().find(|process| process.seat == seat)
     }
 }
 

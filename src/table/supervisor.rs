@@ -6,19 +6,22 @@
 
 use std::time::Duration;
 
+use super::director::travel;
 use super::fault::Fault;
 use super::frontend::{Frontend, Pace, Readiness};
 use super::game::{Game, Plan};
 use super::layout::{Table, extents};
+use super::ledger::Ledger;
 use super::operations::Process;
 use super::players::{Counts, Players};
+use super::probe::SlowMotion;
 use super::probe::journal::{EntryKind, Journal, Observer};
-use super::referee::Referee;
+use super::referee::{Referee, Trip};
 use super::route::RouteKind;
 use super::snapshot::Snapshot;
 use super::tuning::WaitMode;
 use crate::error::Error;
-use crate::os::children::{Children, kernel_state};
+use crate::os::children::kernel_state;
 use crate::os::clock::Ticker;
 use crate::os::segment::Segment;
 
@@ -66,12 +69,21 @@ pub fn supervise<G: Game>(
     let counts = &mut Counts { reseats: 0, turns: vec![0; seats.processes()] };
     let mut fruitless = 0;
     loop {
-        let table = Table::new(&segment, seats);
+        let is_slow = frontend.pace() == Pace::SlowMotion;
+        let gates = is_slow.then(|| SlowMotion::create_segment(seats)).transpose()?;
+        let slow_motion = gates.as_ref().map(|gates| SlowMotion::new(gates, seats));
+        let table = Table::new(&segment, seats, slow_motion);
         let mut me = Process::referee(table, options.wait, journal.is_kept(), counts.reseats);
-        let (children, route) = (Children::default(), Vec::new());
-        let players = Players { table, children, route, turn_is_out: false, counts };
-        let (timeout, ticker, faults) = (options.timeout, Ticker::default(), Vec::new());
-        let mut referee = Referee { game, frontend, journal, players, timeout, ticker, faults };
+        let mut referee = Referee {
+            game,
+            frontend,
+            journal,
+            players: Players::new(table, counts),
+            timeout: options.timeout,
+            ticker: Ticker::default(),
+            faults: Vec::new(),
+            ledger: Ledger::new(),
+        };
 
         let is_over = play_until_fault(&mut referee, &mut me, &mut fruitless)?;
         if let Some(ending) = judge(&mut referee, is_over, options.on_fault, fruitless)? {
@@ -94,21 +106,23 @@ fn play_until_fault<'t, G: Game>(
     if is_paced && referee.players.counts.reseats > 0 {
         referee.refresh_frontend()?;
     }
-    referee.seat_players(me)?;
-    let mut route = Vec::new();
+    referee.fork_players(me)?;
+    let mut route = Vec::from_iter(referee.game.seats().players());
+    travel(referee, me, RouteKind::RollCall, &route)?;
     loop {
         if is_paced {
             shared.hints.rest();
         }
         route.clear();
         // A fault while seating is dealt with only after this, which shows if a play was owed.
-        if referee.frontend.catch_up(&|| referee.players.snapshot())? == Readiness::Ready {
+        if referee.catch_up()? == Readiness::Ready {
             match referee.game.plan(&shared.board, &mut route, referee.frontend)? {
                 Plan::Route if !referee.faults.is_empty() => *fruitless += 1,
-                Plan::Route => {
-                    let steps = referee.travel(me, RouteKind::Play, &route)?;
-                    *fruitless = if steps == 0 { *fruitless + 1 } else { 0 };
-                }
+                Plan::Route => match travel(referee, me, RouteKind::Play, &route)? {
+                    Trip::Fruitful => *fruitless = 0,
+                    Trip::Fruitless => *fruitless += 1,
+                    Trip::Excused => {}
+                },
                 Plan::NeedsInput => {
                     shared.hints.rest();
                     if referee.refresh_frontend()? == Readiness::Ready {

@@ -53,4 +53,8 @@ impl Watchdog {
         }
         self.stalled
     }
+
+    pub fn is_stalled(&self) -> bool {
+        !self.stalled.is_zero()
+    }
 }

@@ -29,7 +29,7 @@ impl Suit {
     }
 }
 
-/// Cards order by value, and equal values by suit. Displays as rank and suit: `KH`.
+/// Cards order by value, and equal values by suit. Displays as `KH`, or with `{:#}` as `K♥`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Card(u8);
 
@@ -71,7 +71,8 @@ impl Card {
 
 impl fmt::Display for Card {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.rank(), self.suit().letter())
+        let suit = if f.alternate() { self.suit().symbol() } else { self.suit().letter() };
+        write!(f, "{}{suit}", self.rank())
     }
 }
 

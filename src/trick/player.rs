@@ -5,8 +5,8 @@ use super::card::Card;
 use super::deal::Deals;
 use super::rules::card_to_play;
 use super::team::Player;
-use crate::list::List;
-use crate::table::{self, Breach, Turn};
+use crate::list::{List, NodeView};
+use crate::table::{self, Breach, ListNode, Turn};
 
 pub struct TrickPlayer {
     pub me: Player,
@@ -21,6 +21,16 @@ impl table::Player<Board> for TrickPlayer {
             Order::Play { place } => self.play(turn, place),
         }
         .ok_or(Breach::Corrupt)
+    }
+
+    fn list(&self) -> impl DoubleEndedIterator<Item = ListNode> {
+        let nodes = self.hand.nodes();
+        nodes.map(|NodeView { address, prev, next, value }| ListNode {
+            address,
+            prev,
+            next,
+            card: value.code().into(),
+        })
     }
 }
 

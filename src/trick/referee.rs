@@ -101,7 +101,9 @@ impl fmt::Display for TrickAction {
             Self::Deal { shuffled: true } => f.write_str("shuffles and writes board.hands"),
             Self::Deal { shuffled: false } => f.write_str("writes the next deal to board.hands"),
             Self::Play { card, place } => {
-                write!(f, "takes {card} from its list and writes it to board.cards[{place}]")
+                f.write_str("takes ")?;
+                card.fmt(f)?;
+                write!(f, " from its list and writes it to board.cards[{place}]")
             }
         }
     }

@@ -2,15 +2,10 @@
 
 use super::notes::{Stopwatch, Wake};
 use super::sabotage::Sabotage;
+use super::slow_motion::Brake;
 use crate::table::route::Route;
 use crate::table::seat::Seat;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Operation {
-    Wait,
-    Write,
-    Post(Seat),
-}
+use crate::table::step::Operation;
 
 pub struct Probe<'t> {
     pub seat: Seat,
@@ -18,10 +13,15 @@ pub struct Probe<'t> {
     /// `None` unless a journal is kept, so that nobody reads the clock in vain.
     pub stopwatch: Option<Stopwatch<'t>>,
     pub sabotage: Sabotage<'t>,
+    /// `None` unless this is a player in slow motion.
+    pub brake: Option<Brake<'t>>,
 }
 
 impl Probe<'_> {
     pub fn before(&mut self, operation: Operation) {
+        if let Some(brake) = self.brake {
+            brake.hold_before(operation);
+        }
         match operation {
             Operation::Wait => self.time(|stopwatch, _| stopwatch.begins_to_wait()),
             Operation::Write => self.sabotage.reach("before-write"),

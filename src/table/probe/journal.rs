@@ -15,6 +15,11 @@ use crate::table::seat::Seat;
 pub trait Observer {
     fn observe(&mut self, entry: &Entry<'_>) -> Result<(), Error>;
 
+    /// Called at least at each tick, for an observer that holds output back.
+    fn keep_up(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// The table has been cleared for good, however the game ended.
     fn close(&mut self) -> Result<(), Error>;
 }
@@ -81,8 +86,11 @@ pub struct Extents {
     pub semaphores: Range<usize>,
 }
 
-/// One process on a route, as the referee finds it when the trip is over.
+/// One process on a route, as the referee finds it.
 pub struct Stop<'a> {
+    pub step: usize,
+    /// The process before it.
+    pub poster: (Seat, Pid),
     pub seat: Seat,
     pub pid: Pid,
     pub semaphore: i32,
@@ -109,37 +117,36 @@ impl<'a> Journal<'a> {
         if self.is_kept() { Moment::now() } else { self.latest }
     }
 
+    pub fn keep_up(&mut self) -> Result<(), Error> {
+        self.observers.iter_mut().try_for_each(|observer| observer.keep_up())
+    }
+
     /// Enters something that the referee does now.
     pub fn enter(&mut self, kind: EntryKind<'_>) -> Result<(), Error> {
         self.tell(self.now(), (Seat::REFEREE, self.referee), kind)
     }
 
-    /// Enters the posts, wake-ups and writes that were noted on the latest route, up to `end`.
-    pub fn enter_trip<'s>(
+    /// Enters the posts, wake-ups and writes that were noted at `stops` up to `end`, each once.
+    pub fn enter_stops<'s>(
         &mut self,
         notes: &Notes,
         stops: impl Iterator<Item = Stop<'s>>,
         end: Moment,
     ) -> Result<(), Error> {
-        let mut poster = (Seat::REFEREE, self.referee);
-        for (step, Stop { seat, pid, semaphore, action }) in stops.enumerate() {
+        for Stop { step, poster, seat, pid, semaphore, action } in stops {
             let times = notes.take(step, self.latest..=end);
             // A process can die between its note and its post, so only the effect proves the post.
             if let Some(at) = times.posting.filter(|_| times.woke.is_some() || semaphore > 0) {
                 self.tell(at, poster, EntryKind::Posted { to: seat })?;
             }
-            poster = (seat, pid);
             if let Some(at) = times.woke {
                 let (since, wake) = (times.waiting_since.min(at), times.wake);
-                self.tell(at, poster, EntryKind::Woke { since, wake })?;
+                self.tell(at, (seat, pid), EntryKind::Woke { since, wake })?;
             }
             if times.wrote.is_some() || action.is_some() {
                 let since = self.latest;
-                self.tell(
-                    times.wrote.unwrap_or(since),
-                    poster,
-                    EntryKind::Wrote { since, action },
-                )?;
+                let at = times.wrote.unwrap_or(since);
+                self.tell(at, (seat, pid), EntryKind::Wrote { since, action })?;
             }
         }
         Ok(())

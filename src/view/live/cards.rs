@@ -1,7 +1,7 @@
 //! Draws playing cards: one on the table, and a hand in three shapes.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Rect};
+use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{Clear, Widget};
@@ -15,15 +15,15 @@ pub const FAN_HEIGHT: u16 = 4;
 const FAN_STEP: u16 = 3;
 const FAN_CARD_WIDTH: u16 = 5;
 
-fn face(card: Card) -> String {
-    format!("{}{}", card.rank(), card.suit().symbol())
+pub fn face(card: Card) -> Span<'static> {
+    Span::styled(format!("{card:#}"), of_suit(card.suit()))
 }
 
 /// `K♥`, or `(2♣)` if it does not count.
 pub fn played(play: Play) -> Span<'static> {
-    match face(play.card) {
-        face if play.counts => Span::styled(format!(" {face} "), of_suit(play.card.suit())),
-        face => format!("({face})").dim(),
+    match play.card {
+        card if play.counts => Span::styled(format!(" {card:#} "), of_suit(card.suit())),
+        card => format!("({card:#})").dim(),
     }
 }
 
@@ -32,16 +32,15 @@ pub fn draw_on_table(play: Play, area: Rect, buffer: &mut Buffer) {
     let outline = rounded_box().border_style(border);
     let inside = outline.inner(area);
     outline.render(area, buffer);
-    let middle = inside.centered_vertically(Constraint::Length(1));
     let face = if play.counts { played(play).bold() } else { played(play) };
-    Line::from(face).centered().render(middle, buffer);
-    if inside.height >= 3 {
+    Line::from(face).centered().render(inside, buffer);
+    if inside.height >= 2 {
         let worth =
             if play.counts { format!("+{}", play.card.value()) } else { "no count".to_owned() };
         Line::from(worth)
             .dim()
             .centered()
-            .render(inside.rows().next_back().unwrap_or(middle), buffer);
+            .render(inside.rows().next_back().unwrap_or(inside), buffer);
     }
 }
 

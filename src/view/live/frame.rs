@@ -1,4 +1,4 @@
-//! The whole screen: a title, the game, the machinery and the keys.
+//! A game's whole screen: the scene, the latest step, the machinery and the picked player's list.
 
 use std::collections::VecDeque;
 
@@ -7,55 +7,88 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Paragraph, Widget, Wrap};
+use ratatui::widgets::Widget;
 
+use super::chrome::Chrome;
+use super::list::{self, WalkedList};
 use super::machinery::{self, Machinery};
 use super::scene::Scene;
 use super::tempo::Tempo;
-use super::theme::{AMBER, GREEN};
+use super::theme::{AMBER, GREEN, WIDE};
 use crate::table::snapshot::{Snapshot, State};
-use crate::table::{Fault, Seat};
+use crate::table::{Fault, Seat, Step};
+use crate::text::counted;
 
-const KEYS: [(&str, &str); 7] = [
+const KEYS: [(&str, &str); 8] = [
     ("Space", "pause"),
+    ("Enter", "step"),
+    ("n", "card"),
+    ("+-", "speed"),
+    ("↑↓", "pick"),
+    ("k", "kill"),
+    ("s/c", "stop/go"),
+    ("q", "quit"),
+];
+const KEYS_IN_FULL: [(&str, &str); 9] = [
+    ("Space", "pause"),
+    ("Enter", "one step"),
     ("n", "one card"),
     ("+ -", "speed"),
-    ("Arrows", "pick"),
-    ("k", "kill"),
-    ("s", "stop"),
+    ("Arrows", "pick a player"),
+    ("k", "kill it"),
+    ("s", "stop it"),
+    ("c", "continue it"),
     ("q", "quit"),
 ];
 
-pub fn fits(area: Rect) -> bool {
-    area.width >= 80 && area.height >= 24
-}
-
 pub struct Frame<'a> {
     pub table: &'a Snapshot,
+    /// `None` if there has been none since the players sat down.
+    pub latest_step: Option<&'a Step>,
     pub is_waiting: bool,
     pub picked: Seat,
+    pub picked_list: &'a WalkedList,
     pub tempo: &'a Tempo,
     pub faults: &'a VecDeque<Fault>,
 }
 
 impl Frame<'_> {
-    pub fn draw(&self, scene: &impl Scene, area: Rect, buffer: &mut Buffer) {
-        if !fits(area) {
-            let notice = "The terminal is too small: enlarge it to 80 x 24, or press q.";
-            return Paragraph::new(notice).wrap(Wrap { trim: true }).render(area, buffer);
-        }
-        let rows = [Length(1), Fill(1), Length(machinery::height(self.table, area)), Length(1)];
-        let [top, game, machines, bottom] = Layout::vertical(rows).areas(area);
-        let status = Line::from(vec![" ".into(), self.status(), " ".into()]);
-        let [left, right] = Layout::horizontal([Fill(1), Length(status.width() as u16)]).areas(top);
-        Line::from(format!(" {}", scene.title())).bold().render(left, buffer);
-        status.render(right, buffer);
-        scene.draw(game, self.picked, buffer);
+    pub fn draw<S: Scene>(&self, scene: &S, screen: Rect, buffer: &mut Buffer) {
         let Self { table, picked, faults, .. } = *self;
+        let is_wide = screen.width >= WIDE;
+        let keys: &[_] = if is_wide { &KEYS_IN_FULL } else { &KEYS };
+        let chrome = Chrome { title: scene.title(), status: self.status(), keys };
+        let Some(area) = chrome.draw(screen, buffer) else { return };
+        let list_height = if is_wide && screen.height >= 30 { list::HEIGHT } else { 0 };
+        let machinery_height = machinery::height(table, screen);
+        let rows = [Fill(1), Length(1), Length(machinery_height), Length(list_height)];
+        let [game, caption, machines, list] = Layout::vertical(rows).areas(area);
+        scene.draw(game, table, picked, buffer);
+        self.caption().render(caption, buffer);
         machinery::draw(&Machinery { table, picked, faults }, machines, buffer);
-        let keys = KEYS.map(|(key, action)| [key.bold(), format!(" {action}  ").into()]);
-        Line::from_iter([" ".into()].into_iter().chain(keys.into_iter().flatten()))
-            .render(bottom, buffer);
+        if !list.is_empty() {
+            self.picked_list.draw(picked, S::face, list, buffer);
+        }
+    }
+
+    /// What has just happened.
+    fn caption(&self) -> Line<'static> {
+        let (seat, did) = match self.latest_step {
+            None => (Seat::REFEREE, "has forked the players, and holds the turn".to_owned()),
+            Some(Step::Planned) => {
+                let turns = counted(self.table.stops.len() as u64 - 2, "turn");
+                (Seat::REFEREE, format!("writes its orders for a route of {turns}"))
+            }
+            Some(Step::Wrote { seat, action }) => (*seat, action.clone()),
+            Some(&Step::Posted { seat, to }) => {
+                let whose = if to == seat { "its own".to_owned() } else { format!("{to}'s") };
+                (seat, format!("posts {whose} semaphore, which goes to 1 and holds the turn"))
+            }
+            Some(&Step::Woke { seat }) => {
+                (seat, "wakes: its semaphore goes back to 0, and it holds the turn".to_owned())
+            }
+        };
+        Line::from(vec![format!(" {seat} ").fg(AMBER).bold(), did.bold()])
     }
 
     fn status(&self) -> Span<'static> {

@@ -1,31 +1,37 @@
 //! The live view's main part: it takes events and keys, holds the game, and has it drawn.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::io::{IsTerminal, stderr};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
 
 use super::frame::Frame;
-use super::keys::Key;
+use super::keys::{Key, moved};
+use super::list::WalkedList;
 use super::scene::{Scene, remember};
 use super::screen::Screen;
-use super::tempo::Tempo;
+use super::tempo::{Stride, Tempo};
 use crate::error::Error;
 use crate::os::output::{Output, say};
 use crate::os::signals;
 use crate::table::snapshot::{Process, Snapshot};
-use crate::table::{Fault, Frontend, Pace, Readiness};
+use crate::table::{Fault, Frontend, ListNode, Pace, Readiness, Seat, Step};
 use crate::view::format::GameEvent;
 
-/// A game that runs faster than this is not drawn card by card.
+/// A game that runs faster than this is not drawn step by step.
 const FRAME_TIME: Duration = Duration::from_millis(16);
+
 pub struct Live<S> {
     scene: S,
     screen: Screen,
     tempo: Tempo,
     /// An index among the players.
     picked: usize,
+    latest_step: Option<Step>,
+    /// The step that is about to be shown has played a card.
+    has_new_card: bool,
+    lists: HashMap<Seat, WalkedList>,
     faults: VecDeque<Fault>,
     /// Lines for stderr, which must wait if that is the screen too.
     remarks: Vec<String>,
@@ -43,6 +49,9 @@ impl<S: Scene> Live<S> {
             screen: Screen::open()?,
             tempo: Tempo::new(delay),
             picked: 0,
+            latest_step: None,
+            has_new_card: false,
+            lists: HashMap::new(),
             faults: VecDeque::new(),
             remarks: Vec::new(),
             is_waiting: false,
@@ -62,10 +71,13 @@ impl<S: Scene> Live<S> {
         }
         signals::check_quit()?;
         if self.drawn.as_ref() != Some(&table) {
+            let picked = table.players()[self.picked].seat;
             let frame = Frame {
                 table: &table,
+                latest_step: self.latest_step.as_ref(),
                 is_waiting: self.is_waiting,
-                picked: table.players()[self.picked].seat,
+                picked,
+                picked_list: self.lists.entry(picked).or_default(),
                 tempo: &self.tempo,
                 faults: &self.faults,
             };
@@ -78,16 +90,16 @@ impl<S: Scene> Live<S> {
     fn obey(&mut self, key: Key, players: &[Process]) {
         match key {
             Key::Pause => self.tempo.toggle_pause(),
-            Key::Step => self.tempo.step(),
+            Key::Step => self.tempo.allow(Stride::Step),
+            Key::Card => self.tempo.allow(Stride::Card),
             Key::Faster => self.tempo.faster(),
             Key::Slower => self.tempo.slower(),
-            Key::Move(by) => {
-                let moved = self.picked.cast_signed() + by;
-                self.picked = moved.rem_euclid(players.len().cast_signed()).cast_unsigned();
-            }
+            Key::Move(by) => self.picked = moved(self.picked, by, players.len()),
             Key::Kill => signal(players[self.picked], Signal::SIGKILL),
             Key::Stop => signal(players[self.picked], Signal::SIGSTOP),
+            Key::Continue => signal(players[self.picked], Signal::SIGCONT),
             Key::Quit => signals::ask_to_quit(Signal::SIGINT),
+            Key::Other => {}
         }
     }
 }
@@ -100,7 +112,21 @@ fn signal(player: Process, signal: Signal) {
 
 impl<S: Scene> Frontend<S::Event> for Live<S> {
     fn show(&mut self, event: &S::Event) {
-        self.tempo.hold(self.scene.show(event), event.is_card());
+        self.tempo.linger(self.scene.show(event));
+        self.has_new_card |= event.is_card();
+        self.drawn = None;
+    }
+
+    fn show_step(&mut self, step: Step) {
+        if let Step::Planned = step {
+            self.scene.begin_route();
+        }
+        self.tempo.count_step(std::mem::take(&mut self.has_new_card));
+        (self.latest_step, self.is_waiting, self.drawn) = (Some(step), false, None);
+    }
+
+    fn show_list(&mut self, seat: Seat, nodes: Vec<ListNode>) {
+        self.lists.entry(seat).or_default().update(nodes);
         (self.is_waiting, self.drawn) = (false, None);
     }
 
@@ -111,15 +137,16 @@ impl<S: Scene> Frontend<S::Event> for Live<S> {
     fn show_fault(&mut self, fault: &Fault, line: &str) {
         self.remark(line);
         remember(&mut self.faults, fault.clone());
-        self.drawn = None;
+        self.lists.clear();
+        (self.latest_step, self.drawn) = (None, None);
     }
 
     fn pace(&self) -> Pace {
-        Pace::PlayByPlay
+        Pace::SlowMotion
     }
 
     fn catch_up(&mut self, table: &dyn Fn() -> Snapshot) -> Result<Readiness, Error> {
-        if self.tempo.time_to_wait().is_some() || self.drawn_at.elapsed() >= FRAME_TIME {
+        if self.tempo.time_to_wait() >= Some(FRAME_TIME) || self.drawn_at.elapsed() >= FRAME_TIME {
             self.attend(table())?;
         }
         let Some(time) = self.tempo.time_to_wait() else { return Ok(Readiness::Ready) };

@@ -5,23 +5,35 @@
 
 const ESCAPE: u8 = 0x1b;
 const PAGE: isize = 25;
+/// The numbers of the sequences between which a terminal puts pasted text.
+const PASTE_START: u8 = 200;
+const PASTE_END: u8 = 201;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key {
     Pause,
     Step,
+    Card,
     Faster,
     Slower,
     /// Pick the player so many places further on.
     Move(isize),
     Kill,
     Stop,
+    Continue,
     Quit,
+    Other,
+}
+
+#[derive(Default)]
+pub struct Decoder {
+    state: State,
+    is_in_paste: bool,
 }
 
 /// An escape sequence can be cut in two between reads.
 #[derive(Clone, Copy, Default)]
-pub enum Decoder {
+enum State {
     #[default]
     Plain,
     AfterEscape,
@@ -31,18 +43,28 @@ pub enum Decoder {
 }
 
 impl Decoder {
-    pub fn feed(&mut self, byte: u8) -> Option<Key> {
-        match (std::mem::take(self), byte) {
-            (_, ESCAPE) => *self = Self::AfterEscape,
-            (Self::AfterEscape, b'[' | b'O') => *self = Self::InSequence { number: 0 },
-            (Self::InSequence { number }, b'0'..=b'9' | b';') => {
+    /// The keys in `burst`, the bytes that came together.
+    pub fn keys(&mut self, burst: &[u8]) -> Vec<Key> {
+        let keys: Vec<Key> = burst.iter().filter_map(|&byte| self.feed(byte)).collect();
+        // Not every terminal marks a paste, but nobody types words in an instant.
+        if keys.len() > 1 && keys.contains(&Key::Other) { Vec::new() } else { keys }
+    }
+
+    fn feed(&mut self, byte: u8) -> Option<Key> {
+        let mut key = None;
+        match (std::mem::take(&mut self.state), byte) {
+            (_, ESCAPE) => self.state = State::AfterEscape,
+            (State::AfterEscape, b'[' | b'O') => self.state = State::InSequence { number: 0 },
+            (State::InSequence { number }, b'0'..=b'9' | b';') => {
                 let number = number.saturating_mul(10).saturating_add(byte - b'0');
-                *self = Self::InSequence { number };
+                self.state = State::InSequence { number };
             }
-            (Self::InSequence { number }, _) => return sequence_key(number, byte),
-            (Self::Plain | Self::AfterEscape, _) => return plain_key(byte),
+            (State::InSequence { number: PASTE_START }, b'~') => self.is_in_paste = true,
+            (State::InSequence { number: PASTE_END }, b'~') => self.is_in_paste = false,
+            (State::InSequence { number }, _) => key = sequence_key(number, byte),
+            (State::Plain | State::AfterEscape, _) => key = Some(plain_key(byte)),
         }
-        None
+        key.filter(|_| !self.is_in_paste)
     }
 }
 
@@ -56,17 +78,24 @@ fn sequence_key(number: u8, last: u8) -> Option<Key> {
     }))
 }
 
-fn plain_key(byte: u8) -> Option<Key> {
-    Some(match byte.to_ascii_lowercase() {
+fn plain_key(byte: u8) -> Key {
+    match byte.to_ascii_lowercase() {
         b' ' => Key::Pause,
-        b'n' => Key::Step,
+        b'\n' | b'\r' => Key::Step,
+        b'n' => Key::Card,
         b'+' | b'=' => Key::Faster,
         b'-' | b'_' => Key::Slower,
         b'k' => Key::Kill,
         b's' => Key::Stop,
+        b'c' => Key::Continue,
         b'q' => Key::Quit,
-        _ => return None,
-    })
+        _ => Key::Other,
+    }
+}
+
+/// The index `by` places on from `picked`, among `count` in a ring.
+pub fn moved(picked: usize, by: isize, count: usize) -> usize {
+    (picked.cast_signed() + by).rem_euclid(count.cast_signed()).cast_unsigned()
 }
 
 #[cfg(test)]
@@ -74,8 +103,7 @@ mod tests {
     use super::*;
 
     fn keys(bytes: &[u8]) -> Vec<Key> {
-        let mut decoder = Decoder::default();
-        bytes.iter().filter_map(|&byte| decoder.feed(byte)).collect()
+        Decoder::default().keys(bytes)
     }
 
     #[test]
@@ -86,5 +114,15 @@ mod tests {
     #[test]
     fn function_keys_are_not_taken_for_their_last_letter() {
         assert_eq!(keys(b"\x1bOQ\x1bOS\x1b[15~\x1bq"), [Key::Quit]);
+    }
+
+    #[test]
+    fn a_marked_paste_is_no_key_wherever_the_reads_cut_it() {
+        let bytes = b"\x1b[200~k s\x1b[Aq\n\x1b[201~n";
+        for cut in 0..bytes.len() {
+            let mut decoder = Decoder::default();
+            let keys = [decoder.keys(&bytes[..cut]), decoder.keys(&bytes[cut..])];
+            assert_eq!(keys.concat(), [Key::Card]);
+        }
     }
 }

@@ -9,13 +9,14 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget, Wrap};
 
-use super::theme::{AMBER, GREEN, RED, footer, panel, window};
+use super::theme::{AMBER, RED, WIDE, footer, panel, window};
+use super::way;
 use crate::table::snapshot::{Process, Snapshot, State};
-use crate::table::{Fault, Seat};
+use crate::table::{Fault, Operation, Seat};
 use crate::text::counted;
 
-/// The box's two borders and the column heads.
-const TRIM: u16 = 3;
+/// The box's two borders. The column heads stand in the upper one.
+const TRIM: u16 = 2;
 
 pub struct Machinery<'a> {
     pub table: &'a Snapshot,
@@ -25,12 +26,12 @@ pub struct Machinery<'a> {
 
 pub fn height(table: &Snapshot, screen: Rect) -> u16 {
     let rows = (table.processes.len() as u16).max(5);
-    (rows + TRIM).min(screen.height / 3)
+    (rows + TRIM).min((screen.height / 4).max(5 + TRIM))
 }
 
 pub fn draw(machinery: &Machinery<'_>, area: Rect, buffer: &mut Buffer) {
-    let is_wide = area.width >= 120;
-    let columns = [Length(if is_wide { 84 } else { 53 }), Fill(1)];
+    let is_wide = area.width >= WIDE;
+    let columns = [Length(if is_wide { 88 } else { 51 }), Fill(1)];
     let [processes, faults] = Layout::horizontal(columns).areas(area);
     draw_processes(machinery, is_wide, processes, buffer);
     draw_faults(machinery, faults, buffer);
@@ -40,56 +41,65 @@ fn draw_processes(machinery: &Machinery<'_>, is_wide: bool, area: Rect, buffer: 
     let (table, players) = (machinery.table, machinery.table.players());
     let picked = players.iter().position(|player| player.seat == machinery.picked).unwrap_or(0);
     let shown = window(players.len(), area.height.saturating_sub(TRIM + 1).into(), picked);
-    let title = match shown.len() {
-        count if count < players.len() => {
-            format!("Processes: {count} of {} players", players.len())
-        }
-        _ if is_wide => format!("Processes sharing {}", table.segment),
-        _ => "Processes".to_owned(),
+    let note = match shown.len() {
+        count if count < players.len() => format!(" {count} of {} players ", players.len()),
+        _ if is_wide => format!(" They share {} ", table.segment),
+        _ => String::new(),
     };
-    let heads = "  process         pid  sem  turns  state".dim().into();
     let rows = table.processes[..1].iter().chain(&players[shown]);
     let rows = rows.map(|process| row(machinery, process, is_wide));
-    Paragraph::new(Vec::from_iter([heads].into_iter().chain(rows)))
-        .render(panel(&title, area, buffer), buffer);
-    footer(trail(table), area, buffer);
+    let title = format!("Processes ────── pid ─ sem{}", if is_wide { " ─ turns" } else { "" });
+    Paragraph::new(Vec::from_iter(rows)).render(panel(&title, area, buffer), buffer);
+    footer(note.into(), area, buffer);
 }
 
 fn row(machinery: &Machinery<'_>, process: &Process, is_wide: bool) -> Line<'static> {
-    let Process { seat, pid, semaphore, state, turns } = *process;
+    let Process { seat, pid, semaphore, turns, .. } = *process;
     let pid = pid.map_or("-".to_owned(), |pid| pid.to_string());
-    let turns = if turns < 100_000 { turns.to_string() } else { format!("{}k", turns / 1000) };
-    let (pointer, name) = match format!("{seat:<11}") {
-        name if seat == machinery.picked => ("▸ ", name.reversed()),
-        name => ("  ", name.into()),
-    };
-    let just_played = machinery.table.trail.contains(&seat);
-    let holds_turn = "holds the turn".fg(GREEN).bold();
-    let (state, meaning): (Span<'_>, &str) = match state {
-        State::HoldsTurn if seat == Seat::REFEREE => (holds_turn, "checks, then sends it on"),
-        State::HoldsTurn => (holds_turn, "only it may touch the board"),
-        State::Waits if just_played => ("waits (played)".fg(GREEN), "has just handed the turn on"),
-        State::Waits => ("waits".into(), "until its semaphore is posted"),
-        State::Stopped if semaphore > 0 => ("stopped".fg(RED).bold(), "posted, but cannot wake"),
-        State::Stopped => ("stopped".fg(RED).bold(), "unnoticed until its turn"),
-        State::Reseating => ("being reseated".fg(AMBER).bold(), "gets a new process"),
-    };
-    let meaning =
-        if is_wide { format!("{:1$}{meaning}", "", 16 - state.width()) } else { String::new() };
-    let figures = format!(" {pid:>7} {semaphore:>4} {turns:>6}  ");
-    Line::from(vec![pointer.into(), name, figures.into(), state, meaning.dim()])
+    let mut line = picked_name(seat, seat == machinery.picked);
+    let value = format!(" {semaphore} ");
+    let value = if semaphore > 0 { Span::styled(value, way::holding()) } else { value.into() };
+    line.extend([format!("{pid:>7}   ").into(), value, "  ".into()]);
+    let (state, meaning) = describe(process, machinery.table);
+    if is_wide {
+        let turns = if turns < 100_000 { turns.to_string() } else { format!("{}k", turns / 1000) };
+        let meaning = format!("{:1$}{meaning}", "", 18 - state.width());
+        line.extend([format!("{turns:>6}  ").into(), state, meaning.dim()]);
+    } else {
+        line.push_span(state);
+    }
+    line
 }
 
-/// Where the turn has just been: "referee → player-2 → referee".
-fn trail(table: &Snapshot) -> Line<'static> {
-    let mut seats = [&[Seat::REFEREE], &table.trail[..], &[table.turn_holder]].concat();
-    seats.dedup();
-    if seats.len() == 1 {
-        return Line::default();
+/// A process's name in a column, with a pointer if it is the picked one.
+pub fn picked_name(seat: Seat, is_picked: bool) -> Line<'static> {
+    match format!("{seat:<11}") {
+        name if is_picked => Line::from(vec!["▸ ".into(), name.reversed()]),
+        name => Line::from(format!("  {name}")),
     }
-    let latest = &seats[seats.len().saturating_sub(4)..];
-    let names: Vec<String> = latest.iter().map(Seat::to_string).collect();
-    Line::from(format!(" {} ", names.join(" → ")).not_dim())
+}
+
+/// A process's state, and what that means.
+fn describe(process: &Process, table: &Snapshot) -> (Span<'static>, String) {
+    let next = table.position.filter(|at| at.seat == process.seat).map(|at| at.next);
+    let stopped = "stopped".fg(RED).bold();
+    let (state, meaning) = match process.state {
+        State::HoldsTurn => {
+            let next = match next {
+                Some(Operation::Post(to)) => format!("next: sem_post for {to}"),
+                _ if process.seat == Seat::REFEREE => "next: writes its orders".to_owned(),
+                _ => "next: writes to the board".to_owned(),
+            };
+            return ("holds the turn".fg(AMBER).bold(), next);
+        }
+        State::Posted => ("has been posted".fg(AMBER), "next: its sem_wait returns"),
+        State::Waits => ("waits".into(), "until its semaphore is posted"),
+        State::Stopped if process.semaphore > 0 => (stopped, "posted, but cannot wake"),
+        State::Stopped if next.is_some() => (stopped, "while it holds the turn"),
+        State::Stopped => (stopped, "unnoticed until its turn"),
+        State::Reseating => ("being reseated".fg(RED), "gets a new process"),
+    };
+    (state, meaning.to_owned())
 }
 
 fn draw_faults(machinery: &Machinery<'_>, area: Rect, buffer: &mut Buffer) {

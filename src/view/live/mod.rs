@@ -1,17 +1,21 @@
 //! The live view: the game and the processes behind it, on the full screen.
 
 mod cards;
+mod chrome;
 mod frame;
 mod frontend;
 mod keys;
+mod list;
 mod machinery;
 mod pile;
+mod ring;
 mod scene;
 mod screen;
 mod tempo;
 mod theme;
 mod trick;
 mod trick_table;
+mod way;
 
 pub use frontend::Live;
 pub use pile::PileScene;

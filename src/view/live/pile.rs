@@ -6,14 +6,16 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Stylize;
-use ratatui::text::{Line, Text};
+use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Widget;
 
 use super::scene::{Scene, remember};
-use super::theme::{AMBER, BLUE, GREEN, footer, panel, window};
+use super::theme::{AMBER, BLUE, GREEN, WIDE, footer, panel, window};
+use super::way;
 use crate::pile::record::Record;
 use crate::pile::rules::{Event, Move, Outcome, Piles, Player, Setup, Turn};
 use crate::table::Seat;
+use crate::table::snapshot::Snapshot;
 use crate::text::counted;
 use crate::view::pile::summary;
 
@@ -43,14 +45,15 @@ impl Columns {
 }
 
 const GOAL: &str = " An empty pile wins, or at the end the lightest: depth × value ";
-const MARK_WIDTH: usize = "sends leads".len();
+const LIGHTEST: &str = " (lightest)";
+const MARK_WIDTH: usize = " sends".len() + LIGHTEST.len();
 
 impl PileScene {
     pub fn new(setup: Setup) -> Self {
         Self { game: Piles::new(setup), turns: VecDeque::new(), outcome: None }
     }
 
-    fn draw_turn(&self, area: Rect, buffer: &mut Buffer) {
+    fn draw_turn(&self, table: &Snapshot, area: Rect, buffer: &mut Buffer) {
         let (played, most) = (self.game.turns_played(), self.game.setup().turns);
         let title =
             format!("Turn {played} of {most} · lightest pile: player-{}", self.game.lightest());
@@ -65,20 +68,20 @@ impl PileScene {
                 format!("player-{}", turn.to).fg(GREEN),
             ]),
         };
-        action.render(panel(&title, area, buffer), buffer);
+        let inside = panel(&title, area, buffer);
+        Text::from(vec![action, way::line(table, inside.width.into())]).render(inside, buffer);
     }
 
     fn draw_piles(&self, picked: Player, area: Rect, buffer: &mut Buffer) {
         let count = usize::from(self.game.setup().players);
-        let rows = usize::from(area.height) - 3;
-        let title =
-            if count > rows { "Piles: in play, then near the pick (PgUp, PgDn)" } else { "Piles" };
-        let inside = panel(title, area, buffer);
-        footer(GOAL.into(), area, buffer);
-        let columns = self.columns(inside.width.into());
+        let rows = usize::from(area.height) - 2;
+        let note = if count > rows { " ─ in play, then near the pick (PgUp, PgDn)" } else { "" };
+        let columns = self.columns(usize::from(area.width) - 4);
         let Columns { name, size, weight, .. } = columns;
-        let heads = format!("{:name$} {:>size$} {:>weight$}", "", "cards", "weight");
-        let mut lines: Vec<Line<'_>> = vec![heads.dim().into()];
+        let heads = format!("{:─<name$} {:>size$} {:>weight$}{note}", "Piles ", "cards", "weight");
+        let inside = panel(&heads, area, buffer);
+        footer(GOAL.into(), area, buffer);
+        let mut lines: Vec<Line<'_>> = Vec::new();
         let leader = self.game.lightest();
         let row = |player: Player, thickness: usize| self.row(player, leader, columns, thickness);
 
@@ -108,7 +111,7 @@ impl PileScene {
         let heaviest = piles().map(|pile| pile.weight().0).max().unwrap_or(1);
         let name = format!("player-{}", self.game.setup().players).len();
         let (size, weight) = (largest.to_string().len().max(5), heaviest.to_string().len().max(6));
-        let bar = width.saturating_sub(name + size + weight + MARK_WIDTH + 4);
+        let bar = width.saturating_sub(name + size + weight + MARK_WIDTH + 3);
         // Room to grow, so that the scale seldom changes.
         let start = self.game.setup().cards;
         Columns { name, bar, size, weight, full: largest.next_multiple_of(start).max(2 * start) }
@@ -133,7 +136,7 @@ impl PileScene {
         Line::from(vec![
             if player == leader { figures.bold() } else { figures.into() },
             format!("{}{mark}", "▇".repeat(length)).fg(colour),
-            if player == leader { " leads" } else { "" }.bold(),
+            if player == leader { LIGHTEST } else { "" }.bold(),
         ])
     }
 
@@ -168,7 +171,7 @@ impl Scene for PileScene {
             Event::Start => 2,
             Event::Turn(Turn { from, end, to, .. }) => {
                 remember(&mut self.turns, self.game.play(Move { from, end, to }));
-                1
+                0
             }
             Event::End(outcome) => {
                 self.outcome = Some(outcome);
@@ -177,17 +180,21 @@ impl Scene for PileScene {
         }
     }
 
+    fn face(card: u32) -> Span<'static> {
+        card.to_string().into()
+    }
+
     fn title(&self) -> String {
         let Setup { players, cards, .. } = self.game.setup();
         let (players, cards) = (counted(players.into(), "player"), counted(cards.into(), "card"));
         format!("Pile game · {players} · {cards} each")
     }
 
-    fn draw(&self, area: Rect, picked: Seat, buffer: &mut Buffer) {
-        let side_width = if area.width >= 120 { 40 } else { 0 };
+    fn draw(&self, area: Rect, table: &Snapshot, picked: Seat, buffer: &mut Buffer) {
+        let side_width = if area.width >= WIDE { 40 } else { 0 };
         let [main, side] = Layout::horizontal([Fill(1), Length(side_width)]).areas(area);
-        let [turn, piles] = Layout::vertical([Length(3), Fill(1)]).areas(main);
-        self.draw_turn(turn, buffer);
+        let [turn, piles] = Layout::vertical([Length(4), Fill(1)]).areas(main);
+        self.draw_turn(table, turn, buffer);
         self.draw_piles(Player(picked.0), piles, buffer);
         self.draw_latest_turns(side, buffer);
     }

@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::text::Span;
 
 use crate::table::Seat;
+use crate::table::snapshot::Snapshot;
 use crate::view::format::GameEvent;
 
 /// How many faults, rounds or turns are remembered for the lists on screen.
@@ -15,12 +17,18 @@ const HISTORY: usize = 100;
 pub trait Scene {
     type Event: GameEvent;
 
-    /// Takes an event in, and says for how many card delays it should stay in view.
+    /// Takes an event in, and says for the time of how many cards it should stay in view.
     fn show(&mut self, event: &Self::Event) -> u32;
+
+    /// The referee has written new orders on the board.
+    fn begin_route(&mut self) {}
+
+    /// A card of a player's list, from its code.
+    fn face(card: u32) -> Span<'static>;
 
     fn title(&self) -> String;
 
-    fn draw(&self, area: Rect, picked: Seat, buffer: &mut Buffer);
+    fn draw(&self, area: Rect, table: &Snapshot, picked: Seat, buffer: &mut Buffer);
 
     /// What is printed after the full screen has gone.
     fn recap(&self) -> String;

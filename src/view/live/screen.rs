@@ -15,7 +15,7 @@ use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::frame;
+use super::chrome;
 use super::keys::{Decoder, Key};
 use super::theme;
 use crate::error::Error;
@@ -25,9 +25,10 @@ use crate::os::signals;
 use crate::os::terminal::{is_dumb, is_in_background};
 use crate::view::style::Look;
 
-/// The alternate screen, with the cursor hidden; and back.
-const ENTER: &str = "\x1b[?1049h\x1b[?25l";
-const LEAVE: &str = "\x1b[0m\x1b[?25h\x1b[?1049l";
+/// The alternate screen, with the cursor hidden and pasted text marked.
+const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?2004h";
+/// And back. It clears first, for terminals that have no alternate screen.
+const LEAVE: &str = "\x1b[0m\x1b[H\x1b[J\x1b[?2004l\x1b[?25h\x1b[?1049l";
 const CLEAR: &[u8] = b"\x1b[2J";
 
 /// Why stdout cannot show the live view, if it cannot.
@@ -36,7 +37,7 @@ pub fn obstacle() -> Option<&'static str> {
         Some("stdout is not a full-screen terminal")
     } else if tcgetpgrp(stdout()) != Ok(getpgrp()) {
         Some("the program is not in the terminal's foreground")
-    } else if !frame::fits(size()) {
+    } else if !chrome::fits(size()) {
         Some("the terminal is smaller than 80 x 24")
     } else {
         None
@@ -150,10 +151,10 @@ impl Screen {
 
     /// The keys that have been pressed. Never blocks.
     pub fn keys(&mut self) -> Vec<Key> {
-        let mut bytes = [0; 256];
+        let mut bytes = [0; 4096];
         let count =
             if self.saved.is_some() { self.keyboard.read(&mut bytes).unwrap_or(0) } else { 0 };
-        bytes[..count].iter().filter_map(|&byte| self.decoder.feed(byte)).collect()
+        self.decoder.keys(&bytes[..count])
     }
 
     /// Blocks until a key or a signal comes, or for `time`.

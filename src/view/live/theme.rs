@@ -17,6 +17,9 @@ pub const GREEN: Color = Color::Indexed(style::GREEN);
 pub const AMBER: Color = Color::Indexed(style::AMBER);
 pub const BLUE: Color = Color::Indexed(style::BLUE);
 
+/// From this many columns on, there is room for more than the essentials.
+pub const WIDE: u16 = 120;
+
 pub fn of_team(team: Team) -> Style {
     Style::new().fg(Color::Indexed(style::team_colour(team)))
 }
@@ -67,9 +70,13 @@ fn in_ascii(symbol: char) -> char {
         '─' | '·' | '┄' => '-',
         '│' => '|',
         '╭' | '╮' | '╰' | '╯' => '+',
-        '→' | '▸' => '>',
+        '━' | '↔' => '=',
+        '→' | '▸' | '►' => '>',
+        '◄' => '<',
+        '▲' | '↑' => '^',
+        '▼' | '↓' => 'v',
         '×' => 'x',
-        '█' | '▇' => '#',
+        '█' | '▇' | '┃' | '┏' | '┓' | '┗' | '┛' => '#',
         '…' => '.',
         _ => Suit::HIGH_TO_LOW
             .into_iter()

@@ -14,6 +14,8 @@ use super::scene::{Scene, remember};
 use super::theme::{of_team, panel};
 use super::trick_table::TrickTable;
 use crate::table::Seat;
+use crate::table::snapshot::Snapshot;
+use crate::trick::card::Card;
 use crate::trick::rules::{self, Deal, Event, MINOR_ROUNDS, MajorRound, Outcome, Play};
 use crate::trick::team::{Tally, Team};
 use crate::view::trick::phrases::{Terms, major_round_line, winner_or_draw};
@@ -31,8 +33,10 @@ pub struct TrickScene {
     terms: Terms,
     /// With the hands as they are now.
     deal: Option<Deal>,
-    /// The cards on the table. They stay until the next one lands.
+    /// The cards of the latest minor round.
     plays: Vec<Play>,
+    /// The referee has taken them off the table.
+    is_swept: bool,
     minor: u8,
     minor_score: Tally,
     majors: Vec<MajorRound>,
@@ -48,6 +52,7 @@ impl TrickScene {
             terms,
             deal: None,
             plays: Vec::new(),
+            is_swept: false,
             minor: 0,
             minor_score: Tally::default(),
             majors: Vec::new(),
@@ -62,6 +67,7 @@ impl TrickScene {
             self.plays.clear();
             self.minor += 1;
         }
+        self.is_swept = false;
         self.plays.push(play);
         if let Some(deal) = &mut self.deal {
             deal.hands[play.player.index()].remove(play.card);
@@ -161,7 +167,7 @@ impl Scene for TrickScene {
             }
             Event::Card(play) => {
                 self.land(play);
-                1
+                0
             }
             Event::Minor(round) => {
                 self.minor_score = round.score;
@@ -180,23 +186,33 @@ impl Scene for TrickScene {
         }
     }
 
+    fn begin_route(&mut self) {
+        self.is_swept = self.plays.len() == 4;
+    }
+
+    fn face(card: u32) -> Span<'static> {
+        Card::from_code(card as u8).map_or("?".into(), cards::face)
+    }
+
     fn title(&self) -> String {
         format!("Trick game · {} · {}", self.terms.source(), self.terms.goal())
     }
 
-    fn draw(&self, area: Rect, _picked: Seat, buffer: &mut Buffer) {
+    fn draw(&self, area: Rect, processes: &Snapshot, _picked: Seat, buffer: &mut Buffer) {
         let side_width = if area.width >= 136 { 42 } else { 26 };
         let [table, side] = Layout::horizontal([Fill(1), Length(side_width)]).areas(area);
-        let has_room_for_rules = side.width >= 42 && side.height >= 26;
+        let has_room_for_rules = side.width >= 42 && side.height >= 24;
         let rows = [Length(6), Fill(1), Length(if has_room_for_rules { 9 } else { 0 })];
         let [scores, rounds, rules] = Layout::vertical(rows).areas(side);
         Text::from(RULES).render(panel("How it is played", rules, buffer), buffer);
         let dealer = self.deal.map(|deal| deal.dealer);
+        let plays = if self.is_swept { &[] } else { &self.plays[..] };
         TrickTable {
             hands: self.deal.map(|deal| deal.hands).unwrap_or_default(),
-            plays: &self.plays,
+            plays,
             dealer,
-            opener: self.plays.first().map(|play| play.player).or(dealer.map(|d| d.after(1))),
+            opener: plays.first().map(|play| play.player),
+            processes: Some(processes),
             caption: self.caption(),
         }
         .draw(table, buffer);

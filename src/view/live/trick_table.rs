@@ -3,12 +3,15 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Flex, Layout, Rect, Size};
-use ratatui::style::{Style, Stylize};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span, Text};
-use ratatui::widgets::Widget;
+use ratatui::widgets::{Clear, Widget};
 
 use super::cards::{self, FAN_HEIGHT};
-use super::theme::{AMBER, GREEN, of_team, rounded_box};
+use super::theme::{GREEN, of_team, rounded_box};
+use super::{ring, way};
+use crate::table::Seat;
+use crate::table::snapshot::Snapshot;
 use crate::trick::rules::{Hands, Play};
 use crate::trick::team::Player;
 
@@ -17,6 +20,8 @@ pub struct TrickTable<'a> {
     pub plays: &'a [Play],
     pub dealer: Option<Player>,
     pub opener: Option<Player>,
+    /// For the turn's way round the table.
+    pub processes: Option<&'a Snapshot>,
     /// What goes under the table.
     pub caption: Line<'a>,
 }
@@ -33,7 +38,7 @@ struct Scale {
 const SMALL: Scale =
     Scale { fans: false, card: Size::new(6, 3), cloth: Size::new(22, 9), side_width: 16 };
 const LARGE: Scale =
-    Scale { fans: true, card: Size::new(10, 5), cloth: Size::new(42, 15), side_width: 26 };
+    Scale { fans: true, card: Size::new(10, 4), cloth: Size::new(42, 13), side_width: 26 };
 
 impl Scale {
     const fn end_height(self) -> u16 {
@@ -68,6 +73,7 @@ impl TrickTable<'_> {
         let cloth = rounded_box().border_style(Style::new().fg(GREEN));
         let inside = cloth.inner(area);
         cloth.render(area, buffer);
+        self.processes.inspect(|processes| ring::draw(processes, area, buffer));
         let (spare_x, spare_y) =
             (inside.width - scale.card.width, inside.height - scale.card.height);
         let (mid_x, mid_y) = (spare_x / 2, spare_y / 2);
@@ -75,6 +81,7 @@ impl TrickTable<'_> {
         for &play in self.plays {
             let (x, y) = places[play.player.index()];
             let place = Rect::new(inside.x + x, inside.y + y, scale.card.width, scale.card.height);
+            Clear.render(place, buffer);
             cards::draw_on_table(play, place, buffer);
         }
     }
@@ -108,10 +115,12 @@ impl TrickTable<'_> {
     fn label(&self, player: Player) -> [Span<'static>; 3] {
         let roles = [(self.dealer, "dealer"), (self.opener, "opener")];
         let held = roles.into_iter().filter(|&(holder, _)| holder == Some(player));
+        let has_turn = self.processes.and_then(way::holder) == Some(Seat(player.index() as u16));
+        let style = if has_turn { way::holding() } else { of_team(player.team()).bold() };
         [
-            Span::styled(format!("player-{player}"), of_team(player.team()).bold()),
+            Span::styled(format!("player-{player}"), style),
             Span::styled(player.team().to_string(), of_team(player.team())),
-            Vec::from_iter(held.map(|(_, role)| role)).join(", ").fg(AMBER),
+            Vec::from_iter(held.map(|(_, role)| role)).join(", ").into(),
         ]
     }
 }

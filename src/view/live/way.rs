@@ -1,0 +1,55 @@
+//! The turn's way from process to process, in a line. Each has its semaphore's value in brackets.
+
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+
+use super::theme::AMBER;
+use crate::table::snapshot::Snapshot;
+use crate::table::{Operation, Seat};
+
+/// `[0]`, or a lit `[1]`.
+pub fn semaphore(value: i32) -> Span<'static> {
+    let style = if value > 0 { holding() } else { Style::new() };
+    Span::styled(format!("[{value}]"), style)
+}
+
+pub fn semaphore_of(seat: Seat, table: &Snapshot) -> Span<'static> {
+    semaphore(table.process(seat).map_or(0, |process| process.semaphore))
+}
+
+/// How the one thing that has the turn is drawn: a process, or a semaphore.
+pub fn holding() -> Style {
+    Style::new().fg(AMBER).bold().reversed()
+}
+
+/// The process that is between its wait and its post.
+pub fn holder(table: &Snapshot) -> Option<Seat> {
+    table.position.filter(|at| at.next != Operation::Wait).map(|at| at.seat)
+}
+
+/// The stop that the turn came from, the one that it is at, and as many more as fit in `width`.
+pub fn line(table: &Snapshot, width: usize) -> Line<'static> {
+    let here = table.position.map_or(0, |at| at.stop);
+    let mut line = Line::default();
+    for (stop, &seat) in table.stops.iter().enumerate().skip(here.saturating_sub(1)) {
+        let arrow = match stop {
+            _ if line.spans.is_empty() => "".into(),
+            _ if stop == here => " ━► ".fg(AMBER).bold(),
+            _ => " ─► ".dim(),
+        };
+        let (name, semaphore) = if stop == here {
+            let style = if holder(table).is_some() { holding() } else { Style::new().bold() };
+            (Span::styled(seat.to_string(), style), semaphore_of(seat, table))
+        } else {
+            (seat.to_string().dim(), "".into())
+        };
+        let gap = if stop == here { " " } else { "" };
+        let spans = [arrow, name, gap.into(), semaphore];
+        if line.width() + spans.iter().map(Span::width).sum::<usize>() + 2 > width {
+            line.push_span(" …".dim());
+            break;
+        }
+        line.extend(spans);
+    }
+    line
+}
