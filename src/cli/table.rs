@@ -27,7 +27,7 @@ pub struct TableArgs {
     ///
     /// The default is 0, and 300ms in the live view.
     #[arg(long, value_name = "TIME", value_parser = values::duration)]
-    delay: Option<Duration>,
+    pub delay: Option<Duration>,
 
     /// Tell each fork, wait, write and post on stderr
     #[arg(long)]

@@ -5,31 +5,37 @@ use std::rc::Rc;
 
 use clap::Parser;
 
+use super::run::begin_work;
 use super::table::TableArgs;
 use super::values::{FORMATS, one_of, whole};
 use crate::error::Error;
-use crate::text::counted;
-use crate::text::printable;
+use crate::lessons::{LESSONS, Lesson, Round};
+use crate::os::signals;
+use crate::text::{counted, printable};
 use crate::trick::deal::Deals;
 use crate::trick::pbn;
 use crate::trick::referee::TrickReferee;
 use crate::trick::rules::{Event, Length, Match, OpenerRule};
 use crate::view::format::FormatName;
-use crate::view::live::TrickScene;
+use crate::view::lesson::{self, phrases::Teacher};
+use crate::view::live::{self, TrickScene};
+use crate::view::style::Look;
 use crate::view::trick::format;
 use crate::view::trick::json::opener_name;
 use crate::view::trick::phrases::Terms;
 
 const DEFAULT_POINTS: u64 = 3;
+const NOT_FOR_LESSONS: [&str; 6] = ["explain", "stats", "trace", "on_fault", "timeout", "wait"];
 const OPENER_RULES: [OpenerRule; 2] = [OpenerRule::HighestCard, OpenerRule::WinningTeam];
 
 const MORE_HELP: &str = "\
 Keys in the live view:
-  Space  pause or resume      n  one card      + -  faster, slower
-  Arrows pick a player        k  kill it       s    stop it          q  end
+  Space  pause or resume   Enter  one step   n  one card   + -  faster, slower
+  Arrows pick a player     k  kill it   s  stop it   c  continue it   q  end
 
 Examples:
   referee                                 watch a match
+  referee --lesson lost-wakeup            be the scheduler, and break a protocol
   referee --seed 42 --format text         read the same match every time
   referee --deals club.pbn                play the deals of a bridge event
   referee --rounds 1 --explain 2>&1 | less    follow the protocol
@@ -37,7 +43,7 @@ Examples:
 
 Exit status:
   0 finished, 1 bad input or a system failure, 2 bad arguments,
-  3 given up after a fault";
+  3 given up after a fault, or a lesson's fault came about";
 
 /// A team trick game, played by four processes through shared memory
 ///
@@ -49,6 +55,20 @@ Exit status:
 #[command(name = "referee", version, verbatim_doc_comment, after_long_help = MORE_HELP)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
+    /// Break a protocol: no-semaphores, one-lock, ...
+    #[arg(long, value_name = "NAME", hide_possible_values = true)]
+    #[arg(value_parser = one_of(LESSONS.each_ref().map(|lesson| (lesson.name, lesson))))]
+    #[arg(conflicts_with_all = ["deals", "to", "rounds"], conflicts_with_all = NOT_FOR_LESSONS)]
+    #[arg(long_help = "Play one major round with another protocol, and no recovery.\n\n\
+        no-semaphores  everybody plays when they like\n\
+        one-lock       one semaphore as a mutex round the table\n\
+        post-early     the turn is handed on before the card is written\n\
+        lost-wakeup    a player is posted only if it has said that it sleeps\n\
+        two-locks      a player takes the locks on its left and on its right\n\
+        hand-off       the table's own, which no order of steps can break\n\n\
+        In the live view you choose who takes each step. Elsewhere --seed does.")]
+    lesson: Option<&'static Lesson>,
+
     /// Fix the match: 0 to 2^64-1 [default: a random one]
     #[arg(long, value_name = "S", value_parser = whole(0, u64::MAX))]
     seed: Option<u64>,
@@ -87,12 +107,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<(), Error> {
+    let seed = args.seed.unwrap_or_else(|| rand::random::<u32>().into());
+    let is_live = args.format.is_none() && args.table.obstacle_to_live_view().is_none();
+    if let Some(lesson) = args.lesson {
+        return teach(Teacher { lesson, seed, unicode: Look::of_stdout().unicode }, is_live, &args);
+    }
     let deals = match &args.deals {
         Some(path) => Deals::Given { file: printable(path), deals: Rc::new(pbn::load(path)?) },
-        None => Deals::Shuffled { seed: args.seed.unwrap_or_else(|| rand::random::<u32>().into()) },
+        None => Deals::Shuffled { seed },
     };
     let terms = Terms { seed: deals.seed(), length: length(&args, &deals)?, opener: args.opener };
-    let frontend = if args.format.is_none() && args.table.obstacle_to_live_view().is_none() {
+    let frontend = if is_live {
         args.table.live_view(TrickScene::new(terms))?
     } else {
         args.table.printer(format(args.format.unwrap_or(FormatName::Text), terms), false)
@@ -101,6 +126,20 @@ pub fn run(args: Args) -> Result<(), Error> {
     let replay_suffix = chosen_seed.map_or(String::new(), |seed| format!(" --seed {seed}"));
     let referee = TrickReferee { record: Match::new(terms.length, terms.opener), deals };
     args.table.play(referee, &Event::Start, frontend, &replay_suffix)
+}
+
+fn teach(teacher: Teacher, is_live: bool, args: &Args) -> Result<(), Error> {
+    let hands = Deals::Shuffled { seed: teacher.seed }.hands(1).expect("a seed never runs out");
+    begin_work()?;
+    let mut round = Round::start(teacher.lesson, hands, args.opener)?;
+    let taught = if is_live {
+        live::teach(&mut round, teacher, args.table.delay)
+    } else {
+        let format = args.format.unwrap_or(FormatName::Text);
+        lesson::print(&mut round, teacher, format, args.table.delay.unwrap_or_default())
+    };
+    signals::check_quit().and(taught)?;
+    round.finish()
 }
 
 fn length(args: &Args, deals: &Deals) -> Result<Length, Error> {

@@ -2,6 +2,7 @@
 
 pub mod explain;
 pub mod format;
+pub mod lesson;
 pub mod live;
 pub mod paced;
 pub mod pile;

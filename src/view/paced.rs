@@ -28,6 +28,21 @@ impl<Event> Paced<Event> {
         Self { printer, options, card_played_at: None }
     }
 
+    /// Writes what is due, and sleeps through some of the delay.
+    pub fn keep_pace(&mut self) -> Result<Readiness, Error> {
+        let Some(played_at) = self.card_played_at else {
+            return self.flush(self.options.unbuffered);
+        };
+        if self.printer.flush(true)? {
+            let Some(left) = self.options.delay.checked_sub(played_at.elapsed()) else {
+                self.card_played_at = None;
+                return Ok(Readiness::Ready);
+            };
+            clock::nap(left);
+        }
+        Ok(Readiness::Held)
+    }
+
     fn flush(&mut self, now: bool) -> Result<Readiness, Error> {
         Ok(if self.printer.flush(now)? { Readiness::Ready } else { Readiness::Held })
     }
@@ -50,17 +65,7 @@ impl<Event: GameEvent> Frontend<Event> for Paced<Event> {
     }
 
     fn catch_up(&mut self, _: &dyn Fn() -> Snapshot) -> Result<Readiness, Error> {
-        let Some(played_at) = self.card_played_at else {
-            return self.flush(self.options.unbuffered);
-        };
-        if self.printer.flush(true)? {
-            let Some(left) = self.options.delay.checked_sub(played_at.elapsed()) else {
-                self.card_played_at = None;
-                return Ok(Readiness::Ready);
-            };
-            clock::nap(left);
-        }
-        Ok(Readiness::Held)
+        self.keep_pace()
     }
 
     fn refresh(&mut self, _: &dyn Fn() -> Snapshot) -> Result<Readiness, Error> {

@@ -44,13 +44,16 @@ pub fn draw_on_table(play: Play, area: Rect, buffer: &mut Buffer) {
     }
 }
 
-/// `♠ K 9 4`, without the spaces if it would be wider than `width`.
+/// `♠ K 9 4`, without spaces if it would be wider than `width`.
 fn suit_line(hand: CardSet, suit: Suit, width: usize) -> Span<'static> {
     let ranks: Vec<String> = hand.in_suit(suit).map(|card| card.rank().to_string()).collect();
     let gap = if 2 * ranks.len() < width { " " } else { "" };
     match ranks.join(gap) {
         ranks if ranks.is_empty() => format!("{} -", suit.symbol()).dim(),
-        ranks => Span::styled(format!("{} {ranks}", suit.symbol()), of_suit(suit)),
+        ranks => {
+            let gap = if ranks.len() + 2 > width { "" } else { " " };
+            Span::styled(format!("{}{gap}{ranks}", suit.symbol()), of_suit(suit))
+        }
     }
 }
 

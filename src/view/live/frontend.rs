@@ -95,6 +95,10 @@ impl<S: Scene> Live<S> {
             Key::Faster => self.tempo.faster(),
             Key::Slower => self.tempo.slower(),
             Key::Move(by) => self.picked = moved(self.picked, by, players.len()),
+            Key::Digit(digit) => {
+                let named = players.iter().position(|player| usize::from(player.seat.0) == digit);
+                self.picked = named.unwrap_or(self.picked);
+            }
             Key::Kill => signal(players[self.picked], Signal::SIGKILL),
             Key::Stop => signal(players[self.picked], Signal::SIGSTOP),
             Key::Continue => signal(players[self.picked], Signal::SIGCONT),

@@ -18,6 +18,8 @@ pub enum Key {
     Slower,
     /// Pick the player so many places further on.
     Move(isize),
+    /// Pick the player with this number.
+    Digit(usize),
     Kill,
     Stop,
     Continue,
@@ -85,6 +87,7 @@ fn plain_key(byte: u8) -> Key {
         b'n' => Key::Card,
         b'+' | b'=' => Key::Faster,
         b'-' | b'_' => Key::Slower,
+        b'0'..=b'9' => Key::Digit((byte - b'0').into()),
         b'k' => Key::Kill,
         b's' => Key::Stop,
         b'c' => Key::Continue,

@@ -9,7 +9,7 @@ use ratatui::widgets::Widget;
 use super::theme::{AMBER, RED, footer, panel};
 use crate::table::{ListNode, Seat};
 
-const LABELS: [&str; 4] = ["address ", "card    ", "next    ", "prev    "];
+const LABELS: [&str; 4] = ["address  ", "card     ", "next     ", "prev     "];
 pub const HEIGHT: u16 = LABELS.len() as u16 + 2;
 const WIDEST_COLUMN: usize = 10;
 

@@ -5,7 +5,10 @@ mod chrome;
 mod frame;
 mod frontend;
 mod keys;
+mod lesson;
+mod lesson_frame;
 mod list;
+mod listing;
 mod machinery;
 mod pile;
 mod ring;
@@ -18,6 +21,7 @@ mod trick_table;
 mod way;
 
 pub use frontend::Live;
+pub use lesson::teach;
 pub use pile::PileScene;
 pub use scene::Scene;
 pub use screen::obstacle;

@@ -45,6 +45,11 @@ impl Tempo {
         }
     }
 
+    /// For a view that has something to show from the start.
+    pub fn paused(delay: Option<Duration>) -> Self {
+        Self { strides: Some(VecDeque::new()), steps_since_card: Some(0), ..Self::new(delay) }
+    }
+
     /// Keeps what is on the screen there for the time of so many cards.
     pub fn linger(&mut self, cards: u32) {
         if cards > 0 {

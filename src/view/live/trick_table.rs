@@ -63,8 +63,10 @@ impl TrickTable<'_> {
         let [top, right, bottom, left] = Player::ALL;
         self.draw_end_seat(top, scale, north, buffer);
         self.draw_end_seat(bottom, scale, south, buffer);
-        self.draw_side_seat(right, scale, east, buffer);
-        self.draw_side_seat(left, scale, west, buffer);
+        // A semaphore stands out from each side of the cloth.
+        let width = scale.side_width - 2;
+        self.draw_side_seat(right, scale, Rect { x: east.x + 2, width, ..east }, buffer);
+        self.draw_side_seat(left, scale, Rect { x: west.x + 1, width, ..west }, buffer);
         self.draw_cloth(scale, cloth, buffer);
         self.caption.centered().render(caption, buffer);
     }
@@ -99,7 +101,6 @@ impl TrickTable<'_> {
 
     fn draw_side_seat(&self, player: Player, scale: Scale, area: Rect, buffer: &mut Buffer) {
         let rows = [Length(3), Length(if scale.fans { 2 * FAN_HEIGHT } else { 4 })];
-        let area = Rect { x: area.x + 1, width: area.width - 1, ..area };
         let [label, hand] = Layout::vertical(rows).flex(Flex::Center).areas(area);
         let text = Text::from_iter(self.label(player));
         if scale.fans {

@@ -1,4 +1,4 @@
-//! The turn's way from process to process, in a line. Each has its semaphore's value in brackets.
+//! The turn's way from process to process, in a line. A semaphore's value stands in brackets.
 
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
@@ -30,10 +30,10 @@ pub fn holder(table: &Snapshot) -> Option<Seat> {
 /// The stop that the turn came from, the one that it is at, and as many more as fit in `width`.
 pub fn line(table: &Snapshot, width: usize) -> Line<'static> {
     let here = table.position.map_or(0, |at| at.stop);
-    let mut line = Line::default();
-    for (stop, &seat) in table.stops.iter().enumerate().skip(here.saturating_sub(1)) {
+    let (mut line, first) = (Line::from("The turn: "), here.saturating_sub(1));
+    for (stop, &seat) in table.stops.iter().enumerate().skip(first) {
         let arrow = match stop {
-            _ if line.spans.is_empty() => "".into(),
+            _ if stop == first => "".into(),
             _ if stop == here => " ━► ".fg(AMBER).bold(),
             _ => " ─► ".dim(),
         };

@@ -1,0 +1,249 @@
+//! A lesson's whole screen: the challenge, the source, the table, the processes and the verdict.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span, Text};
+use ratatui::widgets::Widget;
+
+use super::chrome::Chrome;
+use super::machinery::picked_name;
+use super::tempo::Tempo;
+use super::theme::{AMBER, GREEN, RED, WIDE, footer, of_team, panel};
+use super::trick_table::TrickTable;
+use super::{cards, listing, way};
+use crate::lessons::{Operation, Process, Round, State, Verdict};
+use crate::table::Seat;
+use crate::trick::rules::MINOR_ROUNDS;
+use crate::trick::team::Player;
+use crate::view::lesson::phrases::{Speech, Teacher, wrapped};
+
+const KEYS: [(&str, &str); 5] = [
+    ("↑↓ 0-3", "pick"),
+    ("Enter", "let it step"),
+    ("Space", "let the seed choose"),
+    ("+-", "speed"),
+    ("q", "quit"),
+];
+const KEYS_AT_THE_END: [(&str, &str); 1] = [("Any key", "ends the lesson")];
+const CALLS: &str = "\
+wait        sem_wait: sleeps while it is 0, then takes 1
+post        sem_post: adds 1, which wakes a sleeper
+look        reads the shared table
+write_card  plays into the place that was free at the look";
+/// Four rows, one for each player, in a box.
+const BOX_HEIGHT: u16 = 6;
+
+pub struct LessonFrame<'a> {
+    pub round: &'a Round,
+    pub teacher: Teacher,
+    pub tempo: &'a Tempo,
+    pub picked: Player,
+    pub was_refused: bool,
+}
+
+impl LessonFrame<'_> {
+    pub fn draw(&self, screen: Rect, buffer: &mut Buffer) {
+        let verdict = self.round.record.verdict.as_ref();
+        let keys: &[_] = if verdict.is_some() { &KEYS_AT_THE_END } else { &KEYS };
+        let chrome = Chrome { title: self.teacher.title(), status: self.status(), keys };
+        let Some(area) = chrome.draw(screen, buffer) else { return };
+        let is_large = screen.width >= WIDE && screen.height >= 36;
+        let verdict = verdict.map(|verdict| self.verdict(verdict, area.width, is_large));
+        let verdict_height = verdict.as_ref().map_or(0, |(_, text)| text.height() as u16 + 2);
+        let [rest, bottom] = Layout::vertical([Fill(1), Length(verdict_height)]).areas(area);
+        match verdict {
+            _ if is_large => self.draw_large(rest, buffer),
+            Some(_) => self.draw_workbench(rest, buffer),
+            None => self.draw_small(rest, buffer),
+        }
+        if let Some((headline, text)) = verdict {
+            text.render(panel(headline, bottom, buffer), buffer);
+        }
+    }
+
+    fn draw_small(&self, area: Rect, buffer: &mut Buffer) {
+        let rows = [Length(2), Fill(1), Length(BOX_HEIGHT), Length(1)];
+        let [challenge, workbench, processes, caption] = Layout::vertical(rows).areas(area);
+        self.challenge().render(challenge, buffer);
+        self.draw_workbench(workbench, buffer);
+        self.draw_processes(processes, buffer);
+        self.caption().render(caption, buffer);
+    }
+
+    /// The source, with the cards and the semaphores beside it.
+    fn draw_workbench(&self, area: Rect, buffer: &mut Buffer) {
+        let [source, side] = Layout::horizontal([Length(listing::WIDTH), Fill(1)]).areas(area);
+        listing::draw(self.round, self.picked, source, buffer);
+        // Beside a verdict there may be room for only one. If all sleep, the semaphores say more.
+        let cards_height = match side.height {
+            height if height >= 2 * BOX_HEIGHT => BOX_HEIGHT,
+            _ if self.round.ready().next().is_none() => 0,
+            height => height,
+        };
+        let rows = [Length(cards_height), Fill(1)];
+        let [cards, semaphores] = Layout::vertical(rows).areas(side);
+        self.draw_cards(cards, buffer);
+        self.draw_semaphores(semaphores, buffer);
+    }
+
+    fn draw_large(&self, area: Rect, buffer: &mut Buffer) {
+        let [challenge, rest] = Layout::vertical([Length(2), Fill(1)]).areas(area);
+        self.challenge().render(challenge, buffer);
+        let [left, right] = Layout::horizontal([Length(listing::WIDTH + 8), Fill(1)]).areas(rest);
+        let rows =
+            [Length(listing::height(self.round)), Length(BOX_HEIGHT), Length(BOX_HEIGHT), Fill(1)];
+        let [source, processes, semaphores, legend] = Layout::vertical(rows).areas(left);
+        listing::draw(self.round, self.picked, source, buffer);
+        self.draw_processes(processes, buffer);
+        self.draw_semaphores(semaphores, buffer);
+        if legend.height >= BOX_HEIGHT {
+            Text::from(CALLS).render(panel("The calls", legend, buffer), buffer);
+        }
+
+        let [table, steps] = Layout::vertical([Length(16), Fill(1)]).areas(right);
+        let plays = self.round.record.on_the_table();
+        let (hands, caption) = (self.round.record.hands, self.whose_turn().into());
+        TrickTable { hands, plays, dealer: None, opener: None, processes: None, caption }
+            .draw(panel(&self.table_title(), table, buffer), buffer);
+        self.draw_steps(steps, buffer);
+    }
+
+    fn status(&self) -> Span<'static> {
+        match self.round.record.verdict {
+            Some(Verdict::EndedWell(_)) => " ENDED WELL ".fg(GREEN).bold().reversed(),
+            Some(Verdict::Failed { .. }) => " FAULT ".fg(RED).bold().reversed(),
+            None if self.tempo.is_paused() => " PAUSED: you choose ".bold().reversed(),
+            None => "the seed chooses".fg(GREEN),
+        }
+    }
+
+    fn challenge(&self) -> Text<'static> {
+        let lesson = self.round.lesson;
+        let challenge = format!(" {}", lesson.challenge).fg(AMBER).bold();
+        Text::from(vec![format!(" {}", lesson.idea).into(), challenge.into()])
+    }
+
+    /// What has just happened.
+    fn caption(&self) -> Line<'static> {
+        self.refusal().unwrap_or_else(|| match self.round.record.steps.last() {
+            Some(step) => {
+                let did = self.teacher.action(step.action);
+                format!(" Step {}: player-{} {did}", step.number, step.player).bold().into()
+            }
+            None => " You are the scheduler: nobody moves until you press Enter.".into(),
+        })
+    }
+
+    fn refusal(&self) -> Option<Line<'static>> {
+        let why = match self.round.process(self.picked).state {
+            State::Asleep(sem) => format!("sleeps until somebody posts {sem}"),
+            _ => "has played all its cards".to_owned(),
+        };
+        self.was_refused
+            .then(|| format!(" player-{} {why}. Pick another.", self.picked).fg(RED).into())
+    }
+
+    fn table_title(&self) -> String {
+        let minor = self.round.record.plays.len().div_ceil(4).max(1);
+        format!("Minor round {minor}/{MINOR_ROUNDS}")
+    }
+
+    fn whose_turn(&self) -> String {
+        self.round.record.due().map_or(String::new(), |due| format!(" player-{due} is due "))
+    }
+
+    fn draw_cards(&self, area: Rect, buffer: &mut Buffer) {
+        let plays = self.round.record.on_the_table();
+        let place = |place: usize| match plays.get(place) {
+            Some(&play) => {
+                let name =
+                    Span::styled(format!("player-{}", play.player), of_team(play.player.team()));
+                Line::from(vec![
+                    format!("{} ", place + 1).dim(),
+                    cards::played(play),
+                    " ".into(),
+                    name,
+                ])
+            }
+            None => format!("{}  -", place + 1).dim().into(),
+        };
+        Text::from_iter((0..4).map(place)).render(panel(&self.table_title(), area, buffer), buffer);
+        footer(self.whose_turn().not_dim().into(), area, buffer);
+    }
+
+    fn draw_semaphores(&self, area: Rect, buffer: &mut Buffer) {
+        let name = if area.width >= listing::WIDTH { "player-" } else { "" };
+        let line = |(sem, value)| {
+            let holder = self.round.holder(sem).map(|holder| format!(" held by {name}{holder}"));
+            let holder = holder.unwrap_or_default();
+            Line::from(vec![format!("{sem:<9}").into(), way::semaphore(value), holder.into()])
+        };
+        let mut text = Text::from_iter(self.round.semaphores().map(line));
+        if text.lines.is_empty() {
+            text.push_line("There are none.".dim());
+        }
+        text.render(panel("Semaphores", area, buffer), buffer);
+    }
+
+    fn draw_processes(&self, area: Rect, buffer: &mut Buffer) {
+        let row = |player: Player| {
+            let Process { pid, state, .. } = self.round.process(player);
+            let mut line = picked_name(Seat(player.index() as u16), player == self.picked);
+            let flag = if self.round.says_asleep(player) { " (flag up)" } else { "" };
+            line.extend([format!("{:>7}  ", pid.as_raw()).into(), describe(state), flag.into()]);
+            line
+        };
+        let inside = panel("Processes ────── pid", area, buffer);
+        Text::from_iter(Player::ALL.map(row)).render(inside, buffer);
+    }
+
+    fn draw_steps(&self, area: Rect, buffer: &mut Buffer) {
+        let inside = panel("Steps", area, buffer);
+        let steps = &self.round.record.steps;
+        let mut lines: Vec<Line<'_>> = Vec::new();
+        lines.extend(self.refusal().or_else(|| steps.is_empty().then(|| self.caption())));
+        let latest = steps.iter().rev().take(inside.height.into());
+        lines.extend(latest.map(|&step| match self.teacher.step(step) {
+            line if step.number == steps.len() => line.bold().into(),
+            line => Line::from(line),
+        }));
+        lines.truncate(inside.height.into());
+        Text::from_iter(lines.into_iter().rev()).render(inside, buffer);
+    }
+
+    /// The headline, and what stands under it.
+    fn verdict(
+        &self,
+        verdict: &Verdict,
+        width: u16,
+        is_large: bool,
+    ) -> (&'static str, Text<'static>) {
+        let Speech { headline, what_happened, evidence, advice } = self.teacher.speech(verdict);
+        let colour = if matches!(verdict, Verdict::Failed { .. }) { RED } else { GREEN };
+        let paragraph = |text: &str, style: Style| {
+            wrapped(text, usize::from(width) - 4).into_iter().map(move |it| Line::styled(it, style))
+        };
+        let mut text = Text::from_iter(paragraph(&what_happened, Style::new().fg(colour).bold()));
+        text.extend(evidence);
+        text.extend(is_large.then(Line::default));
+        text.extend(paragraph(&advice, Style::new().bold()));
+        (headline, text)
+    }
+}
+
+fn describe(state: State) -> Span<'static> {
+    let next = match state {
+        State::Asleep(sem) => return format!("asleep on {sem}").fg(RED),
+        State::Done | State::HeldBefore(Operation::Exit) => return "has left".dim(),
+        State::HeldBefore(Operation::Wait(sem)) => format!("wait on {sem}"),
+        State::HeldBefore(Operation::Post(sem)) => format!("post {sem}"),
+        State::HeldBefore(Operation::Look) => "look at the table".to_owned(),
+        State::HeldBefore(Operation::WriteCard) => "write a card".to_owned(),
+        State::HeldBefore(Operation::SayAsleep(true)) => "raise its flag".to_owned(),
+        State::HeldBefore(Operation::SayAsleep(false)) => "lower its flag".to_owned(),
+        State::HeldBefore(Operation::SeeIfAsleep(other)) => format!("read player-{other}'s flag"),
+    };
+    format!("next: {next}").into()
+}
