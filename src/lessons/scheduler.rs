@@ -25,7 +25,9 @@ impl Scheduler {
     pub fn pick(&mut self, round: &Round) -> Option<Player> {
         let picked = round.ready().max_by_key(|player| self.priorities[player.index()])?;
         let state = round.process(picked).state;
-        if matches!(state, State::HeldBefore(Operation::Look | Operation::Wait(_))) && self.one_in(2) {
+        if matches!(state, State::HeldBefore(Operation::Look | Operation::Wait(_)))
+            && self.one_in(2)
+        {
             // The worst moments to be kept back: having just looked, or just taken something.
             self.priorities[picked.index()] = 0;
         } else if self.one_in(2) {

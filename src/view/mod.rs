@@ -12,3 +12,4 @@ pub mod stats;
 pub mod style;
 pub mod trace;
 pub mod trick;
+mod wrap;

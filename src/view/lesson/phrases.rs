@@ -3,6 +3,7 @@
 use crate::lessons::{Action, Lesson, Mishap, Step, Verdict};
 use crate::text::counted;
 use crate::trick::card::Card;
+use crate::view::wrap::wrapped;
 
 #[derive(Clone, Copy)]
 pub struct Teacher {
@@ -155,18 +156,4 @@ impl Teacher {
             .extend([evidence, wrapped(&advice, WIDTH)].into_iter().filter(|it| !it.is_empty()));
         Vec::from_iter(paragraphs.iter().map(|lines| lines.join("\n") + "\n")).join("\n")
     }
-}
-
-/// Lines of at most `width` characters, broken at spaces.
-pub fn wrapped(text: &str, width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.chars().count() + 1 + word.chars().count() <= width => {
-                *line += &format!(" {word}");
-            }
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    lines
 }

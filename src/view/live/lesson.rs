@@ -39,7 +39,7 @@ pub fn teach(round: &mut Round, teacher: Teacher, delay: Option<Duration>) -> Re
         teacher: Teacher { unicode: true, ..teacher },
         scheduler: Scheduler::new(teacher.seed),
         screen: Screen::open()?,
-        tempo: Tempo::paused(delay),
+        tempo: Tempo::for_lesson(delay),
         picked: Player::ALL[0],
         keys: VecDeque::new(),
         was_refused: false,

@@ -8,16 +8,15 @@ use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Widget;
 
 use super::chrome::Chrome;
-use super::machinery::picked_name;
+use super::lesson_panels::{draw_cards, draw_processes, draw_semaphores, table_title, whose_turn};
+use super::listing;
 use super::tempo::Tempo;
-use super::theme::{AMBER, GREEN, RED, WIDE, footer, of_team, panel};
+use super::theme::{AMBER, GREEN, RED, WIDE, panel};
 use super::trick_table::TrickTable;
-use super::{cards, listing, way};
-use crate::lessons::{Operation, Process, Round, State, Verdict};
-use crate::table::Seat;
-use crate::trick::rules::MINOR_ROUNDS;
+use crate::lessons::{Round, State, Verdict};
 use crate::trick::team::Player;
-use crate::view::lesson::phrases::{Speech, Teacher, wrapped};
+use crate::view::lesson::phrases::{Speech, Teacher};
+use crate::view::wrap::wrapped;
 
 const KEYS: [(&str, &str); 5] = [
     ("↑↓ 0-3", "pick"),
@@ -68,7 +67,7 @@ impl LessonFrame<'_> {
         let [challenge, workbench, processes, caption] = Layout::vertical(rows).areas(area);
         self.challenge().render(challenge, buffer);
         self.draw_workbench(workbench, buffer);
-        self.draw_processes(processes, buffer);
+        draw_processes(self.round, self.picked, processes, buffer);
         self.caption().render(caption, buffer);
     }
 
@@ -84,8 +83,8 @@ impl LessonFrame<'_> {
         };
         let rows = [Length(cards_height), Fill(1)];
         let [cards, semaphores] = Layout::vertical(rows).areas(side);
-        self.draw_cards(cards, buffer);
-        self.draw_semaphores(semaphores, buffer);
+        draw_cards(self.round, cards, buffer);
+        draw_semaphores(self.round, semaphores, buffer);
     }
 
     fn draw_large(&self, area: Rect, buffer: &mut Buffer) {
@@ -96,17 +95,17 @@ impl LessonFrame<'_> {
             [Length(listing::height(self.round)), Length(BOX_HEIGHT), Length(BOX_HEIGHT), Fill(1)];
         let [source, processes, semaphores, legend] = Layout::vertical(rows).areas(left);
         listing::draw(self.round, self.picked, source, buffer);
-        self.draw_processes(processes, buffer);
-        self.draw_semaphores(semaphores, buffer);
+        draw_processes(self.round, self.picked, processes, buffer);
+        draw_semaphores(self.round, semaphores, buffer);
         if legend.height >= BOX_HEIGHT {
             Text::from(CALLS).render(panel("The calls", legend, buffer), buffer);
         }
 
         let [table, steps] = Layout::vertical([Length(16), Fill(1)]).areas(right);
         let plays = self.round.record.on_the_table();
-        let (hands, caption) = (self.round.record.hands, self.whose_turn().into());
+        let (hands, caption) = (self.round.record.hands, whose_turn(self.round).into());
         TrickTable { hands, plays, dealer: None, opener: None, processes: None, caption }
-            .draw(panel(&self.table_title(), table, buffer), buffer);
+            .draw(panel(&table_title(self.round), table, buffer), buffer);
         self.draw_steps(steps, buffer);
     }
 
@@ -145,60 +144,6 @@ impl LessonFrame<'_> {
             .then(|| format!(" player-{} {why}. Pick another.", self.picked).fg(RED).into())
     }
 
-    fn table_title(&self) -> String {
-        let minor = self.round.record.plays.len().div_ceil(4).max(1);
-        format!("Minor round {minor}/{MINOR_ROUNDS}")
-    }
-
-    fn whose_turn(&self) -> String {
-        self.round.record.due().map_or(String::new(), |due| format!(" player-{due} is due "))
-    }
-
-    fn draw_cards(&self, area: Rect, buffer: &mut Buffer) {
-        let plays = self.round.record.on_the_table();
-        let place = |place: usize| match plays.get(place) {
-            Some(&play) => {
-                let name =
-                    Span::styled(format!("player-{}", play.player), of_team(play.player.team()));
-                Line::from(vec![
-                    format!("{} ", place + 1).dim(),
-                    cards::played(play),
-                    " ".into(),
-                    name,
-                ])
-            }
-            None => format!("{}  -", place + 1).dim().into(),
-        };
-        Text::from_iter((0..4).map(place)).render(panel(&self.table_title(), area, buffer), buffer);
-        footer(self.whose_turn().not_dim().into(), area, buffer);
-    }
-
-    fn draw_semaphores(&self, area: Rect, buffer: &mut Buffer) {
-        let name = if area.width >= listing::WIDTH { "player-" } else { "" };
-        let line = |(sem, value)| {
-            let holder = self.round.holder(sem).map(|holder| format!(" held by {name}{holder}"));
-            let holder = holder.unwrap_or_default();
-            Line::from(vec![format!("{sem:<9}").into(), way::semaphore(value), holder.into()])
-        };
-        let mut text = Text::from_iter(self.round.semaphores().map(line));
-        if text.lines.is_empty() {
-            text.push_line("There are none.".dim());
-        }
-        text.render(panel("Semaphores", area, buffer), buffer);
-    }
-
-    fn draw_processes(&self, area: Rect, buffer: &mut Buffer) {
-        let row = |player: Player| {
-            let Process { pid, state, .. } = self.round.process(player);
-            let mut line = picked_name(Seat(player.index() as u16), player == self.picked);
-            let flag = if self.round.says_asleep(player) { " (flag up)" } else { "" };
-            line.extend([format!("{:>7}  ", pid.as_raw()).into(), describe(state), flag.into()]);
-            line
-        };
-        let inside = panel("Processes ────── pid", area, buffer);
-        Text::from_iter(Player::ALL.map(row)).render(inside, buffer);
-    }
-
     fn draw_steps(&self, area: Rect, buffer: &mut Buffer) {
         let inside = panel("Steps", area, buffer);
         let steps = &self.round.record.steps;
@@ -231,19 +176,4 @@ impl LessonFrame<'_> {
         text.extend(paragraph(&advice, Style::new().bold()));
         (headline, text)
     }
-}
-
-fn describe(state: State) -> Span<'static> {
-    let next = match state {
-        State::Asleep(sem) => return format!("asleep on {sem}").fg(RED),
-        State::Done | State::HeldBefore(Operation::Exit) => return "has left".dim(),
-        State::HeldBefore(Operation::Wait(sem)) => format!("wait on {sem}"),
-        State::HeldBefore(Operation::Post(sem)) => format!("post {sem}"),
-        State::HeldBefore(Operation::Look) => "look at the table".to_owned(),
-        State::HeldBefore(Operation::WriteCard) => "write a card".to_owned(),
-        State::HeldBefore(Operation::SayAsleep(true)) => "raise its flag".to_owned(),
-        State::HeldBefore(Operation::SayAsleep(false)) => "lower its flag".to_owned(),
-        State::HeldBefore(Operation::SeeIfAsleep(other)) => format!("read player-{other}'s flag"),
-    };
-    format!("next: {next}").into()
 }

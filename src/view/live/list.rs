@@ -110,7 +110,10 @@ impl WalkedList {
             _ if address == 0 => "null".to_owned(),
             digits => format!("…{}", &digits[digits.len() - width.saturating_sub(3)..]),
         };
-        let boxed = |card: Span<'_>| Span::styled(format!("[{}]", card.content), card.style.bold());
+        let boxed = |card: Span<'static>| match card.width() + "[] ".len() {
+            needed if needed > width => card.bold(),
+            _ => Span::styled(format!("[{}]", card.content), card.style.bold()),
+        };
         match column {
             Column::Gap => ["", "…", "", ""].map(Span::from),
             Column::Freed(node) => {

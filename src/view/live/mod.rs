@@ -7,6 +7,7 @@ mod frontend;
 mod keys;
 mod lesson;
 mod lesson_frame;
+mod lesson_panels;
 mod list;
 mod listing;
 mod machinery;

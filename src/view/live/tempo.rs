@@ -31,6 +31,8 @@ pub struct Tempo {
     lingering: u32,
     /// `None` until there is something to see.
     steps_since_card: Option<u32>,
+    /// How many steps with no card are shown at leisure.
+    patience: u32,
 }
 
 impl Tempo {
@@ -42,12 +44,18 @@ impl Tempo {
             beats: 0,
             lingering: 0,
             steps_since_card: None,
+            patience: MOST_STEPS_BETWEEN_CARDS,
         }
     }
 
-    /// For a view that has something to show from the start.
-    pub fn paused(delay: Option<Duration>) -> Self {
-        Self { strides: Some(VecDeque::new()), steps_since_card: Some(0), ..Self::new(delay) }
+    /// A lesson opens paused, and none of its steps is hurried.
+    pub fn for_lesson(delay: Option<Duration>) -> Self {
+        Self {
+            strides: Some(VecDeque::new()),
+            steps_since_card: Some(0),
+            patience: u32::MAX,
+            ..Self::new(delay)
+        }
     }
 
     /// Keeps what is on the screen there for the time of so many cards.
@@ -62,7 +70,7 @@ impl Tempo {
     pub fn count_step(&mut self, played_card: bool) {
         self.steps_since_card =
             if played_card { Some(0) } else { self.steps_since_card.map(|steps| steps + 1) };
-        let is_watched = self.steps_since_card.is_some_and(|it| it <= MOST_STEPS_BETWEEN_CARDS);
+        let is_watched = self.steps_since_card.is_some_and(|it| it <= self.patience);
         self.beats = std::mem::take(&mut self.lingering).max(is_watched.into());
         self.held_since = Instant::now();
         if let Some(strides) = &mut self.strides
