@@ -103,7 +103,7 @@ impl fmt::Display for TrickAction {
             Self::Play { card, place } => {
                 f.write_str("takes ")?;
                 card.fmt(f)?;
-                write!(f, " from its list and writes it to board.cards[{place}]")
+                write!(f, " from its list, writes it to board.cards[{place}]")
             }
         }
     }

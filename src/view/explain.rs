@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::wrap::wrapped;
 use crate::error::Error;
 use crate::os::clock::Moment;
 use crate::os::output::Output;
@@ -15,10 +16,9 @@ has a semaphore of its own, and waits on it. To hand the turn on, the holder
 posts the next one's semaphore, then waits on its own again. The referee writes
 a route of players, and checks what they wrote when the turn comes back to it.
 
- time, ms  process         pid
+time, ms process       pid
 ";
-/// The start of a line that goes on with the one above.
-const INDENT: &str = "\n                                ";
+const WIDTH: usize = 80;
 const ROUTE_SHOWN: usize = 8;
 
 pub struct Explain {
@@ -37,7 +37,7 @@ impl Explain {
 impl Observer for Explain {
     fn observe(&mut self, Entry { at, seat, pid, kind }: &Entry<'_>) -> Result<(), Error> {
         let text = match *kind {
-            EntryKind::Opened { name, extents } => describe_segment(name, extents),
+            EntryKind::Opened { name, .. } => format!("shm_open and mmap: {name}"),
             EntryKind::Forked { seat, pid } => format!("fork: {seat} is pid {pid}"),
             EntryKind::Routed { kind: RouteKind::Leave, .. } => {
                 "writes that the game is over".to_owned()
@@ -64,7 +64,13 @@ impl Observer for Explain {
         };
         let gap = if matches!(kind, EntryKind::Routed { .. }) { "\n" } else { "" };
         let (time, pid) = (millis(at.since(self.start)), pid.as_raw());
-        self.output.print(&format!("{gap}{time:9.3}  {seat:<11} {pid:>7}  {text}\n"))
+        let head = format!("{time:8.3} {seat:<9} {pid:>7}  ");
+        let mut lines = wrapped(&text, WIDTH - head.len());
+        if let EntryKind::Opened { extents, .. } = kind {
+            lines.extend(describe_segment(extents));
+        }
+        let text = lines.join(&format!("\n{:1$}", "", head.len()));
+        self.output.print(&format!("{gap}{head}{text}\n"))
     }
 
     fn close(&mut self) -> Result<(), Error> {
@@ -78,10 +84,9 @@ fn millis(duration: Duration) -> f64 {
     duration.as_secs_f64() * 1e3
 }
 
-fn describe_segment(name: &str, extents: &Extents) -> String {
-    let size = extents.semaphores.end;
-    let mut text = format!("shm_open and mmap: the segment {name}, {size} bytes");
-    text += &format!("{INDENT}offset   bytes  layout");
+fn describe_segment(extents: &Extents) -> Vec<String> {
+    let mut lines =
+        vec![format!("offset   bytes  layout of the segment's {} bytes", extents.semaphores.end)];
     for (extent, purpose) in [
         (&extents.route, "route: who acts, in order"),
         (&extents.board, "board: the game's cards"),
@@ -90,16 +95,16 @@ fn describe_segment(name: &str, extents: &Extents) -> String {
         (&extents.notes, "notes: the times shown here"),
         (&extents.semaphores, "semaphores: one for each process"),
     ] {
-        text += &format!("{INDENT}{:6} {:7}  {purpose}", extent.start, extent.len());
+        lines.push(format!("{:6} {:7}  {purpose}", extent.start, extent.len()));
     }
-    text + INDENT
-        + "shm_unlink: the name goes, the mapping stays"
-        + INDENT
-        + "sem_init: each semaphore is 0"
+    lines.push("shm_unlink: the name goes, the mapping stays".to_owned());
+    lines.push("sem_init: each semaphore is 0".to_owned());
+    lines
 }
 
 fn describe_route(what: &str, route: &[Seat]) -> String {
-    let mut stops: Vec<String> = route.iter().take(ROUTE_SHOWN).map(Seat::to_string).collect();
+    let mut stops: Vec<String> =
+        route.iter().take(ROUTE_SHOWN).map(|seat| seat.0.to_string()).collect();
     if route.len() > ROUTE_SHOWN {
         stops.push(format!("{} more", route.len() - ROUTE_SHOWN));
     }
