@@ -1,24 +1,25 @@
 //! What `referee` and `pile-game` share: the options of the table, and running one.
 
 use std::env;
-use std::io::{IsTerminal, stderr};
-use std::path::PathBuf;
+use std::io::{IsTerminal, stderr, stdin, stdout};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::run::begin_work;
 use super::values::{self, one_of};
 use crate::error::Error;
+use crate::os::output::FileId;
 use crate::os::signals;
 use crate::table::journal::Observer;
 use crate::table::{Ending, Frontend, Game, OnFault, Options, WaitMode, supervise};
-use crate::text::shell_line;
+use crate::text::{printable, shell_line};
 use crate::view::explain::Explain;
 use crate::view::format::{Format, GameEvent};
 use crate::view::live::{self, Live, Scene};
 use crate::view::paced::{Paced, PrintOptions};
 use crate::view::post_mortem;
 use crate::view::printer::Printer;
-use crate::view::stats::Stats;
+use crate::view::stats::{Stats, StatsForm};
 use crate::view::trace::Trace;
 
 #[derive(clap::Args)]
@@ -33,9 +34,11 @@ pub struct TableArgs {
     #[arg(long)]
     explain: bool,
 
-    /// Print hand-off counts and latencies on stderr
-    #[arg(long)]
-    stats: bool,
+    /// Hand-offs and latencies on stderr: text or json
+    #[arg(long, value_name = "FORM", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "text", hide_possible_values = true)]
+    #[arg(value_parser = one_of([("text", StatsForm::Text), ("json", StatsForm::Json)]))]
+    stats: Option<StatsForm>,
 
     /// Write a trace that Perfetto opens
     #[arg(long, value_name = "FILE")]
@@ -119,7 +122,26 @@ impl TableArgs {
         }
     }
 
+    /// Refuses a trace that would be written over an input.
+    pub fn protect(&self, input: &Path) -> Result<(), Error> {
+        self.keep_trace_from(FileId::at(input), "the input")
+    }
+
+    fn keep_trace_from(&self, file: Option<FileId>, role: &str) -> Result<(), Error> {
+        match (&self.trace, file.filter(|file| !file.is_device)) {
+            (Some(trace), Some(file)) if FileId::at(trace) == Some(file) => {
+                Err(Error::Usage(format!(
+                    "the trace would be written over {}, which is also {role}; give --trace another file",
+                    printable(trace)
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn observers(&self) -> Result<Vec<Box<dyn Observer>>, Error> {
+        self.keep_trace_from(FileId::of(stdin()), "the input")?;
+        self.keep_trace_from(FileId::of(stdout()), "the output")?;
         let mut observers: Vec<Box<dyn Observer>> = Vec::new();
         if let Some(path) = &self.trace {
             observers.push(Box::new(Trace::create(path)?));
@@ -127,8 +149,8 @@ impl TableArgs {
         if self.explain {
             observers.push(Box::new(Explain::new()));
         }
-        if self.stats {
-            observers.push(Box::new(Stats::new()));
+        if let Some(form) = self.stats {
+            observers.push(Box::new(Stats::new(form)));
         }
         Ok(observers)
     }

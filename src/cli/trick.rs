@@ -112,6 +112,7 @@ pub fn run(args: Args) -> Result<(), Error> {
     if let Some(lesson) = args.lesson {
         return teach(Teacher { lesson, seed, unicode: Look::of_stdout().unicode }, is_live, &args);
     }
+    args.deals.iter().try_for_each(|path| args.table.protect(path))?;
     let deals = match &args.deals {
         Some(path) => Deals::Given { file: printable(path), deals: Rc::new(pbn::load(path)?) },
         None => Deals::Shuffled { seed },

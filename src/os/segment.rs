@@ -5,21 +5,26 @@
 
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicU8;
-use std::{fs, io, process, slice};
+use std::{fs, io, slice};
 
 use nix::errno::Errno;
 use nix::fcntl::{OFlag, posix_fallocate};
 use nix::sys::mman::shm_open;
 use nix::sys::signal::kill;
-use nix::sys::stat::Mode;
+use nix::sys::stat::{Mode, umask};
 use nix::unistd::Pid;
 use shared_memory::{Shmem, ShmemConf, ShmemError};
 
 use super::atomics::AtomicsOnly;
+use super::output::FILE_SIZE_ADVICE;
 use super::semaphore::Semaphore;
 use crate::error::Error;
 
 const PREFIX: &str = "card-table-";
+/// The kernel's `PID_MAX_LIMIT`.
+const HIGHEST_PID: i32 = 1 << 22;
+/// Far more than any segment of ours.
+const LARGEST_SIZE: u64 = 16 << 20;
 
 pub struct Segment<T: AtomicsOnly> {
     mapping: Shmem,
@@ -36,9 +41,19 @@ impl<T: AtomicsOnly> Segment<T> {
         const { assert!(align_of::<T>() <= 4096, "a mapping is only aligned to a page") };
         remove_stale_names();
         let size = Self::SEMAPHORES_OFFSET + semaphores * size_of::<Semaphore>();
-        let mapping = map(size).map_err(|cause| {
+        // The segment's mode is 0600, whatever the user wants for files.
+        let users_mask = umask(Mode::S_IRWXG | Mode::S_IRWXO);
+        let mapping = map(size);
+        umask(users_mask);
+        let mapping = mapping.map_err(|cause| {
+            let way_out = match cause.raw_os_error().map(Errno::from_raw) {
+                Some(Errno::EFBIG) => FILE_SIZE_ADVICE,
+                Some(Errno::EMFILE) => "raise the limit on open files (ulimit -n)",
+                Some(Errno::ENOMEM) => "free some memory, or raise its limit (ulimit -v)",
+                _ => "check that /dev/shm is writable and has room",
+            };
             let attempt = format!("create {} KiB of shared memory", size.div_ceil(1024));
-            Error::system(attempt, cause, "check that /dev/shm is writable and has room")
+            Error::system(attempt, cause, way_out)
         })?;
         let mut segment = Self { mapping, ready: 0, holds: PhantomData };
         segment.renew_semaphores()?;
@@ -106,7 +121,7 @@ impl<T: AtomicsOnly> Drop for Segment<T> {
 fn map(size: usize) -> io::Result<Shmem> {
     loop {
         // Containers can share /dev/shm and still repeat pids, so the pid alone would not do.
-        let name = format!("/{PREFIX}{}-{:08x}", process::id(), rand::random::<u32>());
+        let name = format!("/{}", name_for(Pid::this(), rand::random()));
         let mut mapping = ShmemConf::new().os_id(&name).size(size).create().map_err(os_error)?;
         // Claim the pages now, or a full /dev/shm would be a SIGBUS at the first write.
         let claimed = shm_open(name.as_str(), OFlag::O_RDWR, Mode::empty())
@@ -131,15 +146,30 @@ fn os_error(error: ShmemError) -> io::Error {
     }
 }
 
+fn name_for(owner: Pid, random: u32) -> String {
+    format!("{PREFIX}{owner}-{random:08x}")
+}
+
+/// The pid in `name`, if that is exactly what [`name_for`] would give.
+fn owner_of(name: &str) -> Option<Pid> {
+    let (pid, random) = name.strip_prefix(PREFIX)?.split_once('-')?;
+    let pid = Pid::from_raw(pid.parse().ok().filter(|pid| (1..=HIGHEST_PID).contains(pid))?);
+    (name == name_for(pid, u32::from_str_radix(random, 16).ok()?)).then_some(pid)
+}
+
 /// Removes the names of processes that were killed between creating a segment and unlinking it.
 fn remove_stale_names() {
+    let is_gone = |pid: Pid| pid == Pid::this() || kill(pid, None) == Err(Errno::ESRCH);
     for entry in fs::read_dir("/dev/shm").into_iter().flatten().flatten() {
-        let name = entry.file_name();
-        let owner = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.split('-').next());
-        let owner = owner.and_then(|pid| pid.parse().ok()).map(Pid::from_raw);
-        if owner.is_some_and(|pid| pid == Pid::this() || kill(pid, None) == Err(Errno::ESRCH)) {
+        if entry.file_name().to_str().and_then(owner_of).is_some_and(is_gone) && is_blank(&entry) {
             // Another user's name cannot be removed, and does no harm.
             _ = fs::remove_file(entry.path());
         }
     }
+}
+
+/// Nothing is written to a segment while it has a name, so a file with contents is not ours.
+fn is_blank(entry: &fs::DirEntry) -> bool {
+    entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_SIZE)
+        && fs::read(entry.path()).is_ok_and(|bytes| bytes.iter().all(|&byte| byte == 0))
 }

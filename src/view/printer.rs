@@ -25,6 +25,7 @@ impl<Event> Printer<Event> {
     }
 
     pub fn remark(&mut self, line: &str) {
+        self.output.take_place_in_queue();
         self.bar.aside(|| say(line));
     }
 

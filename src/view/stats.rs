@@ -1,14 +1,37 @@
 //! `--stats`: how many hand-offs there were, and how fast.
 
 use hdrhistogram::Histogram;
+use serde::Serialize;
 
 use crate::error::Error;
 use crate::os::clock::Moment;
 use crate::os::output::Output;
 use crate::table::Wake;
 use crate::table::journal::{Entry, EntryKind, Observer};
+use crate::text::{JSON_VERSION, json_line};
+
+#[derive(Clone, Copy)]
+pub enum StatsForm {
+    Text,
+    Json,
+}
+
+/// The names and the order of these fields are the JSON format.
+#[derive(Serialize)]
+struct Figures {
+    version: u8,
+    plays: u64,
+    hand_offs: u64,
+    hand_offs_per_second: f64,
+    latency_p50_us: f64,
+    latency_p99_us: f64,
+    latency_max_us: f64,
+    sleeps: u64,
+    reseats: u64,
+}
 
 pub struct Stats {
+    form: StatsForm,
     /// Nanoseconds from a post to the next holder's wake-up.
     latencies: Histogram<u64>,
     first_post: Option<Moment>,
@@ -22,9 +45,10 @@ pub struct Stats {
 }
 
 impl Stats {
-    pub fn new() -> Self {
+    pub fn new(form: StatsForm) -> Self {
         const AN_HOUR: u64 = 3_600_000_000_000;
         Self {
+            form,
             latencies: Histogram::new_with_max(AN_HOUR, 3).expect("the bounds are valid"),
             first_post: None,
             last_post: Moment::default(),
@@ -67,7 +91,23 @@ impl Observer for Stats {
         let rate = if elapsed.is_zero() { 0.0 } else { hand_offs as f64 / elapsed.as_secs_f64() };
         let [p50, p99, max] =
             [0.5, 0.99, 1.0].map(|q| self.latencies.value_at_quantile(q) as f64 / 1e3);
-        Output::stderr().print(&format!(
+        let mut output = Output::stderr();
+        if let StatsForm::Json = self.form {
+            let figures = Figures {
+                version: JSON_VERSION,
+                plays,
+                hand_offs,
+                hand_offs_per_second: rate.round(),
+                latency_p50_us: p50,
+                latency_p99_us: p99,
+                latency_max_us: max,
+                sleeps,
+                reseats,
+            };
+            json_line("stats", figures, &mut output.buffer).expect("writing to memory cannot fail");
+            return output.drain();
+        }
+        output.print(&format!(
             "plays      {plays}\n\
              hand-offs  {hand_offs}, {rate:.0} a second\n\
              latency    p50 {p50:.2} us, p99 {p99:.2} us, max {max:.2} us\n\
