@@ -3,21 +3,28 @@
 use std::fs::File;
 use std::path::Path;
 
+use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::Error;
-use crate::os::clock::Moment;
+use crate::os::clock::{Moment, Ticker};
 use crate::os::output::Output;
+use crate::os::signals;
 use crate::table::journal::{Entry, EntryKind, Observer};
 use crate::table::{Seat, Wake};
 use crate::text::printable;
 
 pub struct Trace {
     output: Output,
+    name: String,
     start: Moment,
     is_empty: bool,
+    ticker: Ticker,
+    /// Who made the latest post and when, until its wake-up comes.
+    post: Option<(Pid, Moment)>,
+    arrows: u64,
 }
 
 /// The field names are the format's. Times are in microseconds.
@@ -33,6 +40,9 @@ struct TraceEvent<'a> {
     dur: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     args: Option<Value>,
+    /// Pairs the two ends of an arrow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<u64>,
 }
 
 impl Trace {
@@ -41,10 +51,11 @@ impl Trace {
         let file = File::create(path).map_err(|cause| {
             Error::system(format_args!("create {name}"), cause, "give --trace another path")
         })?;
-        let mut output = Output::new(file, name);
+        let mut output = Output::new(file, &name);
         // Viewers open an array that lacks its end, so even a killed referee leaves a trace.
         output.buffer.push(b'[');
-        Ok(Self { output, start: Moment::now(), is_empty: true })
+        let (start, ticker) = (Moment::now(), Ticker::default());
+        Ok(Self { output, name, start, is_empty: true, ticker, post: None, arrows: 0 })
     }
 
     fn add(&mut self, pid: Pid, event: TraceEvent<'_>) {
@@ -73,6 +84,26 @@ impl Trace {
         self.add(pid, TraceEvent { name, cat, ph: 'i', ts, ..TraceEvent::default() });
     }
 
+    /// An arrow starts in the span around its first end, and ends in the next span of the other lane.
+    fn arrow(&mut self, from: (Pid, Moment), to: (Pid, Moment)) {
+        self.arrows += 1;
+        for (ph, (pid, at)) in [('s', from), ('f', to)] {
+            let (name, ts, id) = ("hand-off", self.micros(at), Some(self.arrows));
+            self.add(pid, TraceEvent { name, cat: name, ph, ts, id, ..TraceEvent::default() });
+        }
+    }
+
+    /// Only a reader of stdout may leave without a word.
+    fn write_out(&mut self) -> Result<(), Error> {
+        match self.output.drain() {
+            Err(Error::Quit(Signal::SIGPIPE)) => signals::check_quit().and(Err(Error::Failed(format!(
+                "cannot write to {}: its reader has left; let it read to the end, or give --trace a file",
+                self.name
+            )))),
+            other => other,
+        }
+    }
+
     fn micros(&self, moment: Moment) -> f64 {
         moment.since(self.start).as_nanos() as f64 / 1e3
     }
@@ -83,10 +114,15 @@ impl Observer for Trace {
         match entry.kind {
             EntryKind::Opened { .. } => self.name_lane(entry.seat, entry.pid),
             EntryKind::Forked { seat, pid } => self.name_lane(seat, pid),
-            EntryKind::Routed { .. } | EntryKind::Posted { .. } | EntryKind::SawOff { .. } => {}
+            EntryKind::Routed { .. } | EntryKind::SawOff { .. } => {}
+            EntryKind::Posted { to } => {
+                self.span(entry, entry.at, "post", &format!("post {to}"));
+                self.post = Some((entry.pid, entry.at));
+            }
             EntryKind::Woke { since, wake } => {
                 let name = if wake == Wake::Slept { "wait (asleep)" } else { "wait (awake)" };
                 self.span(entry, since, "wait", name);
+                self.post.take().inspect(|&post| self.arrow(post, (entry.pid, entry.at)));
             }
             EntryKind::Wrote { since, action: Some(action) } => {
                 let category = if action.is_play() { "play" } else { "work" };
@@ -102,10 +138,15 @@ impl Observer for Trace {
             }
             EntryKind::Reseated => self.instant(entry.pid, entry.at, "work", "reseat"),
         }
-        if self.output.is_full() { self.output.drain() } else { Ok(()) }
+        if self.output.is_full() { self.write_out() } else { Ok(()) }
+    }
+
+    fn keep_up(&mut self) -> Result<(), Error> {
+        if self.ticker.has_ticked() { self.write_out() } else { Ok(()) }
     }
 
     fn close(&mut self) -> Result<(), Error> {
-        self.output.print("\n]\n")
+        self.output.buffer.extend_from_slice(b"\n]\n");
+        self.write_out()
     }
 }
