@@ -11,6 +11,8 @@ use crate::view::format::FormatName;
 pub const FORMATS: [(&str, FormatName); 3] =
     [("text", FormatName::Text), ("summary", FormatName::Summary), ("json", FormatName::Json)];
 
+const TOO_LONG: &str = "that number is out of range; give a time such as 250ms or 5s";
+
 /// A parser for one of these names.
 pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     choices: [(&'static str, T); N],
@@ -31,9 +33,24 @@ where
     }
 }
 
+/// A time such as `1m 30s`. One of more than a century is cut to that, so that no sum overflows.
 pub fn duration(text: &str) -> Result<Duration, &'static str> {
-    humantime::parse_duration(text)
-        .map_err(|_| "give a time with its unit, such as 250ms or 5s, or 0")
+    const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
+    // humantime can panic when it adds terms up, so it is given one at a time.
+    let (mut rest, mut sum) = (text, Duration::ZERO);
+    loop {
+        let unit = rest.find(char::is_alphabetic).unwrap_or(rest.len());
+        let end =
+            rest[unit..].find(|c: char| c.is_ascii_digit()).map_or(rest.len(), |at| unit + at);
+        let term = humantime::parse_duration(&rest[..end]).map_err(|cause| match cause {
+            humantime::DurationError::NumberOverflow => TOO_LONG,
+            _ => "give a time with its unit, such as 250ms or 5s, or 0",
+        })?;
+        (rest, sum) = (&rest[end..], sum.checked_add(term).ok_or(TOO_LONG)?);
+        if rest.is_empty() {
+            return Ok(sum.min(CENTURY));
+        }
+    }
 }
 
 /// clap's message as one line, with the usage if it gave one.
