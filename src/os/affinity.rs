@@ -39,6 +39,13 @@ impl Affinity {
         &self.allowed
     }
 
+    /// For how many CPUs a container's quota pays, if those are fewer than are allowed.
+    /// Ask before pinning.
+    pub fn quota(&self) -> Option<usize> {
+        let usable = std::thread::available_parallelism().ok()?.get();
+        (usable < self.allowed.len()).then_some(usable)
+    }
+
     /// Stays on `cpu` if that is allowed, and otherwise lets the kernel choose.
     pub fn pin(&mut self, cpu: Option<Cpu>) {
         if cpu == self.pinned_to {

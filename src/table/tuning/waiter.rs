@@ -32,6 +32,7 @@ pub struct Tuning<'t> {
     seats: Seats,
     me: Seat,
     affinity: Affinity,
+    quota: Option<usize>,
     /// Each process's CPU while the table is spread.
     places: Vec<Cpu>,
     has_long_wait: bool,
@@ -50,6 +51,7 @@ impl<'t> Tuning<'t> {
             seats,
             me: Seat::REFEREE,
             places: spread(seats.count.into(), affinity.allowed()),
+            quota: affinity.quota(),
             affinity,
             has_long_wait: false,
             is_roaming: true,
@@ -77,7 +79,8 @@ impl<'t> Tuning<'t> {
 
     /// Moves to the right CPU and stays awake if that pays. True if `sem_trywait` then succeeded.
     pub fn takes_without_sleeping(&mut self, semaphore: &Semaphore) -> bool {
-        let is_small = self.seats.processes() <= MOST_AWAKE_PER_CPU * self.affinity.allowed().len();
+        let is_small =
+            may_stay_awake(self.seats.processes(), self.affinity.allowed().len(), self.quota);
         let now = is_small.then(Moment::now).filter(|&now| self.hints.machine_is_quiet(now));
         if let Some(now) = now {
             self.affinity.pin(self.cpu_of(self.me));
@@ -126,6 +129,11 @@ impl<'t> Tuning<'t> {
     }
 }
 
+/// Waiters who stay awake keep a CPU each busy, and beyond a quota the kernel would stall them all.
+fn may_stay_awake(processes: usize, cpus: usize, quota: Option<usize>) -> bool {
+    processes <= MOST_AWAKE_PER_CPU * cpus && quota.is_none_or(|quota| processes.min(cpus) <= quota)
+}
+
 /// Neighbours share a CPU, and the referee joins the last. Yielding goes round in a fixed order,
 /// and this way that is most often the order of play. With a CPU each, nobody is placed.
 fn spread(players: usize, cpus: &[Cpu]) -> Vec<Cpu> {
@@ -138,6 +146,13 @@ fn spread(players: usize, cpus: &[Cpu]) -> Vec<Cpu> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn nobody_stays_awake_on_more_cpus_than_a_quota_pays_for() {
+        assert!(may_stay_awake(5, 2, None) && !may_stay_awake(13, 2, None));
+        assert!(!may_stay_awake(5, 2, Some(1)) && !may_stay_awake(5, 64, Some(4)));
+        assert!(may_stay_awake(5, 64, Some(5)));
+    }
 
     #[test]
     fn a_table_is_spread_over_whatever_cpus_are_allowed() {
