@@ -45,6 +45,12 @@ proptest! {
             }
             prop_assert!(list.iter().map(|value| &value.0).eq(&model));
             prop_assert!(walked_backwards(&list).iter().rev().map(|value| &value.0).eq(&model));
+            let nodes = Vec::from_iter(list.nodes());
+            prop_assert!(nodes.iter().map(|node| &node.value.0).eq(&model));
+            prop_assert!(nodes.windows(2).all(|it| it[0].next == it[1].address && it[1].prev == it[0].address));
+            let mut from_both_ends = list.nodes();
+            let front = from_both_ends.by_ref().take(key.into()).count();
+            prop_assert!(from_both_ends.rev().map(|node| &node.value.0).eq(model.iter().skip(front).rev()));
             prop_assert_eq!(list.is_empty(), model.is_empty());
             prop_assert_eq!(Rc::strong_count(&alive), 1 + model.len());
         }

@@ -64,14 +64,21 @@ fn killing_the_referee_takes_even_stopped_players_with_it() {
 
 #[test]
 fn the_next_run_removes_a_dead_referee_s_name_and_no_other() {
-    let gone = output("sh -c 'echo $$'");
-    let name = |pid: &str| format!("/dev/shm/card-table-{}-0badcafe", pid.trim());
-    let (stale, live) = (name(&gone), name(&std::process::id().to_string()));
-    for path in [&stale, &live] {
-        fs::write(path, "").unwrap();
-    }
+    let (gone, alive) = (output("sh -c 'echo $$'").trim().to_owned(), std::process::id());
+    let files = [
+        (format!("{gone}-0badcafe"), "\0\0"),
+        (format!("{alive}-0badcafe"), ""),
+        (format!("{gone}-results.txt"), ""),
+        (format!("{gone}-0badcafe.old"), ""),
+        (format!("0{gone}-0badcafe"), ""),
+        (format!("20261224-{alive:08}"), ""),
+        (format!("{gone}-20261224"), "results"),
+    ]
+    .map(|(name, contents)| (format!("/dev/shm/card-table-{name}"), contents));
+    files.iter().for_each(|(path, contents)| fs::write(path, contents).unwrap());
     output("referee --rounds 1");
-    assert_eq!([stale, live].map(|path| fs::remove_file(path).is_ok()), [false, true]);
+    let were_kept = files.map(|(path, _)| fs::remove_file(path).is_ok());
+    assert_eq!(were_kept, [false, true, true, true, true, true, true]);
 }
 
 #[test]
@@ -94,5 +101,29 @@ fn output_that_fails_is_exit_1_with_the_cause() {
 
 #[test]
 fn a_segment_that_cannot_be_made_is_exit_1_with_the_cause() {
-    run("ulimit -f 1; referee", "").refused(1, &["shared memory", "File too large"]);
+    run("ulimit -f 16; referee", "").refused(1, &["shared memory", "File too large", "ulimit -f"]);
+}
+
+#[test]
+fn output_past_the_limit_on_file_size_names_that_limit() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let command = format!("ulimit -f 1000; {} > {}", ENDLESS[0], file.path().display());
+    run(&command, "").refused(1, &["stdout", "ulimit -f"]);
+}
+
+#[test]
+fn no_time_is_too_long_to_be_refused_or_waited_for() {
+    const LONGEST: &str = "18446744073709551615s";
+    for option in ["--timeout", "--delay"] {
+        for time in
+            [format!("{LONGEST} 1000ms"), format!("500ms{LONGEST}500ms"), format!("9{LONGEST}")]
+        {
+            run(&format!("referee {option} '{time}'"), "").refused(2, &[option, "out of range"]);
+        }
+        run(&format!("referee {option} '1s 5'"), "").refused(2, &[option, "unit"]);
+    }
+    let game = start_seated(&format!("referee --timeout {LONGEST} --delay '{LONGEST} 0.5 s'"));
+    processes::await_sleep(&game.players(4));
+    game.signal(SIGTERM);
+    game.finish().died_quietly_by(SIGTERM);
 }

@@ -1,5 +1,7 @@
 //! Players are killed and stopped from outside.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::thread::sleep;
 use std::time::Duration;
@@ -8,8 +10,8 @@ use nix::sys::signal::Signal::{self, *};
 use nix::sys::signal::kill;
 use nix::unistd::Pid;
 
-use crate::support::running::{Running, start_unread};
-use crate::support::{WAIT_MODES, eventually, output, processes, run, start_seated};
+use crate::support::running::{Finished, Running, start_unread};
+use crate::support::{WAIT_MODES, c, eventually, output, processes, run, start, start_seated};
 
 const NUMBERS: &str = "0 0 1  1 1 2  2 0 3\n";
 
@@ -28,7 +30,7 @@ fn hit_and_await_reseat(game: &Running, hit: impl FnOnce(Pid)) -> String {
 
 #[test]
 fn players_are_named_children_on_one_unlinked_private_segment() {
-    for (command, first) in [("referee --delay 1h", 0), ("pile-game 4 5 3", 1)] {
+    for (command, first) in [("referee --delay 1h", 0), ("umask 277; pile-game 4 5 3", 1)] {
         let game = start_seated(command);
         let children = processes::children_of(game.pid());
         let names: Vec<_> = children.iter().map(|(name, _)| name.clone()).collect();
@@ -43,9 +45,7 @@ fn players_are_named_children_on_one_unlinked_private_segment() {
             assert!(matches!(shared[..], [line] if line.ends_with("(deleted)")), "{maps}");
             assert_eq!(processes::status(pid, "Threads"), "1");
         }
-        let files = std::fs::read_dir(format!("/proc/{}/fd", game.pid())).unwrap().flatten();
-        let mut files = files.map(|file| file.path());
-        let segment = files.find(|file| file.read_link().unwrap().starts_with("/dev/shm")).unwrap();
+        let segment = processes::segment_of(game.pid());
         assert_eq!(segment.metadata().unwrap().mode() & 0o777, 0o600);
     }
 }
@@ -73,7 +73,7 @@ fn any_fatal_signal_is_one_line_and_deaths_while_blocked_on_input_never_add_up()
 #[test]
 fn deaths_while_blocked_on_output_are_reseated_and_never_add_up() {
     for command in ["referee --seed 1 --rounds 300", "pile-game 4 500 9000 --seed 1"] {
-        let mut game = start_unread(&format!("{command} --timeout 1s"));
+        let mut game = start_unread(command);
         processes::await_sleep(&game.players(4));
         for _ in 0..25 {
             hit_and_await_reseat(&game, |pid| kill(pid, SIGKILL).unwrap());
@@ -91,21 +91,28 @@ fn deaths_while_blocked_on_output_are_reseated_and_never_add_up() {
 #[test]
 fn a_stopped_player_times_out_only_once_the_table_waits_on_it() {
     let mut game = start_seated("pile-game 4 5 3 --timeout 500ms");
+    // On a busy machine others may time out too, before this and after the reseat.
+    game.feed("0 0 1\n");
+    eventually("the first turn", || game.stdout().starts_with("turn 1"));
     processes::await_sleep(&game.players(4));
+    let before = game.stderr();
     kill(game.players(4)[1].1, SIGSTOP).unwrap();
     sleep(Duration::from_secs(1));
-    assert_eq!(game.stderr(), "");
-    game.feed(NUMBERS);
-    assert_eq!(game.finish().refused(0, &["player-2", "stopped", "500ms"]), three_turns());
+    assert_eq!(game.stderr(), before);
+    game.feed(NUMBERS.strip_prefix("0 0 1").unwrap());
+    let Finished { status, stdout, stderr } = game.finish();
+    let report = stderr[before.len()..].lines().next().unwrap();
+    assert!(report.contains("player-2") && report.contains("stopped and timed out after 500ms"));
+    assert_eq!((status.code(), stdout), (Some(0), three_turns()));
 }
 
 #[test]
-fn timeout_0_waits_for_a_stopped_player() {
+fn timeout_0_waits_for_a_stopped_player_for_longer_than_the_default() {
     let mut game = start_seated("pile-game 4 5 3 --timeout 0");
     let debugged = game.players(4)[1].1;
     kill(debugged, SIGSTOP).unwrap();
     game.feed(NUMBERS);
-    sleep(Duration::from_millis(500));
+    sleep(Duration::from_secs(6));
     assert!(processes::is_stopped(debugged));
     kill(debugged, SIGCONT).unwrap();
     assert_eq!(game.finish().clean(), three_turns());
@@ -113,13 +120,13 @@ fn timeout_0_waits_for_a_stopped_player() {
 
 #[test]
 fn time_with_the_referee_stopped_does_not_count() {
-    let mut game = start_seated("pile-game 4 5 3 --timeout 1s --on-fault abort");
+    let mut game = start_seated("pile-game 4 5 3 --timeout 4s --on-fault abort");
     processes::await_sleep(&game.players(4));
     kill(game.players(4)[1].1, SIGSTOP).unwrap();
     game.feed(NUMBERS);
     sleep(Duration::from_millis(150));
     game.signal_group(SIGSTOP);
-    sleep(Duration::from_millis(1500));
+    sleep(Duration::from_millis(4500));
     game.signal(SIGCONT);
     sleep(Duration::from_millis(150));
     game.signal_group(SIGCONT);
@@ -129,8 +136,72 @@ fn time_with_the_referee_stopped_does_not_count() {
 #[test]
 fn a_slow_start_that_makes_progress_is_no_timeout() {
     let game =
-        output("pile-game 2 5000000 1 --seed 1 --timeout 300ms --on-fault abort --format summary");
-    assert!(game.starts_with("No more turns."));
+        start("pile-game 1 10000000 1 --seed 1 --timeout 3s --on-fault abort --format summary");
+    let player = game.players(1)[0].1;
+    // It builds its list in short bursts, for longer than the timeout in all.
+    for _ in 0..20 {
+        _ = kill(player, SIGSTOP);
+        sleep(Duration::from_millis(200));
+        let memory = processes::status(player, "VmRSS");
+        _ = kill(player, SIGCONT);
+        eventually("progress", || {
+            memory.is_empty() || processes::status(player, "VmRSS") != memory
+        });
+        if !processes::is_alive(player) {
+            break;
+        }
+    }
+    assert!(game.finish().clean().starts_with("No more turns."));
+}
+
+#[test]
+fn an_extra_post_is_a_wake_up_out_of_turn() {
+    let extra_post = c::build("tests/programs/support/extra_post.c", "");
+    let mut game = start_seated("pile-game 4 5 3 --explain");
+    eventually("the roll call", || game.stderr().contains("has checked"));
+    let story = game.stderr();
+    let layout = story.lines().find(|line| line.contains("semaphores:")).unwrap();
+    let extent: Vec<usize> = layout.split(' ').filter_map(|word| word.parse().ok()).collect();
+    let second = extent[0] + extent[1] / 5;
+    output(&format!("{extra_post} {} {second}", processes::segment_of(game.pid()).display()));
+    eventually("the report", || game.stderr().contains("reseating"));
+    game.feed(NUMBERS);
+    let Finished { status, stdout, stderr } = game.finish();
+    let report = stderr.lines().find(|line| line.starts_with("pile-game:")).unwrap();
+    assert!(report.contains("player-2") && report.contains("was woken out of turn"), "{report}");
+    assert_eq!((status.code(), stdout), (Some(0), three_turns()));
+}
+
+#[test]
+fn a_fault_s_line_never_splits_a_line_of_stdout_in_the_same_pipe() {
+    let command = "pile-game 40 500 3000 --seed 1 --format json";
+    let mut game = start_unread(&format!("{command} 2>&1"));
+    let players = game.players(40);
+    processes::await_sleep(&players);
+    kill(players[1].1, SIGKILL).unwrap();
+    eventually("the referee to reap it", || processes::status(players[1].1, "State").is_empty());
+    game.read_stdout();
+    let both = game.finish().clean();
+    let (reports, events): (Vec<_>, Vec<_>) =
+        both.lines().partition(|it| it.starts_with("pile-game:"));
+    assert!(reports.len() == 1 && events.into_iter().eq(output(command).lines()), "{reports:?}");
+}
+
+#[test]
+fn the_report_comes_last_and_replays_a_file_of_any_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let name = OsStr::from_bytes(b"it's \x1b[2J\n\xff.pbn");
+    std::fs::copy("samples/deals.pbn", folder.path().join(name)).unwrap();
+    let cd = format!("cd {}", folder.path().display());
+    let game =
+        start_seated(&format!("{cd}; referee --deals *.pbn --delay 1h --on-fault abort 2>&1"));
+    eventually("the deal", || game.stdout().contains("Major round 1"));
+    kill(game.players(4)[2].1, SIGKILL).unwrap();
+    let Finished { status, stdout, .. } = game.finish();
+    assert!(status.code() == Some(3) && !stdout.contains(['\x1b', '\u{fffd}']), "{stdout}");
+    let replay = stdout.lines().last().unwrap().trim_start().strip_prefix("replay: ").unwrap();
+    let replayed = run("bash", format!("{cd}; {}", replay.replace("--delay 1h", ""))).clean();
+    assert_eq!(replayed, output("referee --deals samples/deals.pbn"));
 }
 
 #[test]

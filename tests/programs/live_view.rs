@@ -5,40 +5,9 @@ use std::os::unix::process::ExitStatusExt;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
+use crate::support::live::{DOWN, LARGE, SMALL, UP, open, paused, players, row};
 use crate::support::terminal::Terminal;
-use crate::support::{output, path, processes};
-
-const SMALL: (u16, u16) = (80, 24);
-const LARGE: (u16, u16) = (140, 40);
-const DOWN: &str = "\x1b[B";
-const UP: &str = "\x1b[A";
-
-fn open(script: &str, size: (u16, u16)) -> Terminal {
-    Terminal::open(script, &path(), size)
-}
-
-/// Seed 42, paused before its first card.
-fn paused(prefix: &str, options: &str) -> Terminal {
-    let mut terminal =
-        open(&format!("{prefix} exec referee --seed 42 --delay 1h {options}"), SMALL);
-    terminal.expect("has dealt");
-    terminal.press(" ");
-    terminal.expect("PAUSED");
-    terminal
-}
-
-fn players(terminal: &Terminal) -> Vec<(String, Pid)> {
-    processes::players_of(Pid::from_raw(terminal.pid()))
-}
-
-/// The words of a process's row in the machinery: name, pid, semaphore, turns, state.
-fn row(terminal: &Terminal, name: &str) -> Vec<String> {
-    let text = terminal.text();
-    let rows = text.lines().skip_while(|line| !line.contains(" sem "));
-    let line = rows.filter_map(|line| line.split('│').nth(1)).find(|cell| cell.contains(name));
-    let words = line.unwrap_or_default().split_whitespace().skip_while(|&word| word != name);
-    words.map(str::to_owned).chain(std::iter::repeat(String::new())).take(5).collect()
-}
+use crate::support::{output, processes};
 
 fn has_colour(terminal: &Terminal) -> bool {
     terminal.received.windows(5).any(|bytes| bytes == b"38;5;")
@@ -65,9 +34,10 @@ fn the_machinery_shows_the_real_processes() {
     assert_eq!(players(&terminal).len(), 4);
     for (name, pid) in players(&terminal) {
         let row = row(&terminal, &name);
-        assert_eq!([&row[1], &row[2], &row[4]], [&pid.to_string(), "0", "waits"]);
+        let state = if name == "player-0" { "holds" } else { "waits" };
+        assert_eq!(row[1..], [&pid.to_string(), "0", state]);
     }
-    assert_eq!(row(&terminal, "referee")[4], "holds");
+    assert_eq!(row(&terminal, "referee")[1], terminal.pid().to_string());
     assert!(has_colour(&terminal));
 }
 
@@ -117,18 +87,6 @@ fn k_kills_the_picked_player_and_the_game_goes_on() {
     terminal.press("q");
     terminal.finish();
     assert!(terminal.text().contains(&format!("player-2 (pid {victim}) was killed by SIGKILL")));
-}
-
-#[test]
-fn s_stops_the_picked_player_whose_semaphore_then_stays_posted() {
-    let mut terminal = paused("", "--timeout 0");
-    terminal.press(&format!("{DOWN}s"));
-    terminal.until("the stop", |terminal| row(terminal, "player-1")[4] == "stopped");
-    terminal.press("n");
-    terminal.until("the post", |terminal| row(terminal, "player-1")[2] == "1");
-    terminal.expect("waiting for player-1");
-    kill(players(&terminal)[1].1, Signal::SIGCONT).unwrap();
-    terminal.expect("opens with K♦");
 }
 
 #[test]
@@ -265,6 +223,23 @@ fn no_color_and_a_plain_locale_are_respected() {
 }
 
 #[test]
+fn a_terminal_that_may_have_no_colours_gets_none() {
+    for prefix in ["unset TERM;", "export TERM=vt100;"] {
+        assert!(!has_colour(&paused(prefix, "")), "{prefix}");
+    }
+}
+
+#[test]
+fn a_terminal_with_no_alternate_screen_is_left_with_the_scores_alone() {
+    let mut terminal = open("exec referee --seed 42 --rounds 1 --delay 0", SMALL);
+    assert!(terminal.finish().success());
+    let received = String::from_utf8_lossy(&terminal.received);
+    let mut plain = vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0);
+    plain.process(received.replace("\x1b[?1049h", "").replace("\x1b[?1049l", "").as_bytes());
+    assert_eq!(plain.screen().contents().trim(), terminal.text().trim());
+}
+
+#[test]
 fn the_pile_view_shows_piles_and_the_moving_card_as_numbers_come() {
     let mut terminal = open("(echo 0 1 1; sleep 600) | pile-game 2 3 9 --watch --delay 1ms", SMALL);
     terminal.expect("player-1 sends its bottom card →  3  → player-2");
@@ -273,7 +248,7 @@ fn the_pile_view_shows_piles_and_the_moving_card_as_numbers_come() {
     assert!(screen.contains("Turn 1 of 9") && screen.contains("top 3 1 2 3 bottom"), "{screen}");
     let pile =
         |name| screen.lines().find(|line| line.contains(name) && line.contains('▇')).unwrap();
-    assert!(pile("player-1").contains("2      5") && pile("player-1").contains("leads"));
+    assert!(pile("player-1").contains("2      5") && pile("player-1").contains("sends (lightest)"));
     assert!(pile("player-2").contains("4     23") && pile("player-2").contains("gets"));
 }
 

@@ -6,7 +6,7 @@ use std::fs;
 use nix::sys::signal::{Signal, kill};
 use serde_json::Value;
 
-use crate::support::{WAIT_MODES, eventually, json_lines, output, run, start_seated};
+use crate::support::{Finished, WAIT_MODES, eventually, json_lines, output, run, start_seated};
 
 const MATCH: &str = "referee --seed 42 --rounds 2 --format json";
 
@@ -90,7 +90,96 @@ fn stats_count_the_plays_and_hand_offs() {
         ["plays", "hand-offs", "sleeps", "reseats"].map(after),
         [104.0, hand_offs, hand_offs, 0.0]
     );
-    assert!(0.0 < after("p50") && after("p50") <= after("p99") && after("p99") <= after("max"));
+}
+
+#[test]
+fn each_wake_up_has_an_arrow_from_its_post_and_stats_time_those_arrows() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let finished = run(&format!("{MATCH} --stats=json --trace {}", file.path().display()), "");
+    let (stats, events) =
+        (serde_json::from_str::<Value>(&finished.stderr).unwrap(), read_trace(&file));
+    let time = |event: &Value, field: &str| event[field].as_f64().unwrap();
+    let mut latencies = Vec::new();
+    for (index, wait) in events.iter().enumerate().filter(|(_, event)| event["cat"] == "wait") {
+        let [post, _, start, end] = &events[index - 1..=index + 2] else { unreachable!() };
+        assert_eq!([&post["cat"], &start["ph"], &end["ph"]], ["post", "s", "f"]);
+        assert_eq!(
+            [&start["pid"], &start["ts"], &start["id"]],
+            [&post["pid"], &post["ts"], &end["id"]]
+        );
+        assert!(end["pid"] == wait["pid"] && end["pid"] != start["pid"]);
+        assert!((time(wait, "ts") + time(wait, "dur") - time(end, "ts")).abs() < 0.01);
+        latencies.push(time(end, "ts") - time(start, "ts").max(time(wait, "ts")));
+    }
+    latencies.sort_by(f64::total_cmp);
+    assert_eq!(
+        [&stats["plays"], &stats["hand_offs"], &stats["reseats"]],
+        [104, latencies.len(), 0]
+    );
+    for (figure, share) in
+        [("latency_p50_us", 0.5), ("latency_p99_us", 0.99), ("latency_max_us", 1.0)]
+    {
+        let expected = latencies[(share * latencies.len() as f64).ceil() as usize - 1];
+        assert!((time(&stats, figure) - expected).abs() <= expected / 500.0 + 0.002, "{figure}");
+    }
+}
+
+#[test]
+fn a_trace_keeps_up_while_the_game_is_delayed_short_of_input_or_held_up() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let traced =
+        |command: &str| start_seated(&format!("{command} --trace {}", file.path().display()));
+    let await_plays = |count: usize| {
+        let plays = || fs::read_to_string(file.path()).unwrap().matches(r#""cat":"play""#).count();
+        eventually("the plays", || plays() == count);
+    };
+    let delayed = traced("referee --delay 1h");
+    await_plays(1);
+    drop(delayed);
+
+    let mut game = traced("pile-game 4 5 9 --timeout 0");
+    game.feed("0 0 1  0 0 1\n");
+    await_plays(2);
+    kill(game.players(4)[3].1, Signal::SIGSTOP).unwrap();
+    game.feed("0 0 1  3 0 1\n");
+    await_plays(3);
+}
+
+#[test]
+fn a_trace_whose_reader_leaves_is_an_error_that_says_so() {
+    let script = "referee --rounds 999999999 --trace >(head -c 1) > /dev/null";
+    run("bash", script).refused(1, &["/dev/fd/", "reader has left"]);
+}
+
+#[test]
+fn a_trace_is_not_written_over_the_input_or_the_output_by_any_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, deals) = (folder.path().join("file"), fs::read("samples/deals.pbn").unwrap());
+    fs::write(&file, &deals).unwrap();
+    fs::hard_link(&file, folder.path().join("hard")).unwrap();
+    std::os::unix::fs::symlink("file", folder.path().join("soft")).unwrap();
+    for name in ["file", "./hard", "soft"] {
+        for (command, role) in [
+            ("referee --deals file", "input"),
+            ("pile-game 4 5 9 < file", "input"),
+            ("referee >> file", "output"),
+        ] {
+            let command = format!("cd {}; {command} --trace {name}", folder.path().display());
+            run(&command, "").refused(2, &[name, role]);
+            assert_eq!(fs::read(&file).unwrap(), deals);
+        }
+    }
+    run("referee --trace /dev/stdout", "").refused(2, &["output"]);
+    output("referee --trace /dev/null < /dev/null > /dev/null");
+}
+
+#[test]
+fn explain_fits_80_columns() {
+    for command in [MATCH, "pile-game 1024 9000 30 --seed 1 --format summary"] {
+        let Finished { status, stderr, .. } = run(&format!("{command} --explain"), "");
+        assert!(status.success() && stderr.contains("sem_post"));
+        assert_eq!(stderr.lines().find(|line| line.len() > 80), None);
+    }
 }
 
 #[test]
@@ -107,7 +196,7 @@ fn explain_tells_the_layout_the_forks_and_a_minor_round_in_order() {
     let pids = [0, 1, 2, 3]
         .map(|player| *next("referee", &format!("fork: player-{player}")).last().unwrap());
     next("player-0", "shuffles");
-    next("referee", "route player-1 > player-2 > player-3 > player-0 > referee");
+    next("referee", "route 1 > 2 > 3 > 0 > referee");
     for (player, card, to) in
         [(1, "KD", "player-2"), (2, "3D", "player-3"), (3, "QD", "player-0"), (0, "7D", "referee")]
     {

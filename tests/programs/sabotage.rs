@@ -1,7 +1,10 @@
 //! Players misbehave at named points of the protocol, at every occurrence of each.
 
+use std::thread;
+
 use crate::support::{Finished, WAIT_MODES, output, run};
 
+#[derive(Clone, Copy)]
 struct Game {
     command: &'static str,
     seats: &'static [u16],
@@ -16,6 +19,14 @@ const PILE: Game = Game { command: "pile-game 3 9 12 --seed 5", seats: &[1, 2, 3
 
 fn sabotaged(command: &str, plot: &str) -> Finished {
     run(&format!("export CARD_TABLE_SABOTAGE='{plot}'; {command}"), "")
+}
+
+/// Checks that the game comes to its usual end, and returns its stderr.
+fn survives(game: &Game, options: &str, plot: &str) -> String {
+    let Finished { status, stdout, stderr } =
+        sabotaged(&format!("{} {options}", game.command), plot);
+    assert!(status.success() && stdout == output(game.command), "{plot}: {status}: {stderr}");
+    stderr
 }
 
 /// Returns how many faults were reported. Each report must say `says`, with `{}` for the culprit.
@@ -104,26 +115,30 @@ fn random_bytes_over_the_table_change_nothing_even_with_no_timeout() {
 
 #[test]
 fn a_player_that_hangs_panics_or_never_stops_scribbling_is_replaced() {
-    for game in [TRICK, PILE] {
-        for (plot, says) in [
-            ("hang seating 2 1", "timed out"),
-            ("hang after-write 2 2", "player-2"),
-            ("stop before-post 2 2", "player-2"),
-            ("stop after-post 2 1", "player-2"),
-            ("keep-scribbling before-write 2 2", "timed out"),
-            ("panic before-write 2 2", "status 101"),
-        ] {
-            let finished = sabotaged(&format!("{} --timeout 300ms", game.command), plot);
-            assert!(finished.stderr.contains(says), "{plot}: {}", finished.stderr);
-            assert!(finished.status.success() && finished.stdout == output(game.command), "{plot}");
+    // The timeout is long enough for a busy machine, so the cases wait for it side by side.
+    thread::scope(|scope| {
+        for game in [TRICK, PILE] {
+            for (plot, timeout, says) in [
+                ("hang seating 2 1", "3s", "timed out"),
+                ("hang after-write 2 2", "3s", "player-2"),
+                ("stop before-post 2 2", "3s", "player-2"),
+                ("stop after-post 2 1", "3s", "player-2"),
+                ("keep-scribbling before-write 2 2", "3s", "timed out"),
+                ("panic before-write 2 2", "0", "status 101"),
+            ] {
+                scope.spawn(move || {
+                    let stderr = survives(&game, &format!("--timeout {timeout}"), plot);
+                    assert!(stderr.contains(says), "{plot}: {stderr}");
+                });
+            }
         }
-    }
+    });
 }
 
 #[test]
 fn twenty_seatings_in_a_row_with_no_play_are_given_up() {
     for game in [TRICK, PILE] {
-        assert_eq!(sabotaged(game.command, "kill seating 1 1 19").stdout, output(game.command));
+        assert_eq!(survives(&game, "", "kill seating 1 1 19").matches("SIGKILL").count(), 19);
         let hopeless = sabotaged(game.command, "kill seating 1 1 20");
         assert_eq!(hopeless.status.code(), Some(3));
         assert_eq!(hopeless.stderr.matches("SIGKILL").count(), 20);
@@ -132,9 +147,8 @@ fn twenty_seatings_in_a_row_with_no_play_are_given_up() {
 
 #[test]
 fn any_number_of_deaths_is_survived_while_plays_come() {
-    let finished = sabotaged(TRICK.command, "kill after-post 1 2 1000");
-    assert!(finished.stderr.matches("SIGKILL").count() > 20, "{}", finished.stderr);
-    assert_eq!(finished.stdout, output(TRICK.command));
+    let stderr = survives(&TRICK, "", "kill after-post 1 2 1000");
+    assert!(stderr.matches("SIGKILL").count() > 20, "{stderr}");
 }
 
 #[test]
@@ -142,8 +156,8 @@ fn explain_tells_of_a_post_only_if_it_was_made() {
     // Player 1 is posted for the roll call, and then opens. Its second post would go to player 2.
     let before_the_fault = |point: &str| {
         let plot = format!("kill {point}");
-        let story = sabotaged(&format!("{} --explain", TRICK.command), &plot).stderr;
-        let story = story.split("sees that").next().unwrap().split("the route player-1").nth(1);
+        let story = survives(&TRICK, "--explain", &plot);
+        let story = story.split("sees that").next().unwrap().split("the route 1").nth(1);
         let is_hers = |line: &&str| line.split_whitespace().nth(1) == Some("player-1");
         let hers = String::from_iter(story.unwrap().lines().filter(is_hers));
         ["wait", "board.cards", "sem_post"].map(|what| hers.contains(what))
@@ -162,6 +176,6 @@ fn a_player_that_cannot_leave_does_not_hold_up_the_end() {
         sabotaged(&format!("{command} --timeout 0"), "stop after-post 3 2").clean(),
         output(command)
     );
-    let hung = sabotaged(&format!("{command} --timeout 2s"), "hang after-post 3 2");
+    let hung = sabotaged(&format!("{command} --timeout 3s"), "hang after-post 3 2");
     assert_eq!(hung.refused(0, &["player-3", "timed out", "the game was over"]), output(command));
 }

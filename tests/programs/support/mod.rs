@@ -1,4 +1,5 @@
 pub mod c;
+pub mod live;
 pub mod processes;
 pub mod running;
 pub mod terminal;

@@ -1,6 +1,7 @@
 //! What /proc and /dev/shm say about a table.
 
 use std::fs;
+use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -44,6 +45,13 @@ pub fn children_of(parent: Pid) -> Vec<(String, Pid)> {
 
 pub fn players_of(referee: Pid) -> Vec<(String, Pid)> {
     children_of(referee).into_iter().filter(|(name, _)| name.starts_with("player-")).collect()
+}
+
+/// A path to the unlinked segment, through the referee's open files.
+pub fn segment_of(referee: Pid) -> PathBuf {
+    let files = fs::read_dir(format!("/proc/{referee}/fd")).unwrap().flatten();
+    let mut files = files.map(|file| file.path());
+    files.find(|file| file.read_link().is_ok_and(|it| it.starts_with("/dev/shm"))).unwrap()
 }
 
 pub fn segment_names_of(referee: Pid) -> Vec<String> {

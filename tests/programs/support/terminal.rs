@@ -17,6 +17,8 @@ pub struct Terminal {
     pty: Option<Pty>,
     child: Child,
     parser: vt100::Parser,
+    /// The latest read brought something.
+    is_flowing: bool,
     /// Every byte that has reached the terminal.
     pub received: Vec<u8>,
 }
@@ -29,7 +31,7 @@ impl Terminal {
         let shell = shell.envs([("PATH", path), ("TERM", "xterm-256color"), ("LANG", "C.UTF-8")]);
         let (child, parser) =
             (shell.spawn(pts).unwrap(), vt100::Parser::new(cells(rows), cells(columns), 0));
-        Self { pty: Some(pty), child, parser, received: Vec::new() }
+        Self { pty: Some(pty), child, parser, is_flowing: false, received: Vec::new() }
     }
 
     pub fn pid(&self) -> i32 {
@@ -47,7 +49,7 @@ impl Terminal {
 
     /// Closes the window.
     pub fn hang_up(&mut self) {
-        self.pty = None;
+        (self.pty, self.is_flowing) = (None, false);
     }
 
     pub fn screen(&self) -> &vt100::Screen {
@@ -73,7 +75,7 @@ impl Terminal {
 
     pub fn until(&mut self, what: &str, mut is_done: impl FnMut(&mut Self) -> bool) {
         let start = Instant::now();
-        while !is_done(self) {
+        while self.is_in_mid_frame() || !is_done(self) {
             assert!(start.elapsed() < WATCHDOG, "never saw {what:?} in:\n{}", self.text());
             self.read(5);
         }
@@ -91,6 +93,11 @@ impl Terminal {
         self.child.wait().unwrap()
     }
 
+    /// A frame can arrive in pieces. Each ends by resetting the style.
+    fn is_in_mid_frame(&self) -> bool {
+        self.is_flowing && self.screen().alternate_screen() && !self.received.ends_with(b"\x1b[0m")
+    }
+
     fn pty(&self) -> &Pty {
         self.pty.as_ref().expect("the terminal is closed")
     }
@@ -103,7 +110,8 @@ impl Terminal {
         let count = if is_ready { pty.read(&mut bytes).unwrap_or(0) } else { 0 };
         self.parser.process(&bytes[..count]);
         self.received.extend(&bytes[..count]);
-        count > 0
+        self.is_flowing = count > 0;
+        self.is_flowing
     }
 }
 
