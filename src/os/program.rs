@@ -1,1 +1,6 @@
-//! Runs somebody else's program within bounds, and leaves none of its processes.
+//! Running a stranger's program within bounds, so that none of its processes is left.
+
+mod descendants;
+pub mod keeper;
+mod pipe;
+pub mod workers;

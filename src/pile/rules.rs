@@ -107,7 +107,7 @@ impl<S: Stack> Piles<S> {
         Self { setup, piles, turns_played: 0, outcome: None }
     }
 
-    /// Plays one turn of a game that has no outcome yet.
+    /// Plays one turn. There must be one left, and the sender must have a card.
     pub fn play(&mut self, Move { from, end, to }: Move) -> Turn {
         let card = self.piles[from.index()].discard(end).expect("an empty pile ends the game");
         self.piles[to.index()].accept(card);

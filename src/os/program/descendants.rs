@@ -1,0 +1,80 @@
+//! The processes below this one, wherever they have moved to.
+//!
+//! A process can leave its group and its session, but not its ancestors: when its parent dies, it
+//! becomes a child of the nearest *subreaper*. So a subreaper that ends its children until it has
+//! none has ended all its descendants.
+
+use std::collections::HashMap;
+use std::fs;
+
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
+use nix::unistd::{Pid, getpgid, getsid};
+
+use crate::os::children::wait_for;
+
+pub struct Process {
+    pid: Pid,
+    parent: Pid,
+    pub resident_bytes: u64,
+}
+
+impl Process {
+    fn read(pid: Pid) -> Option<Self> {
+        let status = fs::read(format!("/proc/{pid}/status")).ok()?;
+        let status = String::from_utf8_lossy(&status);
+        let field = |name: &str| {
+            status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()
+        };
+        let parent = Pid::from_raw(field("PPid:")?.parse().ok()?);
+        let kibibytes: u64 = field("VmRSS:").and_then(|size| size.parse().ok()).unwrap_or(0);
+        Some(Self { pid, parent, resident_bytes: kibibytes << 10 })
+    }
+}
+
+fn all_pids() -> impl Iterator<Item = Pid> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok().map(Pid::from_raw))
+}
+
+pub fn descendants() -> Vec<Process> {
+    let mut by_parent: HashMap<Pid, Vec<Process>> = HashMap::new();
+    for process in all_pids().filter_map(Process::read) {
+        by_parent.entry(process.parent).or_default().push(process);
+    }
+    let (mut found, mut parents) = (Vec::new(), vec![Pid::this()]);
+    while let Some(parent) = parents.pop() {
+        for child in by_parent.remove(&parent).unwrap_or_default() {
+            parents.push(child.pid);
+            found.push(child);
+        }
+    }
+    found
+}
+
+/// The kernel is asked, because a child's pid, unlike any other, stays its own until we reap it.
+pub fn children() -> impl Iterator<Item = Pid> {
+    let peek = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
+    all_pids().filter(move |&pid| waitid(Id::Pid(pid), peek) != Err(Errno::ECHILD))
+}
+
+/// Kills and reaps every child in another session than ours, but for the `spared`, and its heirs.
+pub fn end_all_but(spared: &[Pid]) {
+    let is_stranger = |pid: &Pid| !spared.contains(pid) && getsid(Some(*pid)) != getsid(None);
+    // A child that has become another user's cannot be killed, and so is not waited for.
+    let end = |pid: &Pid| {
+        // A whole group dies at one stroke, however fast it forks.
+        _ = getpgid(Some(*pid)).and_then(|group| killpg(group, Signal::SIGKILL));
+        kill(*pid, Signal::SIGKILL).is_ok()
+    };
+    loop {
+        let killed: Vec<Pid> = children().filter(is_stranger).filter(end).collect();
+        if killed.is_empty() {
+            return;
+        }
+        for pid in killed {
+            while wait_for(pid, 0) == Err(Errno::EINTR) {}
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Takes one solution through the checks.
+
+use std::io;
+use std::time::Duration;
+
+use super::arguments::{self, BAD_ARGUMENTS};
+use super::convention::Convention;
+use super::explain::Explainer;
+use super::fault::Fault;
+use super::game::Game;
+use super::judge::{Evidence, Judge};
+use super::reading::study::{Probe, study};
+use super::reading::weights::Reader;
+use super::reading::winner::{Closing, WinnerReader};
+use super::solution::{Solution, mishap};
+use super::suite::Suite;
+use super::verdict::{Check, Grade, Verdict};
+use crate::pile::rules::Reason;
+
+pub fn examine(solution: &Solution, wanted: &[Check]) -> Verdict {
+    let mut exam =
+        Exam { solution, verdict: Verdict::open(wanted), reported: Vec::new(), usual_time: None };
+    if let Err(cause) = exam.run(wanted) {
+        exam.verdict.fail_outright(solution.why_it_does_not_start(&cause));
+    }
+    exam.verdict
+}
+
+struct Exam<'a> {
+    solution: &'a Solution<'a>,
+    verdict: Verdict,
+    /// The faults of the games so far.
+    reported: Vec<(Check, Fault)>,
+    /// What a small game takes, once one has ended.
+    usual_time: Option<Duration>,
+}
+
+impl Exam<'_> {
+    fn run(&mut self, wanted: &[Check]) -> io::Result<()> {
+        let reader = match wanted[0] {
+            Check::Arguments => None,
+            first => self.learn_to_read(first)?,
+        };
+        let mut winners = None;
+        if let Some(reader) = &reader {
+            self.verdict.dice = Some(reader.convention.to_string());
+            self.verdict.first_player = Some(reader.first_players[0]);
+            let judge = Judge { solution: self.solution, reader: Some(reader), winners: None };
+            let suite = || Suite::new(reader.convention);
+            let probes = Suite::new(Convention::OURS).probes().into_iter();
+            let probes =
+                probes.map(|it| Game::new(it.setup(), reader.convention, it.rolls().into()));
+            self.play(Check::Turns, &judge, suite().turns().into_iter().chain(probes))?;
+            winners = self.check_ending(reader)?;
+            // A fault of the ending would only be found again.
+            let has_ended_well = self.verdict.checks[&Check::Ending] == Grade::Passed;
+            let judge = Judge { winners: winners.as_ref().filter(|_| has_ended_well), ..judge };
+            let distant_limit = has_ended_well.then(|| suite().distant_limit());
+            self.play(Check::Size, &judge, suite().size().into_iter().chain(distant_limit))?;
+            self.try_deepest_piles(&judge, &suite().deepest_piles())?;
+        }
+        // One that has never ended would only be waited for again.
+        if wanted.contains(&Check::Arguments) && (self.usual_time.is_some() || !self.is_cut_short())
+        {
+            self.check_arguments(winners.as_ref())?;
+        }
+        Ok(())
+    }
+
+    /// If that fails, the failure is `check`'s.
+    fn learn_to_read(&mut self, check: Check) -> io::Result<Option<Reader>> {
+        let suite = || Suite::new(Convention::OURS);
+        let (mut probes, mut trouble, mut unread) = (Vec::new(), None, None);
+        for (index, game) in [suite().first_game()].into_iter().chain(suite().probes()).enumerate()
+        {
+            let run = self.solution.play(&game, self.solution.timeout)?;
+            if let Some(fault) = mishap(&run) {
+                let is_costly = fault.is_costly();
+                let evidence = Evidence { game, run, fault };
+                if is_costly || trouble.is_none() {
+                    trouble = Some(evidence);
+                }
+                if is_costly {
+                    probes.clear();
+                    break;
+                }
+                continue;
+            }
+            self.usual_time = self.usual_time.max(Some(run.took));
+            if index > 0 {
+                probes.push(Probe { game: game.clone(), stdout: run.stdout.clone() });
+                unread.get_or_insert(Evidence { game, run, fault: Fault::NoWeightsFound });
+            }
+        }
+        let reader = study(&probes);
+        if reader.is_none() {
+            let judge = Judge { solution: self.solution, reader: None, winners: None };
+            let trouble = trouble.map(|evidence| self.shrink(&judge, evidence)).transpose()?;
+            let evidence = trouble.or(unread).expect("a probe either ends or does not");
+            self.report(check, evidence);
+        }
+        Ok(reader)
+    }
+
+    fn check_ending(&mut self, reader: &Reader) -> io::Result<Option<WinnerReader>> {
+        if !self.is_due(Check::Ending) {
+            return Ok(None);
+        }
+        let (suite, mut closings) = (Suite::new(reader.convention), Vec::new());
+        let reasons = [Reason::Lightest, Reason::Empty];
+        for game in reasons.iter().flat_map(|&reason| suite.plain_wins(reason)) {
+            let run = self.solution.play(&game, self.solution.timeout)?;
+            if let Some(fault) = mishap(&run).filter(Fault::is_costly) {
+                let judge = Judge { solution: self.solution, reader: None, winners: None };
+                let evidence = self.shrink(&judge, Evidence { game, run, fault })?;
+                self.report(Check::Ending, evidence);
+                return Ok(None);
+            }
+            let printout = reader.printout(&run.stdout);
+            if let Ok(last_turn) = reader.follow(&game, &printout) {
+                closings.push(Closing { game, printout, last_turn });
+            }
+        }
+        let winners = WinnerReader::learn(reader, &closings);
+        self.verdict.first_player = Some(winners.first_player);
+        let judge =
+            Judge { solution: self.solution, reader: Some(reader), winners: Some(&winners) };
+        self.play(Check::Ending, &judge, suite.ending())?;
+        // Closing words that merely mention the winner must not pass for naming it.
+        let unread = closings.into_iter().find(|it| !winners.can_read(it.game.outcome().reason));
+        if let (Some(Closing { game, .. }), Grade::Passed) = (unread, self.grade(Check::Ending)) {
+            let run = self.solution.play(&game, self.solution.timeout)?;
+            self.report(Check::Ending, Evidence { game, run, fault: Fault::NoWinnerFound });
+        }
+        Ok(Some(winners))
+    }
+
+    /// Reports the first fault of each kind.
+    fn play(
+        &mut self,
+        check: Check,
+        judge: &Judge,
+        games: impl IntoIterator<Item = Game>,
+    ) -> io::Result<()> {
+        if !self.is_due(check) {
+            return Ok(());
+        }
+        self.verdict.checks.insert(check, Grade::Passed);
+        for game in games {
+            if let Some(evidence) = judge.try_game(&game, self.solution.timeout)? {
+                self.weigh(check, judge, evidence)?;
+            }
+            if self.is_cut_short() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Slowness is no fault here, so the wait is short.
+    fn try_deepest_piles(&mut self, judge: &Judge, game: &Game) -> io::Result<()> {
+        if self.grade(Check::Size) != Grade::Passed {
+            return Ok(());
+        }
+        let evidence = judge.try_game(game, self.solution.timeout / 4)?;
+        let evidence = evidence.filter(|it| matches!(it.fault, Fault::Weights { .. }));
+        evidence.map_or(Ok(()), |evidence| self.weigh(Check::Size, judge, evidence))
+    }
+
+    /// Reports a fault, unless it looks like one that has been reported.
+    fn weigh(&mut self, check: Check, judge: &Judge, evidence: Evidence) -> io::Result<()> {
+        let alike = self.reported.iter().filter(|(_, fault)| fault.is_like(&evidence.fault));
+        let earlier_checks: Vec<Check> = alike.map(|(check, _)| *check).collect();
+        if earlier_checks.contains(&check) {
+            return Ok(());
+        }
+        // Only a game that has to be large can show a fault of its own kind twice.
+        let is_new = |evidence: &Evidence| {
+            let setup = evidence.game.setup();
+            let is_large = setup.players > 12 || setup.cards > 50 || setup.turns > 200;
+            earlier_checks.is_empty() || (check == Check::Size && is_large)
+        };
+        let evidence = if is_new(&evidence) { self.shrink(judge, evidence)? } else { evidence };
+        if is_new(&evidence) {
+            self.report(check, evidence);
+        } else if self.grade(check) == Grade::Passed {
+            self.verdict.checks.insert(check, Grade::Blocked);
+        }
+        Ok(())
+    }
+
+    fn check_arguments(&mut self, winners: Option<&WinnerReader>) -> io::Result<()> {
+        self.verdict.checks.insert(Check::Arguments, Grade::Passed);
+        let mut faults: Vec<Fault> = Vec::new();
+        for bad in BAD_ARGUMENTS {
+            let invocation = arguments::invocation(bad);
+            let run = self.solution.run(&invocation)?;
+            let fault = arguments::judge(self.solution, bad, &run, winners)?;
+            if let Some(fault) = fault.filter(|new| !faults.iter().any(|old| old.is_like(new))) {
+                self.verdict.fail(self.explainer().bad_arguments(&invocation, &run, &fault));
+                faults.push(fault);
+            }
+            if faults.iter().any(Fault::is_costly) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn shrink(&self, judge: &Judge, evidence: Evidence) -> io::Result<Evidence> {
+        match self.usual_time {
+            None if evidence.fault.is_costly() => Ok(evidence),
+            time => judge.shrink(evidence, time.unwrap_or_default()),
+        }
+    }
+
+    fn report(&mut self, check: Check, evidence: Evidence) {
+        self.verdict.fail(self.explainer().game(check, &evidence));
+        self.reported.push((check, evidence.fault));
+    }
+
+    fn explainer(&self) -> Explainer<'_> {
+        Explainer { solution: self.solution, first_player: self.verdict.first_player }
+    }
+
+    fn grade(&self, check: Check) -> Grade {
+        self.verdict.checks[&check]
+    }
+
+    fn is_due(&self, check: Check) -> bool {
+        self.grade(check) != Grade::Skipped && !self.is_cut_short()
+    }
+
+    fn is_cut_short(&self) -> bool {
+        self.reported.iter().any(|(_, fault)| fault.is_costly())
+    }
+}

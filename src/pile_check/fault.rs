@@ -1,0 +1,60 @@
+//! The ways in which one run of a solution is wrong.
+
+use std::mem::discriminant;
+
+use crate::os::program::keeper::Ending;
+
+/// Turns count from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// Any ending but an exit.
+    Mishap(Ending),
+    /// `printed` is the output up to those weights.
+    Weights {
+        turn: usize,
+        got: Vec<String>,
+        printed: String,
+    },
+    /// There are no weights for this turn.
+    StopsShort {
+        turn: usize,
+    },
+    GoesOn,
+    Winner {
+        got: Option<String>,
+    },
+    NoWeightsFound,
+    NoWinnerFound,
+    /// Given bad arguments, it says nothing.
+    Silent,
+    /// Given bad arguments, it plays.
+    Plays,
+}
+
+impl Fault {
+    /// The first turn that is wrong, where there is one.
+    pub fn turn(&self) -> Option<usize> {
+        match *self {
+            Self::Weights { turn, .. } | Self::StopsShort { turn } => Some(turn),
+            _ => None,
+        }
+    }
+
+    /// Whether both are likely to come of one mistake.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Mishap(one), Self::Mishap(other)) => discriminant(one) == discriminant(other),
+            _ => discriminant(self) == discriminant(other),
+        }
+    }
+
+    /// It shows only when the time is up.
+    pub fn is_waited_for(&self) -> bool {
+        matches!(self, Self::Mishap(Ending::TimedOut | Ending::LeftProcesses))
+    }
+
+    /// It takes so much time or memory that the solution is given no further game.
+    pub fn is_costly(&self) -> bool {
+        matches!(self, Self::Mishap(ending) if !matches!(ending, Ending::Signalled(_)))
+    }
+}
