@@ -77,7 +77,7 @@ impl Explainer<'_> {
             }
             Fault::Mishap(Ending::Exited(status)) => format!("it exits with status {status}"),
             Fault::Mishap(Ending::TimedOut) => {
-                format!("it hangs: no end after {timeout} (if it is only slow, raise --timeout)")
+                format!("it hangs; if it only needs more than {timeout}, raise --timeout")
             }
             Fault::Mishap(Ending::LeftProcesses) => {
                 format!("it leaves a process behind, still running after {timeout}")
@@ -92,8 +92,8 @@ impl Explainer<'_> {
             Fault::Weights { turn, .. } => format!("a weight is wrong after turn {turn}"),
             Fault::StopsShort { turn } => format!("it ends without the weights of turn {turn}"),
             Fault::GoesOn => "it plays on when the game is over".to_owned(),
-            Fault::Winner { got: Some(_) } => "it names the wrong winner".to_owned(),
-            Fault::Winner { got: None } => "it does not name the right winner".to_owned(),
+            Fault::WrongWinner { .. } => "it names the wrong winner".to_owned(),
+            Fault::WinnerUnnamed => "it does not name the right winner".to_owned(),
             Fault::NoWeightsFound => {
                 "cannot read its output; print every player's weight after every turn, in order"
                     .to_owned()
@@ -161,10 +161,10 @@ impl Explainer<'_> {
                 let weights = row(game.weights_after_spare_move());
                 (self.result(game), format!("another turn, with weights {weights}"))
             }
-            Fault::Winner { got: Some(got) } => {
+            Fault::WrongWinner { got, .. } => {
                 (self.result(game), format!("player {} wins", cut(got)))
             }
-            Fault::Winner { got: None } | Fault::NoWinnerFound => {
+            Fault::WinnerUnnamed | Fault::NoWinnerFound => {
                 return vec![format!("expected: {}", self.result(game))];
             }
             _ => return Vec::new(),

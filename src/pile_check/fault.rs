@@ -20,9 +20,12 @@ pub enum Fault {
         turn: usize,
     },
     GoesOn,
-    Winner {
-        got: Option<String>,
+    /// `printed` is the output up to that winner.
+    WrongWinner {
+        got: String,
+        printed: String,
     },
+    WinnerUnnamed,
     NoWeightsFound,
     NoWinnerFound,
     /// Given bad arguments, it says nothing.

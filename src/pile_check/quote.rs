@@ -28,7 +28,9 @@ pub fn cut(text: &str) -> String {
 pub fn quotes(run: &Run, fault: &Fault) -> Vec<String> {
     let stdout = plain_text(&run.stdout);
     let mut lines = match fault {
-        Fault::Weights { printed, .. } => quote("it printed", printed, Part::Last),
+        Fault::Weights { printed, .. } | Fault::WrongWinner { printed, .. } => {
+            quote("it printed", printed, Part::Last)
+        }
         Fault::NoWeightsFound | Fault::Plays | Fault::Mishap(Ending::TooMuchOutput) => {
             quote("it printed", &stdout, Part::First)
         }

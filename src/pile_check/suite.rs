@@ -104,6 +104,8 @@ impl Suite {
             self.game(3, 3, 1, &[send(3, Top, 2)]),
             self.game(1, 4, 2, &[send(1, Bottom, 1); 2]),
             self.game(12, 3, 1, &[send(11, Bottom, 2)]),
+            // Even the lightest pile outweighs a careless first guess at the minimum.
+            self.game(3, 150, 1, &[send(2, Bottom, 1)]),
         ];
         let traps = [lightest_is_not_smallest, lightest_has_not_the_least_sum, unlike_piles_tie];
         games.extend(traps.map(|trap| self.random_until(trap)));

@@ -155,14 +155,18 @@ impl WinnerReader {
         let Some(doubt) = found.iter().map(|(spot, _)| spot.landmark.doubt()).min() else {
             // These are new words, as for a tie. It must do that they mention the winner.
             let is_named = all.iter().any(|(_, place)| is_winner(place));
-            return if is_named { Ok(()) } else { Err(Fault::Winner { got: None }) };
+            return if is_named { Ok(()) } else { Err(Fault::WinnerUnnamed) };
         };
         let surest = found.iter().filter(|(spot, _)| spot.landmark.doubt() == doubt);
         let places: Vec<usize> = surest.map(|(_, place)| *place).collect();
         let must_agree = doubt == 0 && known.iter().all(|spot| spot.rank == Rank::Only);
         match places.iter().filter(|place| !is_winner(place)).min() {
             Some(&wrong) if must_agree || !places.iter().any(is_winner) => {
-                Err(Fault::Winner { got: Some(closing.printout.spelling(wrong).to_owned()) })
+                let got = closing.printout.spelling(wrong).to_owned();
+                Err(Fault::WrongWinner {
+                    got,
+                    printed: closing.printout.text_through(wrong).to_owned(),
+                })
             }
             _ => Ok(()),
         }
