@@ -10,11 +10,13 @@ use super::table::TableArgs;
 use super::values::{FORMATS, one_of, whole};
 use crate::error::Error;
 use crate::os::output::say;
+use crate::os::program::memory;
 use crate::os::signals;
 use crate::pile::dice::Dice;
 use crate::pile::referee::PileReferee;
 use crate::pile::rules::{Event, MAX_CARDS, MAX_PLAYERS, Piles, Setup};
 use crate::pile::solo;
+use crate::pile::stack::BYTES_PER_CARD;
 use crate::view::format::FormatName;
 use crate::view::live::PileScene;
 use crate::view::pile::format;
@@ -73,8 +75,9 @@ pub struct AtTableArgs {
 
     /// Show the live view
     ///
-    /// Space pauses, n plays one turn, + and - set the speed, and q ends.
-    /// The arrows pick a player, k kills it and s stops it.
+    /// Space pauses, n plays one turn, Enter takes one step, + and - set the
+    /// speed, and q ends. The arrows pick a player; k kills it, s stops it
+    /// and c continues it.
     #[arg(long, conflicts_with = "format", verbatim_doc_comment)]
     watch: bool,
 
@@ -93,6 +96,7 @@ pub struct SoloArgs {
 
 pub fn run_at_table(AtTableArgs { game, watch, table }: AtTableArgs) -> Result<(), Error> {
     let setup = game.setup()?;
+    check_memory(setup, 1)?;
     // Only our own terminal tells us its foreground group.
     if watch && game.is_typed() && tcgetpgrp(stdin()).is_ok() {
         return Err(Error::Usage(
@@ -114,6 +118,7 @@ pub fn run_at_table(AtTableArgs { game, watch, table }: AtTableArgs) -> Result<(
 
 pub fn run_solo(SoloArgs { game }: SoloArgs) -> Result<(), Error> {
     let setup = game.setup()?;
+    check_memory(setup, setup.players)?;
     // The bar must not draw over what the user types.
     let mut printer = Printer::new(format(game.format, setup), !game.is_typed());
     // Large piles take a while to build, and until `begin_work` a signal ends us at once.
@@ -122,6 +127,23 @@ pub fn run_solo(SoloArgs { game }: SoloArgs) -> Result<(), Error> {
     let played = solo::main_loop(&mut piles, dice, &mut printer);
     let closed = printer.close();
     signals::check_quit().and(played).and(closed)
+}
+
+/// A list that runs out of memory can only abort, so that is ruled out first.
+fn check_memory(setup: Setup, piles_in_one_process: u16) -> Result<(), Error> {
+    let bytes = |piles: u16| usize::from(piles) * setup.cards as usize * BYTES_PER_CARD;
+    let (one_process, all) = (bytes(piles_in_one_process), bytes(setup.players));
+    let (needed, limit) = if !memory::can_reserve(one_process) {
+        (one_process, "the limit on memory (ulimit -v, ulimit -d)")
+    } else if all as u64 > memory::capacity() {
+        (all, "the memory of this machine or container")
+    } else {
+        return Ok(());
+    };
+    Err(Error::Failed(format!(
+        "the piles need {} MiB and do not fit in memory; lower C, or raise {limit}",
+        needed.div_ceil(1 << 20)
+    )))
 }
 
 impl GameArgs {

@@ -2,5 +2,6 @@
 
 mod descendants;
 pub mod keeper;
+pub mod memory;
 mod pipe;
 pub mod workers;

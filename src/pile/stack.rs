@@ -64,6 +64,9 @@ pub trait Stack {
     fn accept(&mut self, card: Card);
 }
 
+/// What a card takes in a list: two links, its value, and the allocator's own word.
+pub const BYTES_PER_CARD: usize = 4 * size_of::<usize>();
+
 impl Stack for List<Card> {
     fn numbered(count: u32) -> Self {
         (1..=count).map(Card).collect()
