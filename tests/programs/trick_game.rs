@@ -80,6 +80,28 @@ fn a_bad_deal_file_is_refused_before_play() {
 }
 
 #[test]
+fn a_deal_that_an_unclosed_comment_swallows_gets_a_note() {
+    let text = fs::read_to_string(DEALS).unwrap();
+    let text = text.replace("[Board \"2\"]", "{ unclosed").replace("[Board \"3\"]", "{ closed }");
+    let finished = run("referee --deals /dev/stdin --format summary", text);
+    assert!(finished.refused(0, &["line 7", "not played"]).contains("3 major rounds"));
+}
+
+#[test]
+fn a_deal_file_that_does_not_fit_in_memory_is_not_blamed_for_it() {
+    // The first cannot be read, and the second, in Latin-1, cannot be decoded.
+    for mebibytes in [200, 40] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, b"\xe9").unwrap();
+        file.as_file().set_len(mebibytes << 20).unwrap();
+        let command = format!("ulimit -v 150000; referee --deals {}", file.path().display());
+        let finished = run(&command, "");
+        assert!(!finished.stderr.contains("PBN"), "{}", finished.stderr);
+        finished.refused(1, &["out of memory", "ulimit -v"]);
+    }
+}
+
+#[test]
 fn deals_that_run_out_are_an_error_after_the_rounds_that_could_be_played() {
     let printed =
         run(&format!("referee --deals {DEALS} --to 5 --format json"), "").refused(1, &["ran out"]);

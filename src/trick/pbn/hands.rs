@@ -7,6 +7,8 @@ use crate::trick::team::Player;
 
 const SEATS: [&str; 4] = ["North", "East", "South", "West"];
 
+pub const MORE_MEMORY: &str = "split the file, or raise the limit on memory (ulimit -v)";
+
 /// What is wrong with a file, and the way out.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Flaw {
@@ -28,6 +30,8 @@ pub enum Flaw {
     HandSize { seat: &'static str, count: usize, way_out: String },
     #[error("more than one hand is given as -; write out at least three")]
     Unknowns,
+    #[error("the deals up to here fill the memory; {MORE_MEMORY}")]
+    NoMemory,
 }
 
 /// Splits `N:` off the front.
@@ -35,6 +39,12 @@ pub fn seat_and_rest(deal: &str) -> Option<(Player, &str)> {
     let (letter, rest) = deal.split_once(':')?;
     let index = SEATS.iter().position(|seat| seat[..1].eq_ignore_ascii_case(letter.trim()))?;
     Some((Player::ALL[index], rest))
+}
+
+/// A Deal that says that the hands are not known.
+pub fn is_unknown(deal: &str) -> bool {
+    let hands = seat_and_rest(deal).map_or(deal, |(_, rest)| rest);
+    matches!(deal, "" | "?") || hands.split_whitespace().eq(["-"; 4])
 }
 
 pub fn parse(deal: &str) -> Result<Hands, Flaw> {

@@ -1,6 +1,6 @@
 //! Finds the deals in PBN text, among its tags, sections and comments.
 
-use super::hands::{Flaw, seat_and_rest};
+use super::hands::{self, Flaw, seat_and_rest};
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
@@ -8,17 +8,19 @@ const LINE_ENDS: [char; 2] = ['\n', '\r'];
 type At<T> = (usize, T);
 
 pub struct Scanner<'a> {
-    length: usize,
+    text: &'a str,
     rest: &'a str,
     /// Only blanks and comments have come on this line.
     line_is_blank: bool,
     /// The latest tag was not a Deal, so what follows may be its section.
     in_section: bool,
+    /// Where each comment or string that holds a deal opens.
+    pub hiding_places: Vec<usize>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { length: text.len(), rest: text, line_is_blank: true, in_section: false }
+        Self { text, rest: text, line_is_blank: true, in_section: false, hiding_places: Vec::new() }
     }
 
     /// The value of the next Deal tag, or the next line that is a deal by itself.
@@ -34,7 +36,9 @@ impl<'a> Scanner<'a> {
                 }
             } else if self.skip('"') {
                 // Sections quote names, in which brackets and comments mean nothing.
-                let quoted = self.take_until(|next| next == '"' || LINE_ENDS.contains(&next));
+                let mut closes = closing_quote();
+                let quoted = self.take_until(|next| closes(next) || LINE_ENDS.contains(&next));
+                self.look_for_hidden_tag(start);
                 self.skip('"');
                 if starts_line && !self.in_section && self.looks_like_deal(quoted) {
                     return Ok(Some((start, quoted)));
@@ -64,7 +68,9 @@ impl<'a> Scanner<'a> {
         self.skip_blanks_and_comments()?;
         let name = self.take_until(|next| !next.is_alphanumeric() && next != '_');
         self.skip_blanks_and_comments()?;
+        let quote = self.offset();
         let value = if self.skip('"') { self.tag_value() } else { None };
+        self.look_for_hidden_tag(quote);
         self.in_section = !name.eq_ignore_ascii_case("Deal");
         if self.in_section { Ok(None) } else { value.map(Some).ok_or((start, Flaw::BrokenTag)) }
     }
@@ -72,10 +78,9 @@ impl<'a> Scanner<'a> {
     /// Reads up to the closing quote. If a new tag starts a line first, the quote is missing, and
     /// the value must not swallow any deal: it is taken to end with its own line.
     fn tag_value(&mut self) -> Option<&'a str> {
-        let (text, mut escaped, mut line_is_blank) = (self.rest, false, false);
+        let (text, mut closes, mut line_is_blank) = (self.rest, closing_quote(), false);
         let value = self.take_until(|next| {
-            let ends = (next == '"' && !escaped) || (next == '[' && line_is_blank);
-            escaped = next == '\\' && !escaped;
+            let ends = closes(next) || (next == '[' && line_is_blank);
             line_is_blank = LINE_ENDS.contains(&next) || (line_is_blank && next.is_whitespace());
             ends
         });
@@ -96,15 +101,29 @@ impl<'a> Scanner<'a> {
             let start = self.offset();
             if self.skip(';') || (self.line_is_blank && self.skip('%')) {
                 self.take_until(|next| LINE_ENDS.contains(&next));
+                self.look_for_hidden_tag(start);
             } else if self.skip('{') {
                 let comment = self.take_until(|next| next == '}');
                 self.line_is_blank |= comment.contains(LINE_ENDS);
                 if !self.skip('}') {
                     return Err((start, Flaw::OpenComment));
                 }
+                if comment.split(LINE_ENDS).any(|line| hands::parse(line).is_ok()) {
+                    self.hiding_places.push(start);
+                } else {
+                    self.look_for_hidden_tag(start);
+                }
             } else {
                 return Ok(());
             }
+        }
+    }
+
+    /// Notes a Deal tag that begins in what has been passed over since `start`.
+    fn look_for_hidden_tag(&mut self, start: usize) {
+        let mut brackets = self.text[start..self.offset()].match_indices('[');
+        if brackets.any(|(offset, _)| is_deal_tag(&self.text[start + offset + 1..])) {
+            self.hiding_places.push(start);
         }
     }
 
@@ -119,6 +138,23 @@ impl<'a> Scanner<'a> {
     }
 
     fn offset(&self) -> usize {
-        self.length - self.rest.len()
+        self.text.len() - self.rest.len()
     }
+}
+
+/// Is given a string's characters in turn, and knows the quote that ends it: `\"` does not.
+fn closing_quote() -> impl FnMut(char) -> bool {
+    let mut escaped = false;
+    move |next| {
+        let closes = next == '"' && !escaped;
+        escaped = next == '\\' && !escaped;
+        closes
+    }
+}
+
+/// `text` follows a `[`.
+fn is_deal_tag(text: &str) -> bool {
+    let Some((name, rest)) = text.trim_start().split_at_checked("Deal".len()) else { return false };
+    let value = rest.trim_start().strip_prefix('"');
+    name.eq_ignore_ascii_case("Deal") && value.is_some_and(|value| !value.starts_with(']'))
 }

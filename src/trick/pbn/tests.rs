@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::{Flaw, Problem, parse};
+use super::{Flaw, Problem, decode};
 use crate::testing::{cards, seeded, utf16};
 use crate::trick::rules::Hands;
 
@@ -14,6 +14,10 @@ fn hands() -> Hands {
         "7S 6S 4S 3S AH TH 5H KD QD 2D JC 9C 8C",
     ]
     .map(|hand| cards(hand).into_iter().collect())
+}
+
+fn parse(bytes: &[u8]) -> Result<Vec<Hands>, Problem> {
+    super::parse(&decode(bytes).unwrap()).map(|contents| contents.deals)
 }
 
 fn tag(deal: &str) -> String {
@@ -48,6 +52,8 @@ fn every_way_of_writing_a_deal_gives_the_same_hands() {
         format!("[Event \"unclosed]\n{DEAL}\n[Board \"2\"]"),
         format!("{good}[Remarks \"x\"]\nN: 3.5 IMPs\nS: -\n\"{DEAL}\""),
         format!("[Event \"12\" pizza\"]\n{good}"),
+        format!("[ScoreTable \"Names\"]\n\"a \\\"{{\\\" b\"\n{good}{{remark}}"),
+        format!("{}{good}{}", tag("N:- - - -"), tag("- - - -")),
         format!("[ScoreTable \"Names\"]\n1 \"A; {{B\" 50%\nN: leads the ace.\nS:A\nN S 9\n{good}"),
     ];
     for text in texts {
@@ -72,6 +78,29 @@ fn a_quoted_line_is_a_deal_unless_it_is_in_a_section() {
 #[test]
 fn a_hash_repeats_the_deal_before_it() {
     assert_eq!(parse((tag(DEAL) + &tag("#")).as_bytes()), Ok(vec![hands(); 2]));
+    for unknown in ["", "?", "W:- - - -"] {
+        let text = [DEAL, unknown, "#", "#"].map(tag).concat();
+        assert_eq!(parse(text.as_bytes()), Ok(vec![hands()]), "{unknown}");
+    }
+}
+
+#[test]
+fn a_deal_that_is_passed_over_is_noted_with_the_line_where_its_hiding_place_opens() {
+    let lines = |text: String| super::parse(&format!("\n{text}")).unwrap().hiding_lines;
+    let good = tag(DEAL);
+    for hidden in [
+        format!("{{ unclosed\n\n{good}{good}{{ closed }}"),
+        format!("{{\n{DEAL}\n}}"),
+        format!("; {}", good.to_lowercase()),
+        format!("%{good}"),
+        format!("[Site \"C:\\\"] {good}"),
+        format!("[Table \"x\"] \"unclosed {good}"),
+    ] {
+        assert_eq!(lines(hidden.clone()), [2], "{hidden}");
+    }
+    assert_eq!(lines(format!("{{ [Dealer \"N\"] a good Deal }} [Event \"[Deal\"] {good}")), [0; 0]);
+    let many = super::parse(&format!(";{good}").repeat(23)).unwrap().note().unwrap();
+    assert!(many.starts_with("lines 1, 2, 3,") && many.contains(" 20 and 3 more:"), "{many}");
 }
 
 #[test]
