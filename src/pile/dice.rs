@@ -77,7 +77,7 @@ impl Dice {
         Ok(())
     }
 
-    /// Something to tell the user about the input, once.
+    /// The next thing to tell the user about the input.
     pub fn take_note(&mut self) -> Option<String> {
         let Self::Stdin(reader) = self else { return None };
         reader.stream.take_note()

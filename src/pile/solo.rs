@@ -35,7 +35,9 @@ pub fn main_loop(
             continue;
         }
         let rolled = dice.roll();
-        dice.take_note().inspect(|note| transcript.note(note));
+        while let Some(note) = dice.take_note() {
+            transcript.note(&note);
+        }
         if let Some(numbers) = rolled {
             transcript.write(&Event::Turn(piles.play(Move::from_dice(numbers, players))));
         } else if transcript.catch_up(true)? {

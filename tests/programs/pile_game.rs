@@ -70,7 +70,9 @@ fn a_seed_is_the_stream_of_lrand48() {
 }
 
 #[test]
-fn the_sample_stream_is_enough_for_the_readme_s_game() {
+fn the_sample_stream_is_plain_numbers_and_enough_for_the_readme_s_game() {
+    let words = include_str!("../../samples/numbers.txt").split_whitespace();
+    assert_eq!(words.map(|word| word.parse::<u32>().is_ok()).collect::<Vec<_>>(), [true; 300]);
     assert_eq!(
         output("pile-game 4 5 100 < samples/numbers.txt"),
         output("cards 4 5 100 < samples/numbers.txt")
@@ -93,8 +95,29 @@ fn a_title_is_skipped_with_one_note() {
     for program in PROGRAMS {
         let game =
             run(&format!("{program} 2 3 2 --format summary"), format!("Dice\nx,y,z\n{TWO_TURNS}"));
-        assert_eq!(game.refused(0, &["line 1: \"Dice\""]), RESULT);
+        assert_eq!(game.refused(0, &["line 1: \"Dice\"", "line 2: \"x,y,z\""]), RESULT);
     }
+}
+
+#[test]
+fn row_labels_are_played_as_numbers_with_a_note() {
+    for program in PROGRAMS {
+        let game = run(&format!("{program} 2 3 2"), ",x\n0,1\n1,1\n2,0\n");
+        let printed = game.refused(0, &["a title", "line 2", "row label", "index=False"]);
+        assert_eq!(printed, [FIRST_TURN, SECOND_TURN, RESULT].concat());
+    }
+}
+
+#[test]
+fn piles_that_do_not_fit_in_memory_are_refused_in_one_line() {
+    let game = |arguments| run(&format!("ulimit -v 300000; {arguments} 5 --seed 1"), "");
+    for too_large in ["cards 1 10000000", "cards 100 100000", "pile-game 1 10000000"] {
+        let refused = game(too_large);
+        assert_eq!(refused.stderr.lines().count(), 1);
+        assert_eq!(refused.refused(1, &["306 MiB", "lower C", "ulimit -v"]), "");
+    }
+    // At a table the limit is each player's own.
+    assert_eq!(game("pile-game 100 100000").clean().matches("turn ").count(), 5);
 }
 
 #[test]
@@ -107,6 +130,7 @@ fn a_bad_stream_is_an_error_after_the_turns_before_it() {
             ("\x1b[2J", &["line 2", "\\u{1b}", "binary"]),
             ("18446744073709551616", &["too large"]),
             ("1,321,405", &["\"1,321,405\"", "leave out", "a space"]),
+            ("1,#N/A,0", &["line 2", "#N/A", "spreadsheet"]),
             ("1 0", &["turn 2"]),
         ] {
             let game = run(&format!("{program} 2 3 2"), format!("0 1 1\n{rest}"));

@@ -1,8 +1,12 @@
 //! Turns the bytes of the number stream into numbers, however they are cut into reads.
 
+mod characters;
+mod doubts;
+mod labels;
 mod number;
 mod scanner;
 mod thousands;
+mod titles;
 
 use encoding_rs::{Decoder, UTF_8};
 

@@ -1,5 +1,7 @@
 //! Reads one token as a whole number, exactly: no floating point is involved.
 
+use super::characters::is_binary;
+
 pub const MAX_TOKEN_BYTES: usize = 64;
 
 /// Why a token is refused, and the way out.
@@ -13,6 +15,8 @@ pub enum Flaw {
     TooLarge,
     #[error("is not a number; remove it, or start a comment with #")]
     Word,
+    #[error("is a spreadsheet's error value; mend that cell, or delete its row")]
+    ErrorValue,
     #[error("is binary data; give the numbers as text, in UTF-8 or in UTF-16 with a BOM")]
     Binary,
     #[error("is longer than 64 bytes; put a space or a line end between numbers")]
@@ -28,8 +32,24 @@ pub enum Flaw {
     NoBreakSpaces,
 }
 
-pub fn is_binary(character: char) -> bool {
-    character.is_control() && !character.is_whitespace()
+/// What spreadsheets write in a cell that has no value, in English and in some other languages.
+const ERROR_VALUES: &str = "\
+    #N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #FIELD! #BLOCKED! #BUSY! \
+    #CONNECT! #UNKNOWN! #PYTHON! #GETTING_DATA #ERROR! #NV #WERT! #BEZUG! #ZAHL! #VALEUR! #NOM? \
+    #NOMBRE! #NUL! #N/D #¡DIV/0! #¡VALOR! #¡REF! #¿NOMBRE? #¡NUM! #VALOR! #VALORE! #RIF! #NOME? \
+    #NÚM! #N/B #DEEL/0! #WAARDE! #VERW! #NAAM? #GETAL! #Н/Д #ДЕЛ/0! #ЗНАЧ! #ССЫЛКА! #ИМЯ? #ЧИСЛО!";
+
+/// Any other word after `#` starts a comment.
+pub fn is_error_value(word: &str) -> bool {
+    ERROR_VALUES.split(' ').any(|value| value == word)
+}
+
+/// Whether a number's digits stop short of its units, as in `4.13812e+09`. `1e3` is just round.
+pub fn is_rounded(token: &str) -> bool {
+    let Some((mantissa, exponent)) = token.split_once(['e', 'E']) else { return false };
+    let decimals = mantissa.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    let missing = exponent.parse().unwrap_or(0usize).saturating_sub(decimals);
+    parse(token) != Ok(0) && missing >= if decimals > 0 { 1 } else { 6 }
 }
 
 /// Accepts `7`, `+7`, `007`, `7.0`, `0.7e1` and the like.

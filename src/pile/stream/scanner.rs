@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
-use super::number::{self, Flaw, MAX_TOKEN_BYTES, is_binary};
+use super::characters::{QUOTES, is_binary, is_letter, is_line_end, is_separator};
+use super::doubts::{Doubts, Place};
+use super::number::{self, Flaw, MAX_TOKEN_BYTES};
 use super::thousands::Thousands;
+use super::titles::Titles;
 use crate::text::excerpt;
-
-const MAX_TITLE_LINES: u32 = 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {} {flaw}", excerpt(token))]
@@ -19,54 +20,55 @@ pub struct Problem {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Within {
     Data,
+    /// The word after a `#`, which may yet turn out to be `#N/A`.
+    CommentStart,
     Comment,
     Title,
 }
 
 pub struct Scanner {
     pub numbers: VecDeque<u64>,
-    /// The line and the start of the first title, until it has been told.
-    first_title: Option<(u64, String)>,
     /// Numbers that wait for the verdict on their commas.
-    in_doubt: Vec<u64>,
+    held_back: Vec<u64>,
+    /// How many have been read in all.
+    count: u64,
     thousands: Thousands,
+    titles: Titles,
+    doubts: Doubts,
     within: Within,
-    /// The token so far, or the start of a title.
+    /// The token so far, or the start of a title or comment.
     token: String,
     line: u64,
     after_carriage_return: bool,
-    titles: u32,
-    seen_number: bool,
 }
 
 impl Scanner {
     pub fn new() -> Self {
         Self {
             numbers: VecDeque::new(),
-            first_title: None,
-            in_doubt: Vec::new(),
+            held_back: Vec::new(),
+            count: 0,
             thousands: Thousands::new(),
+            titles: Titles::default(),
+            doubts: Doubts::default(),
             within: Within::Data,
             token: String::new(),
             line: 1,
             after_carriage_return: false,
-            titles: 0,
-            seen_number: false,
         }
     }
 
-    /// Tells of the skipped titles, once no more can come.
+    /// Tells of the skipped titles once no more can come, and then of a doubt.
     pub fn take_note(&mut self, input_has_ended: bool) -> Option<String> {
-        let (line, title) = self.first_title.take_if(|_| self.seen_number || input_has_ended)?;
-        Some(match self.titles {
-            1 => format!("skipped a title, line {line}: {title}"),
-            count => format!("skipped {count} lines of text, from line {line}: {title}"),
-        })
+        let titles = (self.count > 0 || input_has_ended).then(|| self.titles.take_note()).flatten();
+        let taken = || self.count - (self.numbers.len() + self.held_back.len()) as u64;
+        titles.or_else(|| self.doubts.take_note(taken))
     }
 
     pub fn scan(&mut self, mut text: &str) -> Result<(), Problem> {
         loop {
-            if self.within == Within::Data && self.token.is_empty() && self.thousands.is_idle() {
+            let is_between_tokens = self.within == Within::Data && self.token.is_empty();
+            if is_between_tokens && self.thousands.is_idle() && !self.doubts.is_busy() {
                 text = &text[self.scan_plain_numbers(text.as_bytes())..];
             }
             let mut characters = text.chars();
@@ -79,6 +81,7 @@ impl Scanner {
     /// A short cut for nearly all input: digits, then one separator. Returns the bytes used.
     fn scan_plain_numbers(&mut self, bytes: &[u8]) -> usize {
         let (mut start, commas_separate) = (0, self.thousands.commas_separate());
+        let waiting = self.numbers.len();
         while let Ok((number, digits)) = atoi_simd::parse_prefix_pos::<u64, false>(&bytes[start..])
         {
             match bytes.get(start + digits) {
@@ -91,7 +94,9 @@ impl Scanner {
             start += digits + 1;
         }
         if start > 0 {
-            (self.seen_number, self.after_carriage_return) = (true, false);
+            self.count += (self.numbers.len() - waiting) as u64;
+            self.after_carriage_return = false;
+            self.doubts.skip();
         }
         start
     }
@@ -100,9 +105,11 @@ impl Scanner {
         match self.within {
             Within::Data => self.scan_data(character)?,
             Within::Title => self.scan_title(character)?,
+            Within::CommentStart => self.scan_comment_start(character)?,
             Within::Comment => {}
         }
         if is_line_end(character) {
+            self.titles.leading_commas = 0;
             self.line += u64::from(!(character == '\n' && self.after_carriage_return));
             self.within = Within::Data;
         }
@@ -111,41 +118,45 @@ impl Scanner {
     }
 
     fn scan_data(&mut self, character: char) -> Result<(), Problem> {
-        let verdict = self.thousands.see(&self.token, character);
-        verdict.map_err(|token| {
-            let flaw = if token.contains(',') { Flaw::Commas } else { Flaw::NoBreakSpaces };
-            Problem { line: self.line, token, flaw }
-        })?;
+        if let Err(run) = self.thousands.see(&self.token, character) {
+            self.judge_run(run, character)?;
+        }
         if !self.thousands.is_in_doubt() {
-            self.numbers.extend(self.in_doubt.drain(..));
+            self.numbers.extend(self.held_back.drain(..));
         }
         if character == '#' {
-            self.within = Within::Comment;
-            return self.end_token();
-        }
-        if is_separator(character) {
-            return self.end_token();
-        }
-        if self.token.is_empty() && self.starts_title(character) {
+            self.end_token(character)?;
+            self.within = Within::CommentStart;
+        } else if is_separator(character) {
+            self.titles.leading_commas += usize::from(character == ',');
+            return self.end_token(character);
+        } else if self.token.is_empty() && self.starts_title(character) {
             self.within = Within::Title;
-            self.titles += 1;
         }
         self.token.push(character);
         // Too long a token is refused at once, since it may never end.
-        if self.token.len() > MAX_TOKEN_BYTES { self.end_token() } else { Ok(()) }
+        if self.token.len() > MAX_TOKEN_BYTES { self.end_token(character) } else { Ok(()) }
+    }
+
+    /// `run` could be one number, and `next` has ended it.
+    fn judge_run(&self, run: String, next: char) -> Result<(), Problem> {
+        // A run in quotes, or beside a semicolon or a tab, is one cell whatever the header says.
+        let is_row = !QUOTES.contains(&next) && !";\t.".contains(next);
+        let flaw = match run.contains(',') {
+            true if is_row && self.titles.name_the_columns_of(&run) => return Ok(()),
+            true => Flaw::Commas,
+            false => Flaw::NoBreakSpaces,
+        };
+        Err(Problem { line: self.line, token: run, flaw })
     }
 
     fn starts_title(&self, character: char) -> bool {
-        // An accented letter from an 8-bit encoding arrives as the replacement character.
-        let is_letter = character.is_alphabetic() || character == char::REPLACEMENT_CHARACTER;
-        is_letter && !self.seen_number && self.titles < MAX_TITLE_LINES
+        self.count == 0 && is_letter(character) && self.titles.have_room()
     }
 
     fn scan_title(&mut self, character: char) -> Result<(), Problem> {
         if is_line_end(character) {
-            if self.titles == 1 {
-                self.first_title = Some((self.line, excerpt(&self.token)));
-            }
+            self.titles.add(self.line, &self.token);
             self.token.clear();
         } else if self.token.len() <= 4 * MAX_TOKEN_BYTES {
             self.token.push(character);
@@ -153,31 +164,35 @@ impl Scanner {
         if is_binary(character) { Err(self.problem(Flaw::Binary)) } else { Ok(()) }
     }
 
-    fn end_token(&mut self) -> Result<(), Problem> {
-        if self.token.is_empty() {
-            return Ok(());
+    fn scan_comment_start(&mut self, character: char) -> Result<(), Problem> {
+        if !is_separator(character) && self.token.len() <= MAX_TOKEN_BYTES {
+            self.token.push(character);
+        } else if number::is_error_value(&self.token) {
+            return Err(self.problem(Flaw::ErrorValue));
+        } else {
+            self.token.clear();
+            self.within = Within::Comment;
         }
-        let number = number::parse(&self.token).map_err(|flaw| self.problem(flaw))?;
+        Ok(())
+    }
+
+    fn end_token(&mut self, separator: char) -> Result<(), Problem> {
+        let parsed = (!self.token.is_empty()).then(|| number::parse(&self.token));
+        let number = parsed.transpose().map_err(|flaw| self.problem(flaw))?;
+        let place = Place { line: self.line, index: self.count };
+        self.doubts.see(number.zip(Some(&self.token)), separator, place);
+        let Some(number) = number else { return Ok(()) };
         if self.thousands.is_in_doubt() {
-            self.in_doubt.push(number);
+            self.held_back.push(number);
         } else {
             self.numbers.push_back(number);
         }
+        self.count += 1;
         self.token.clear();
-        self.seen_number = true;
         Ok(())
     }
 
     fn problem(&self, flaw: Flaw) -> Problem {
         Problem { line: self.line, token: self.token.clone(), flaw }
     }
-}
-
-fn is_line_end(character: char) -> bool {
-    matches!(character, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
-}
-
-fn is_separator(character: char) -> bool {
-    // U+FEFF is the byte-order mark of a second file, after `cat`.
-    character.is_whitespace() || ",;[]\"'“”‘’\u{FEFF}".contains(character)
 }

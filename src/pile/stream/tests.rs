@@ -8,7 +8,7 @@ use crate::testing::{seeded, utf16};
 struct Reading {
     numbers: Vec<u64>,
     problem: Option<(u64, Flaw)>,
-    note: Option<String>,
+    notes: Vec<String>,
 }
 
 fn read_in_pieces<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Reading {
@@ -18,7 +18,7 @@ fn read_in_pieces<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Reading {
     Reading {
         numbers: std::iter::from_fn(|| stream.next_number()).collect(),
         problem: stream.problem().map(|problem| (problem.line, problem.flaw)),
-        note: stream.take_note(),
+        notes: std::iter::from_fn(|| stream.take_note()).collect(),
     }
 }
 
@@ -108,7 +108,10 @@ fn files_as_people_save_them_give_the_same_numbers() {
 fn up_to_twenty_title_lines_are_skipped_and_only_before_the_first_number() {
     let reading = read(format!("\nfirst 1\n{}5", "more 2\n".repeat(19)));
     assert_eq!(reading.numbers, [5]);
-    assert_eq!(reading.note.unwrap(), "skipped 20 lines of text, from line 2: \"first 1\"");
+    assert_eq!(
+        reading.notes,
+        [r#"skipped 20 lines of text, from line 2: "first 1" to line 21: "more 2""#]
+    );
     assert_eq!(refusal("title\n".repeat(21)), (vec![], 21, Flaw::Word));
     assert_eq!(refusal("5\ntitle\n"), (vec![5], 2, Flaw::Word));
     assert_eq!(refusal("PK\x03\x04\n5"), (vec![], 1, Flaw::Binary));
@@ -161,6 +164,89 @@ fn numbers_are_held_back_only_as_long_as_it_takes_to_tell() {
     assert_eq!(ready_before_the_end("1000,"), 1);
 }
 
+#[test]
+fn a_header_with_as_many_names_makes_columns_of_the_first_run() {
+    for header in ["x,y,z", "Dice, again\n\"x\", \"y\", \"z\"", "x,y,z,", ",y,z", "x,y,z\nNaN,1,2"]
+    {
+        assert_eq!(numbers(format!("{header}\r\n413,106,222\r\n1,000")), [413, 106, 222, 1, 0]);
+    }
+    for (header, run) in [
+        ("x,y", "413,106,222"),
+        ("x,y,z,w", "413,106,222"),
+        ("x,y,z\nnumber", "413,106,222"),
+        ("Dice, seed 43, 2026", "413,106,222"),
+        ("x,y,z", "\"413,106,222\",\"7\",\"8\""),
+        ("x,y,z", "413,106,222;7;8"),
+    ] {
+        assert_eq!(refusal(format!("{header}\n{run}\n")).2, Flaw::Commas, "{header} {run}");
+    }
+}
+
+#[test]
+fn a_spreadsheet_s_error_value_is_no_comment() {
+    for cell in ["#N/A", "#DIV/0!", "\"#VALUE!\"", "#NAME?", "#NV", "#¡REF!"] {
+        assert_eq!(refusal(format!("1,2\n3,{cell},4")), (vec![1, 2, 3], 2, Flaw::ErrorValue));
+        assert_eq!(refusal(cell), (vec![], 1, Flaw::ErrorValue));
+    }
+    let long = "#".repeat(200);
+    assert_eq!(numbers(format!("#TODO! 5\n# #N/A\n1#N/Another\n{long} 6\n#\n2")), [1, 2]);
+}
+
+#[test]
+fn a_doubtful_stream_is_played_as_it_stands_with_one_note() {
+    for (text, count, line, says) in [
+        ("0,13,6,22\n1,7,19,4\n2,10,33,5\n", 12, 1, "row label"),
+        ("# R\n\"1\",13\r\n\r\n\"2\",7\r\n\"3\",10", 6, 2, "row label"),
+        ("0000000 9 8 7 6\n0000040 5 4 3 2\n0000100\n", 11, 1, "row label"),
+        (" [1] 13  6 22  7\n", 5, 1, "row label"),
+        ("[1] 13\n", 2, 1, "row label"),
+        ("  [,1] [,2] [,3]\n[1,] 13 6 22\n", 7, 1, "row label"),
+        ("13,00;6,00;22,00\n7,00;19,00;4,00\n", 12, 1, "decimal comma"),
+        ("7\n1300,00\n600,00\n", 5, 2, "decimal comma"),
+        ("7\n8\t6,5\n", 4, 2, "decimal comma"),
+        ("5\n6\n1'234'567\n7'654'321\n", 8, 3, "grouped"),
+        ("5\n12’345 6\n", 4, 2, "grouped"),
+        ("5\n4.13812e+09\n4.13812E9\n", 3, 2, "rounded"),
+        ("4E+09", 1, 1, "rounded"),
+    ] {
+        let Reading { numbers, problem, notes } = read(text);
+        assert_eq!((numbers.len(), problem, notes.len()), (count, None, 1), "{text:?}");
+        assert!(
+            notes[0].contains(&format!("line {line}:")) && notes[0].contains(says),
+            "{notes:?}"
+        );
+    }
+}
+
+#[test]
+fn ordinary_streams_get_no_note() {
+    for text in [
+        "1\n2\n3\n4\n",
+        "0,5,6\n1,7,8\n2,9,9\n",
+        "1 5 6 7\n2 7 8 9\n4 9 9 9\n",
+        "3 5\n3 7\n3 9\n",
+        "[1]\n[2]\n[3]\n",
+        "[1] [0] [2] [5]\n",
+        "[1, 0, 2, 5]\n",
+        "1,2,3;4,5,6\n",
+        "13,0\n6,0\n",
+        "13,00,07\n",
+        "'123','456' '789'\n",
+        "7.000000000000000000e+00 1.321405333e+09 1e3 0.0e9",
+    ] {
+        assert_eq!(read(text).notes, [""; 0], "{text:?}");
+    }
+}
+
+#[test]
+fn a_doubt_is_told_only_when_the_game_takes_the_number() {
+    let mut stream = Stream::new();
+    stream.feed(b"1\n4.1e9\n");
+    assert_eq!((stream.next_number(), stream.take_note()), (Some(1), None));
+    assert_eq!(stream.next_number(), Some(4_100_000_000));
+    assert!(stream.take_note().is_some_and(|note| note.contains("4100000000")));
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
@@ -170,7 +256,7 @@ proptest! {
     }
 
     #[test]
-    fn near_misses_read_the_same_however_they_are_cut(text in "([0-9]{1,4}[,, \r\n]|[0-9+.e#;\"xé-]){0,25}") {
+    fn near_misses_read_the_same_however_they_are_cut(text in "([0-9]{1,4}[,, \r\n]|[0-9+.e#;\"'\t\\[\\]xé-]){0,25}") {
         prop_assert!(read(&text).numbers.len() <= text.len());
     }
 
