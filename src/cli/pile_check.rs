@@ -45,7 +45,7 @@ pub struct Args {
     #[arg(value_name = "PROGRAM", required = true)]
     programs: Vec<PathBuf>,
 
-    /// Leave out turns, ending, size or arguments; may be repeated
+    /// Leave out turns, ending, size or arguments; repeatable
     #[arg(long, value_name = "CHECK", value_delimiter = ',', hide_possible_values = true)]
     #[arg(value_parser = one_of(Check::ALL.map(|check| (check.name(), check))))]
     skip: Vec<Check>,

@@ -49,6 +49,11 @@ impl Number {
     pub fn is(&self, weight: Weight) -> bool {
         self.value == Some(weight.0)
     }
+
+    /// The words on either side. One that ends the line before counts too.
+    pub fn neighbours(&self) -> [Word; 2] {
+        [if self.since_heading == 0 { self.heading } else { self.word_before }, self.word_after]
+    }
 }
 
 /// What stands next to a number, blanks aside.

@@ -1,5 +1,6 @@
 //! Holds the weights that a solution printed against the rules.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::layout::Layout;
@@ -33,7 +34,7 @@ pub(super) struct TurnWords {
 
 impl TurnWords {
     pub fn add(&mut self, number: &Number) {
-        self.neighbours.insert([number.word_before, number.word_after]);
+        self.neighbours.insert(number.neighbours());
         self.lines.insert(number.all_words);
     }
 }
@@ -64,18 +65,17 @@ impl Reader {
     /// Checks every weight after every turn, and that no turn follows the last.
     pub fn follow(&self, game: &Game, printout: &Printout) -> Result<LastTurn, Fault> {
         let expected = game.weights();
-        let mut best: Option<Attempt> = None;
+        let mut attempts = Vec::new();
         for layout in &self.layouts {
             let attempt = Attempt::new(layout).advance(game, &expected, printout);
             if attempt.right_turns == expected.len() {
                 let goes_on = goes_on(layout, game, &expected, printout);
                 return if goes_on { Err(Fault::GoesOn) } else { Ok(attempt.last_turn) };
             }
-            if best.as_ref().is_none_or(|best| attempt.right_turns > best.right_turns) {
-                best = Some(attempt);
-            }
+            attempts.push(attempt);
         }
-        let best = best.expect("a reader has a layout");
+        let merit = |it: &Attempt| Reverse((it.right_turns, it.is_near(game, &expected, printout)));
+        let best = attempts.into_iter().min_by_key(merit).expect("a reader has a layout");
         if let Some(last_turn) = best.finish_late(game, &expected, printout) {
             return Ok(last_turn);
         }
@@ -115,6 +115,15 @@ impl<'a> Attempt<'a> {
             self.right_turns += 1;
         }
         self
+    }
+
+    /// Whether most weights of the turn that it stopped at are right.
+    fn is_near(&self, game: &Game, expected: &[Vec<Weight>], printout: &Printout) -> bool {
+        let weights = &expected[self.right_turns];
+        let places = places_of_turn(self.layout, game, printout, self.right_turns);
+        let pairs = places.into_iter().zip(weights);
+        2 * pairs.filter(|&(place, &weight)| printout.numbers[place].is(weight)).count()
+            > weights.len()
     }
 
     /// Looks for the last weights a little further on, as the winner may be named before them.

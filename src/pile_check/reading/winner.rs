@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::printout::{Number, Printout, Word};
+use super::printout::{Printout, Word};
 use super::weights::{LastTurn, Reader, TurnWords};
 use crate::pile::rules::{Player, Reason};
 use crate::pile_check::fault::Fault;
@@ -65,8 +65,8 @@ impl Closing {
 
     /// Words that every turn has are no landmark: they would find the last sender.
     fn landmarks(&self, place: usize, usual: &TurnWords) -> impl Iterator<Item = Landmark> {
-        let Number { word_before, word_after, all_words: line, .. } = self.printout.numbers[place];
-        let neighbours = [word_before, word_after];
+        let number = &self.printout.numbers[place];
+        let (line, neighbours) = (number.all_words, number.neighbours());
         let landmarks = [
             (!usual.lines.contains(&line)).then_some(Landmark::Sentence { line, neighbours }),
             (!usual.neighbours.contains(&neighbours)).then_some(Landmark::Neighbours(neighbours)),
@@ -137,7 +137,7 @@ impl WinnerReader {
     /// Whether a printout that is no game names a winner all the same.
     pub fn finds_winner_in(&self, printout: &Printout) -> bool {
         printout.numbers.iter().any(|number| {
-            let neighbours = [number.word_before, number.word_after];
+            let neighbours = number.neighbours();
             let landmark = Landmark::Sentence { line: number.all_words, neighbours };
             self.lightest.iter().any(|spot| spot.landmark == landmark)
         })

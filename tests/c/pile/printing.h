@@ -75,7 +75,8 @@ static void print_winner(int winner, int turns) {
         printf(". ");
     }
     if (is("no-winner") || (ties > 1 && is("tie-nobody"))) puts("The game is over.");
-    else if (is("bare") || is("column") || is("csv")) printf("%d\n", label);
+    else if (is("bare") || is("csv")) printf("%d\n", label);
+    else if (is("column")) printf("Winner\n%d\n", label);
     else if (is("json")) printf("{\"turns\":%d,\"winner\":%d}\n", turns, label);
     else if (is("german")) printf("Nach %d Runden siegt Spieler %d\r\n", turns, label);
     else if (is("table")) printf("Winner: player %d\n", label);

@@ -58,6 +58,11 @@ static void misbehave(void) {
     if (is("crash")) raise(SIGSEGV);
     if (is("kill-parent")) kill(getppid(), SIGKILL);
     while (is("hang") || is("kill-parent")) pause();
+    for (int mebibytes = 0; is("hog"); mebibytes++) {
+        if (mebibytes == 1100) pause();
+        memset(pile[0] = malloc(1 << 20), 1, 1 << 20);
+        if (!pile[0][0]) abort();
+    }
     while (is("flood")) puts("\033[2J and again");
     while (is("flood-stderr")) fputs("and again and again and again and again\n", stderr);
 }
