@@ -56,10 +56,14 @@ impl Convention {
     pub const OURS: Self =
         Self { order: ORDERS[0], die: PLAIN, coin_period: 2, lower_half: End::Top };
 
-    /// The likeliest first.
+    /// One rule for the die and the coin.
+    pub fn likeliest() -> impl Iterator<Item = Self> {
+        Self::in_every_order([(PLAIN, 2), (Die::Scaled, RANGE), (Die::ZeroIsLast, 2)].into_iter())
+    }
+
     pub fn usual() -> impl Iterator<Item = Self> {
-        let dice = [(PLAIN, 2), (Die::Scaled, RANGE), (Die::ZeroIsLast, 2)];
-        Self::in_every_order(dice.into_iter().chain([(Die::Scaled, 2), (PLAIN, RANGE)]))
+        Self::likeliest()
+            .chain(Self::in_every_order([(Die::Scaled, 2), (PLAIN, RANGE)].into_iter()))
     }
 
     /// So many that one of them fits a wrong program better than its own does.

@@ -9,9 +9,10 @@ use super::explain::Explainer;
 use super::fault::Fault;
 use super::game::Game;
 use super::judge::{Evidence, Judge};
+use super::reading::closing::Closing;
 use super::reading::study::{Probe, study};
 use super::reading::weights::Reader;
-use super::reading::winner::{Closing, WinnerReader};
+use super::reading::winner::WinnerReader;
 use super::solution::{Solution, mishap};
 use super::suite::Suite;
 use super::verdict::{Check, Grade, Verdict};
@@ -52,12 +53,7 @@ impl Exam<'_> {
                 probes.map(|it| Game::new(it.setup(), reader.convention, it.rolls().into()));
             self.play(Check::Turns, &judge, suite().turns().into_iter().chain(probes))?;
             winners = self.check_ending(reader)?;
-            // A fault of the ending would only be found again.
-            let has_ended_well = self.verdict.checks[&Check::Ending] == Grade::Passed;
-            let judge = Judge { winners: winners.as_ref().filter(|_| has_ended_well), ..judge };
-            let distant_limit = has_ended_well.then(|| suite().distant_limit());
-            self.play(Check::Size, &judge, suite().size().into_iter().chain(distant_limit))?;
-            self.try_deepest_piles(&judge, &suite().deepest_piles())?;
+            self.check_size(reader, winners.as_ref())?;
         }
         // One that has never ended would only be waited for again.
         if wanted.contains(&Check::Arguments) && (self.usual_time.is_some() || !self.is_cut_short())
@@ -135,6 +131,26 @@ impl Exam<'_> {
         Ok(Some(winners))
     }
 
+    fn check_size(&mut self, reader: &Reader, winners: Option<&WinnerReader>) -> io::Result<()> {
+        // What is wrong in the plainest games, or in the ending, would only be found again.
+        if reader.is_guess && self.grade(Check::Turns) == Grade::Failed {
+            return Ok(());
+        }
+        let winners = winners.filter(|_| self.grade(Check::Ending) == Grade::Passed);
+        let judge = Judge { solution: self.solution, reader: Some(reader), winners };
+        let suite = Suite::new(reader.convention);
+        let (distant_limit, deepest_piles) = (suite.distant_limit(), suite.deepest_piles());
+        let games = suite.size().into_iter().chain(winners.and(Some(distant_limit)));
+        self.play(Check::Size, &judge, games)?;
+        if self.grade(Check::Size) != Grade::Passed {
+            return Ok(());
+        }
+        // Slowness is no fault here, so the wait is short.
+        let evidence = judge.try_game(&deepest_piles, self.solution.timeout / 4)?;
+        let evidence = evidence.filter(|it| matches!(it.fault, Fault::Weights { .. }));
+        evidence.map_or(Ok(()), |evidence| self.weigh(Check::Size, &judge, evidence))
+    }
+
     /// Reports the first fault of each kind.
     fn play(
         &mut self,
@@ -155,16 +171,6 @@ impl Exam<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Slowness is no fault here, so the wait is short.
-    fn try_deepest_piles(&mut self, judge: &Judge, game: &Game) -> io::Result<()> {
-        if self.grade(Check::Size) != Grade::Passed {
-            return Ok(());
-        }
-        let evidence = judge.try_game(game, self.solution.timeout / 4)?;
-        let evidence = evidence.filter(|it| matches!(it.fault, Fault::Weights { .. }));
-        evidence.map_or(Ok(()), |evidence| self.weigh(Check::Size, judge, evidence))
     }
 
     /// Reports a fault, unless it looks like one that has been reported.

@@ -175,8 +175,7 @@ impl Explainer<'_> {
     fn result(&self, game: &Game) -> String {
         let (Outcome { winner, reason, .. }, weights) =
             (game.outcome(), weights_of(&game.final_piles()));
-        let is_tie =
-            weights.iter().filter(|&&weight| weight == weights[winner.index()]).count() > 1;
+        let is_tie = !game.tied_losers().is_empty();
         let why = match reason {
             Reason::Empty => "its pile is empty".to_owned(),
             Reason::Lightest if is_tie => {

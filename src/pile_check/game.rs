@@ -67,6 +67,13 @@ impl Game {
         self.piles_after(self.rolls.len())
     }
 
+    /// Those who end as light as the winner, and lose for their higher number.
+    pub fn tied_losers(&self) -> Vec<Player> {
+        let (weights, winner) = (weights_of(&self.final_piles()), self.outcome.winner);
+        let ties = |it: &Player| *it != winner && weights[it.index()] == weights[winner.index()];
+        self.setup.all_players().filter(ties).collect()
+    }
+
     /// Every player's, after each turn.
     pub fn weights(&self) -> Vec<Vec<Weight>> {
         let mut piles = Piles::new(self.setup);

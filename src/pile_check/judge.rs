@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::fault::Fault;
 use super::game::Game;
+use super::reading::closing::Closing;
 use super::reading::weights::Reader;
-use super::reading::winner::{Closing, WinnerReader};
+use super::reading::winner::WinnerReader;
 use super::shrink::{Trial, shrink};
 use super::solution::{Solution, mishap};
 use crate::os::program::keeper::Run;
@@ -38,6 +39,9 @@ impl Judge<'_> {
         let reader = self.reader?;
         let printout = reader.printout(&run.stdout);
         let followed = reader.follow(game, &printout);
+        if followed.is_err() && reader.might_be_right(game, &printout) {
+            return None;
+        }
         let Some(winners) = self.winners else {
             return followed.err().filter(|fault| !is_about_the_limit(fault, game));
         };

@@ -1,7 +1,7 @@
 //! The games of each check: first one for each rule and edge, then random ones. They never vary.
 
 use super::convention::{Convention, Roll};
-use super::game::{Game, send, weights_of};
+use super::game::{Game, send};
 use crate::pile::dice::Dice;
 use crate::pile::record::Record;
 use crate::pile::rules::{MAX_PLAYERS, Move, Piles, Player, Reason, Setup};
@@ -81,7 +81,9 @@ impl Suite {
             let moves = [send(winner, Bottom, 1), send(winner, Bottom, players), send(4, Top, 1)];
             match reason {
                 Reason::Lightest => self.game(players, 9, 3, &moves),
-                Reason::Empty => self.game(players, 2, 10, &[moves[2], moves[0], moves[1]]),
+                Reason::Empty => {
+                    self.game(players, 3, 10, &[moves[2], moves[0], moves[0], moves[1]])
+                }
             }
         };
         [(6, 2), (9, 7), (8, 3), (6, 5)].map(game).into()
@@ -93,12 +95,12 @@ impl Suite {
             self.game(2, 1, 3, &[send(1, Top, 2)]),
             self.game(3, 1, 3, &[send(3, Bottom, 1)]),
             self.game(3, 2, 2, &[send(2, Top, 3), send(2, Top, 1)]),
-            // Ties: of all, of the first two, of the last two, and of two that lie apart.
+            // Ties: of all, of the first two, of the last two, and of three that lie apart.
             self.game(2, 2, 1, &[send(2, Top, 2)]),
             self.game(2, 1, 1, &[send(1, Top, 1)]),
             self.game(3, 3, 2, &[send(1, Top, 3), send(2, Top, 3)]),
             self.game(3, 3, 2, &[send(3, Top, 1), send(2, Top, 1)]),
-            self.game(9, 4, 3, &[send(7, Top, 1), send(6, Top, 1), send(9, Top, 2)]),
+            self.game(10, 4, 3, &[send(7, Top, 1), send(6, Top, 1), send(9, Top, 2)]),
             // The first, the last and the only player win, and one with two digits.
             self.game(3, 3, 1, &[send(1, Top, 2)]),
             self.game(3, 3, 1, &[send(3, Top, 2)]),
@@ -108,7 +110,7 @@ impl Suite {
             self.game(3, 150, 1, &[send(2, Bottom, 1)]),
         ];
         let traps = [lightest_is_not_smallest, lightest_has_not_the_least_sum, unlike_piles_tie];
-        games.extend(traps.map(|trap| self.random_until(trap)));
+        games.extend(traps.repeat(2).into_iter().map(|trap| self.random_until(trap)));
         games.extend((0..12).map(|round| {
             let (players, cards) = (2 + round % 4, 2 + u32::from(round) % 3);
             self.random(setup(players, cards, 10 - u64::from(round) / 2))
@@ -176,27 +178,30 @@ impl Suite {
         Game::new(setup, self.convention, rolls)
     }
 
-    fn random_until(&mut self, is_wanted: fn(&Piles<Record>) -> bool) -> Game {
+    fn random_until(&mut self, is_wanted: fn(&Game) -> bool) -> Game {
         let mut games = std::iter::repeat_with(|| self.random_to_the_limit(setup(3, 4, 7)));
-        games.find(|game| is_wanted(&game.final_piles())).expect("the games never run out")
+        games.find(is_wanted).expect("the games never run out")
     }
 }
 
-fn lightest_is_not_smallest(piles: &Piles<Record>) -> bool {
-    let size = |player| piles.pile(player).size();
-    piles.setup().all_players().any(|player| size(player) < size(piles.lightest()))
+fn lightest_is_not_smallest(game: &Game) -> bool {
+    let piles = game.final_piles();
+    wins_though_not_least(game, |player| piles.pile(player).size())
 }
 
-fn lightest_has_not_the_least_sum(piles: &Piles<Record>) -> bool {
-    let sum = |player| piles.pile(player).cards().iter().map(|card| card.0).sum::<u32>();
-    piles.setup().all_players().any(|player| sum(player) < sum(piles.lightest()))
+fn lightest_has_not_the_least_sum(game: &Game) -> bool {
+    let piles = game.final_piles();
+    wins_though_not_least(game, |player| piles.pile(player).cards().iter().map(|it| it.0).sum())
+}
+
+fn wins_though_not_least(game: &Game, measure: impl Fn(Player) -> u32) -> bool {
+    let beats_winner = |player| measure(player) < measure(game.outcome().winner);
+    game.tied_losers().is_empty() && game.setup().all_players().any(beats_winner)
 }
 
 /// The lowest number wins a tie, even against a pile of fewer cards.
-fn unlike_piles_tie(piles: &Piles<Record>) -> bool {
-    let (weights, winner) = (weights_of(piles), piles.lightest());
-    piles.setup().all_players().any(|player: Player| {
-        weights[player.index()] == weights[winner.index()]
-            && piles.pile(player).size() < piles.pile(winner).size()
-    })
+fn unlike_piles_tie(game: &Game) -> bool {
+    let piles = game.final_piles();
+    let size = |player| piles.pile(player).size();
+    game.tied_losers().into_iter().any(|loser| size(loser) < size(game.outcome().winner))
 }

@@ -114,12 +114,15 @@ fn our_own_programs_pass_every_check() {
 fn a_right_solution_passes_whatever_its_words_and_dice() {
     let usual = "sender, end, recipient; even is top";
     let cases = [
-        ("arrows+opening+closing", usual),
+        (
+            "arrows+winner-first+zero-last",
+            "sender, end, recipient by (x - 1) mod n; even is bottom",
+        ),
         ("bare+banner+from-0+coin-last", "sender, recipient, end; even is top"),
         ("chatty+winner-first", usual),
         ("colour+odd-top+leader", "sender, end, recipient; even is bottom"),
         ("column+echo+winner-first", usual),
-        ("csv+scaled", "sender, end, recipient by x * n / 2^31; x < 2^30 is top"),
+        ("csv+scaled+closing+tie-note", "sender, end, recipient by x * n / 2^31; x < 2^30 is top"),
         ("german+slurp+lenient", usual),
         ("grouped+percent", "sender, end, recipient; x mod 100 < 50 is top"),
         ("json+from-0+backwards", "recipient, end, sender; even is top"),
@@ -128,7 +131,7 @@ fn a_right_solution_passes_whatever_its_words_and_dice() {
         ("piles+banner+coin-first", "end, sender, recipient; even is top"),
         ("rows+zero-last", "sender, end, recipient by (x - 1) mod n; even is bottom"),
         ("table+opening+tie-note", usual),
-        ("wrapped+closing", usual),
+        ("wrapped+opening+closing", usual),
     ];
     let names = cases.map(|(name, _)| name);
     let verdicts = Class::new(&names).verdicts(&format!("{PATIENT} --skip size"), &names);
@@ -149,7 +152,7 @@ fn a_bug_in_the_turns_is_shown_in_the_smallest_game() {
     assert_bugs_are_shown(
         "--skip size,arguments",
         &[
-            ["bare+always-top", "turns", "wrong after turn 1", "2 2 1"],
+            ["bare+odd-top+always-top", "turns", "a weight is wrong", "2 2 2"],
             ["json+coin-last+self-stays", "turns", "wrong after turn 1", "2 2 1"],
             ["table+depth-from-0", "turns", "wrong after turn 1", "2 1 1"],
             ["plain+no-depth", "turns", "wrong after turn 1", "2 1 1"],
@@ -174,8 +177,9 @@ fn a_bug_in_the_ending_is_shown_in_the_smallest_game() {
             ["json+tie-smaller", "ending", "wrong winner", "3 4 6"],
             ["plain+tie-all", "ending", "wrong winner", "2 1 1"],
             ["plain+leader+heaviest", "ending", "wrong winner", "2 2 1"],
+            ["json+leader+no-winner", "ending", "does not name", "2 1 1"],
+            ["chatty+tie-high", "ending", "wrong winner", "6 2 2"],
             ["table+winner-from-0", "ending", "winner", "2 1 1"],
-            ["plain+no-winner", "ending", "does not name", "2 1 1"],
         ],
     );
 }

@@ -34,6 +34,8 @@ pub struct Number {
     /// The latest word, on this line or an earlier one, and how many numbers have come since.
     pub heading: Word,
     pub since_heading: u32,
+    /// All words of the latest line before its own that is not blank.
+    pub line_before: Word,
     /// The rest is about its own line.
     pub word_before: Word,
     pub word_after: Word,
@@ -111,8 +113,8 @@ struct Cutter {
 
 impl Cutter {
     fn cut_line(&mut self, line: &str, offset: usize) {
-        let Number { heading, since_heading, .. } = self.next;
-        self.next = Number { heading, since_heading, ..Number::default() };
+        let Number { heading, since_heading, line_before, .. } = self.next;
+        self.next = Number { heading, since_heading, line_before, ..Number::default() };
         let (first, mut all_words, mut rest) = (self.numbers.len(), Word::NONE, line.trim_start());
         while let Some(start) = rest.chars().next().filter(|_| self.numbers.len() < MAX_NUMBERS) {
             let (mark, length) = if start.is_ascii_digit() {
@@ -137,6 +139,9 @@ impl Cutter {
             number.numbers_after = numbers_after;
             number.first_word = self.next.first_word;
             number.all_words = all_words;
+        }
+        if !line.trim().is_empty() {
+            self.next.line_before = all_words;
         }
     }
 

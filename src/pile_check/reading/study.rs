@@ -1,13 +1,15 @@
 //! Works out a solution's layout, dice and numbering from the probes.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::layout::Layout;
+use super::numbering::Numbering;
 use super::printout::Printout;
 use super::sample::Sample;
 use super::weights::{Reader, TurnWords};
 use crate::pile::stack::Weight;
-use crate::pile_check::convention::Convention;
+use crate::pile_check::convention::{Convention, Roll};
 use crate::pile_check::game::Game;
 
 /// A probe that a solution has played to its end.
@@ -20,7 +22,7 @@ const THOUSANDS_MARKS: [Option<char>; 5] = [None, Some(','), Some('.'), Some('\'
 /// A printout with more is no game of a few turns, and would take long to study.
 const MAX_NUMBERS: usize = 20_000;
 
-/// A weight for each player after each turn but the last, for each probe.
+/// A weight for each player after each turn, for each probe.
 type Weights = Vec<Vec<Option<u128>>>;
 
 /// `None` if no weights can be found.
@@ -31,21 +33,32 @@ pub fn study(probes: &[Probe]) -> Option<Reader> {
         let layouts = Layout::candidates(&study.samples());
         (!layouts.is_empty()).then_some((study, layouts))
     });
-    let (study, layouts) =
+    let (mut study, layouts) =
         found.unwrap_or_else(|| (Study::new(probes, None), vec![Layout::after_the_word_weight()]));
-    study.has_samples().then(|| study.conclude(layouts))?
+    if !study.has_samples() {
+        return None;
+    }
+    // The winner may be named before the last weights, or the last turn be missing.
+    let exact = [0, 1].into_iter().find_map(|turns| {
+        study.turns_left_out = turns;
+        study.exact_convention(&layouts)
+    });
+    let convention = exact.or_else(|| study.nearest_convention(&layouts))?;
+    study.reader(layouts, convention, exact.is_none())
 }
 
 struct Study<'a> {
     probes: &'a [Probe],
     thousands: Option<char>,
     printouts: Vec<Printout>,
+    /// At the end of each probe.
+    turns_left_out: usize,
 }
 
 impl<'a> Study<'a> {
     fn new(probes: &'a [Probe], thousands: Option<char>) -> Self {
         let printouts = probes.iter().map(|it| Printout::new(&it.stdout, thousands)).collect();
-        Self { probes, thousands, printouts }
+        Self { probes, thousands, printouts, turns_left_out: 0 }
     }
 
     fn has_samples(&self) -> bool {
@@ -60,28 +73,46 @@ impl<'a> Study<'a> {
         self.games().map(|(game, printout)| Sample { setup: game.setup(), printout }).collect()
     }
 
-    /// Keeps the convention and the layouts by which the solution is most nearly right.
-    fn conclude(&self, mut layouts: Vec<Layout>) -> Option<Reader> {
-        let readings: Vec<Weights> = layouts.iter().map(|it| self.read_by(it)).collect();
-        let mut scores: HashMap<&Weights, usize> = readings.iter().map(|it| (it, 0)).collect();
-        let is_exact = |it: &Convention| scores.contains_key(&self.expected_by(*it));
-        let all_conventions = || Convention::usual().chain(Convention::unusual());
-        let convention = match all_conventions().find(is_exact) {
-            Some(exact) => exact,
-            // The weights are all there, so the failure to find them is ours.
-            None if Convention::usual().any(|it| self.prints_somewhere(it)) => return None,
-            None => Convention::usual().min_by_key(|&convention| {
-                let expected = self.expected_by(convention);
-                std::cmp::Reverse(scores.keys().map(|it| self.likeness(it, &expected)).max())
-            })?,
-        };
+    fn rolls<'g>(&self, game: &'g Game) -> &'g [Roll] {
+        &game.rolls()[..game.rolls().len() - self.turns_left_out]
+    }
+
+    fn readings(&self, layouts: &[Layout]) -> HashSet<Weights> {
+        layouts.iter().map(|layout| self.read_by(layout)).collect()
+    }
+
+    fn exact_convention(&self, layouts: &[Layout]) -> Option<Convention> {
+        let readings = self.readings(layouts);
+        let mut conventions = Convention::usual().chain(Convention::unusual());
+        conventions.find(|&convention| readings.contains(&self.expected_by(convention)))
+    }
+
+    fn nearest_convention(&self, layouts: &[Layout]) -> Option<Convention> {
+        // If the right weights are all there, the failure to find them is ours.
+        if Convention::usual().any(|convention| self.prints_somewhere(convention)) {
+            return None;
+        }
+        let readings = self.readings(layouts);
+        Convention::likeliest().min_by_key(|&convention| {
+            let expected = self.expected_by(convention);
+            Reverse(readings.iter().map(|read| self.likeness(read, &expected)).max())
+        })
+    }
+
+    /// Keeps the layouts by which the solution is most nearly right.
+    fn reader(
+        &self,
+        mut layouts: Vec<Layout>,
+        convention: Convention,
+        is_guess: bool,
+    ) -> Option<Reader> {
         let expected = self.expected_by(convention);
-        scores.iter_mut().for_each(|(read, score)| *score = self.likeness(read, &expected));
-        let best = scores.values().copied().max().filter(|&best| best > 0)?;
-        let mut is_best = readings.iter().map(|read| scores[read] == best);
-        layouts.retain(|_| is_best.next() == Some(true));
+        let score = |layout: &Layout| self.likeness(&self.read_by(layout), &expected);
+        let best = layouts.iter().map(score).max().filter(|&best| best > 0)?;
+        layouts.retain(|layout| score(layout) == best);
         Some(Reader {
             convention,
+            is_guess,
             thousands: self.thousands,
             first_players: self.first_players(&layouts[0], convention),
             turn_words: self.turn_words(&layouts[0]),
@@ -89,10 +120,9 @@ impl<'a> Study<'a> {
         })
     }
 
-    /// Of all turns but the last, which the closing words may have come before.
     fn places(&self, layout: &Layout) -> Vec<Vec<usize>> {
         let places = |(game, printout): (&Game, _)| {
-            let count = (game.rolls().len() - 1) * usize::from(game.setup().players);
+            let count = self.rolls(game).len() * usize::from(game.setup().players);
             layout.places(printout, game.setup()).take(count).collect()
         };
         self.games().map(places).collect()
@@ -107,8 +137,7 @@ impl<'a> Study<'a> {
 
     fn expected_by(&self, convention: Convention) -> Weights {
         let weights = |Probe { game, .. }: &Probe| {
-            let all_but_last = game.rolls()[..game.rolls().len() - 1].to_vec();
-            let game = Game::new(game.setup(), convention, all_but_last);
+            let game = Game::new(game.setup(), convention, self.rolls(game).to_vec());
             game.weights().concat().into_iter().map(|Weight(weight)| Some(weight)).collect()
         };
         self.probes.iter().map(weights).collect()
@@ -135,30 +164,15 @@ impl<'a> Study<'a> {
         points
     }
 
-    /// A numbering shows in a label at a fixed distance from each weight, or in the sender's
-    /// number at a fixed distance from each turn's first weight.
     fn first_players(&self, layout: &Layout, convention: Convention) -> Vec<u16> {
-        // Each is a printout, the place of a weight in it, and the index of a player.
-        let (mut labels, mut senders) = (Vec::new(), Vec::new());
+        let mut numbering = Numbering::default();
         for ((game, printout), places) in self.games().zip(self.places(layout)) {
             let players = game.setup().players;
-            for (turn, &roll) in places.chunks(players.into()).zip(game.rolls()) {
-                labels.extend(turn.iter().zip(0..).map(|(&place, index)| (printout, place, index)));
-                senders.push((printout, turn[0], convention.read(roll, players).from.index()));
+            for (weights, &roll) in places.chunks(players.into()).zip(game.rolls()) {
+                numbering.see_turn(printout, weights, convention.read(roll, players).from);
             }
         }
-        let shows = |first: u16, sightings: &[(&Printout, usize, usize)]| {
-            (-12..=2).any(|distance| {
-                sightings.iter().all(|&(printout, place, index)| {
-                    let near = place.checked_add_signed(distance);
-                    let value = near.and_then(|place| printout.numbers.get(place)?.value);
-                    value == Some(index as u128 + u128::from(first))
-                })
-            })
-        };
-        let mut shown = vec![1, 0];
-        shown.retain(|&first| shows(first, &labels) || shows(first, &senders));
-        if shown.is_empty() { vec![1, 0] } else { shown }
+        numbering.first_players()
     }
 
     /// From the first weight of the first turn to that of the last but one, far from both ends.
@@ -166,7 +180,7 @@ impl<'a> Study<'a> {
         let mut words = TurnWords::default();
         for ((game, printout), places) in self.games().zip(self.places(layout)) {
             let starts: Vec<_> = places.into_iter().step_by(game.setup().players.into()).collect();
-            if let [first, .., last_but_one] = starts[..] {
+            if let [first, .., last_but_one, _] = starts[..] {
                 printout.numbers[first..last_but_one].iter().for_each(|number| words.add(number));
             }
         }

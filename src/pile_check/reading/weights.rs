@@ -13,10 +13,14 @@ use crate::pile_check::game::Game;
 
 /// In the words that name a winner before the last weights.
 const MOST_EARLY_NUMBERS: usize = 6;
+/// No longer game looks right by a wrong convention.
+const MOST_TURNS_IN_DOUBT: usize = 12;
 
 /// What has been learnt of one solution's turns.
 pub struct Reader {
     pub convention: Convention,
+    /// The probes went wrong by every convention, so this one is only the nearest.
+    pub is_guess: bool,
     pub(super) thousands: Option<char>,
     /// All that read the probes best. One of them reading a game right proves it right.
     pub(super) layouts: Vec<Layout>,
@@ -30,12 +34,17 @@ pub struct Reader {
 pub(super) struct TurnWords {
     pub neighbours: HashSet<[Word; 2]>,
     pub lines: HashSet<Word>,
+    /// Each line with words, after the line before it.
+    pub line_pairs: HashSet<[Word; 2]>,
 }
 
 impl TurnWords {
     pub fn add(&mut self, number: &Number) {
         self.neighbours.insert(number.neighbours());
         self.lines.insert(number.all_words);
+        if number.all_words != Word::NONE {
+            self.line_pairs.insert([number.line_before, number.all_words]);
+        }
     }
 }
 
@@ -60,6 +69,20 @@ struct Attempt<'a> {
 impl Reader {
     pub fn printout(&self, stdout: &[u8]) -> Printout {
         Printout::new(stdout, self.thousands)
+    }
+
+    /// A wrong guess at the dice could make a right game look wrong. This rules that out.
+    pub fn might_be_right(&self, game: &Game, printout: &Printout) -> bool {
+        if !self.is_guess || game.rolls().len() > MOST_TURNS_IN_DOUBT {
+            return false;
+        }
+        let mut tried = vec![game.moves()];
+        Convention::usual().any(|convention| {
+            let other = Game::new(game.setup(), convention, game.rolls().to_vec());
+            let is_new = !tried.contains(&other.moves());
+            tried.push(other.moves());
+            is_new && self.follow(&other, printout).is_ok()
+        })
     }
 
     /// Checks every weight after every turn, and that no turn follows the last.

@@ -1,106 +1,14 @@
-//! Finds the winner in a solution's closing words.
+//! Learns where a solution names the winner, and checks whom it names.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
+use super::closing::{Closing, Landmark, Rank, Spot};
 use super::printout::{Printout, Word};
-use super::weights::{LastTurn, Reader, TurnWords};
+use super::weights::{Reader, TurnWords};
 use crate::pile::rules::{Player, Reason};
+use crate::pile::stack::Weight;
 use crate::pile_check::fault::Fault;
-use crate::pile_check::game::Game;
-
-/// The end of a printout whose turns were right.
-pub struct Closing {
-    pub game: Game,
-    pub printout: Printout,
-    pub last_turn: LastTurn,
-}
-
-/// What a winner's number stands by, the surest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Landmark {
-    /// Its two neighbours, on a line of these words.
-    Sentence {
-        line: Word,
-        neighbours: [Word; 2],
-    },
-    Neighbours([Word; 2]),
-    AfterWeights,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Rank {
-    Only,
-    FromFirst(usize),
-    FromLast(usize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Spot {
-    /// The winner is named before the last weights.
-    is_early: bool,
-    landmark: Landmark,
-    rank: Rank,
-}
-
-impl Landmark {
-    fn doubt(self) -> u8 {
-        match self {
-            Self::Sentence { .. } => 0,
-            Self::Neighbours(_) => 1,
-            Self::AfterWeights => 2,
-        }
-    }
-}
-
-impl Closing {
-    fn winner(&self, first_player: u16) -> Option<u128> {
-        let winner: Player = self.game.outcome().winner;
-        Some(winner.index() as u128 + u128::from(first_player))
-    }
-
-    fn places(&self, is_early: bool) -> std::ops::Range<usize> {
-        let LastTurn { start, first_weight, .. } = self.last_turn;
-        if is_early { start..first_weight } else { first_weight..self.printout.numbers.len() }
-    }
-
-    /// Words that every turn has are no landmark: they would find the last sender.
-    fn landmarks(&self, place: usize, usual: &TurnWords) -> impl Iterator<Item = Landmark> {
-        let number = &self.printout.numbers[place];
-        let (line, neighbours) = (number.all_words, number.neighbours());
-        let landmarks = [
-            (!usual.lines.contains(&line)).then_some(Landmark::Sentence { line, neighbours }),
-            (!usual.neighbours.contains(&neighbours)).then_some(Landmark::Neighbours(neighbours)),
-            (place >= self.last_turn.end).then_some(Landmark::AfterWeights),
-        ];
-        landmarks.into_iter().flatten()
-    }
-
-    /// Every spot that has a number, and the number's place.
-    fn spots(&self, usual: &TurnWords) -> Vec<(Spot, usize)> {
-        let mut groups: HashMap<(bool, Landmark), Vec<usize>> = HashMap::new();
-        for is_early in [false, true] {
-            for place in self.places(is_early) {
-                for landmark in self.landmarks(place, usual) {
-                    groups.entry((is_early, landmark)).or_default().push(place);
-                }
-            }
-        }
-        let mut spots = Vec::new();
-        for ((is_early, landmark), places) in groups {
-            for (index, &place) in places.iter().enumerate() {
-                let ranks = [Rank::FromFirst(index), Rank::FromLast(places.len() - 1 - index)];
-                let only = (places.len() == 1).then_some(Rank::Only);
-                let spot = |rank| (Spot { is_early, landmark, rank }, place);
-                spots.extend(ranks.into_iter().chain(only).map(spot));
-            }
-        }
-        spots
-    }
-
-    fn value(&self, place: usize) -> Option<u128> {
-        self.printout.numbers[place].value
-    }
-}
+use crate::pile_check::game::weights_of;
 
 /// Where one solution names the winner, for each way in which a game ends.
 pub struct WinnerReader {
@@ -144,33 +52,61 @@ impl WinnerReader {
     }
 
     pub fn check(&self, reader: &Reader, closing: &Closing) -> Result<(), Fault> {
-        let is_winner = |&place: &usize| closing.value(place) == closing.winner(self.first_player);
         let known = self.spots_for(closing.game.outcome().reason);
         let all = closing.spots(&reader.turn_words);
-        // A sentence that named one winner must not name a second.
+        // A sentence that named one winner is looked for however often it comes.
         let is_known = |spot: &Spot| {
             known.contains(spot) || known.contains(&Spot { rank: Rank::Only, ..*spot })
         };
-        let found: Vec<_> = all.iter().filter(|(spot, _)| is_known(spot)).collect();
+        let mut found: Vec<_> = all.iter().filter(|(spot, _)| is_known(spot)).collect();
+        // Words about a tie may have pushed a bare number from its spot.
+        if !closing.game.tied_losers().is_empty() && all.iter().any(|(spot, _)| spot.has_words()) {
+            found.retain(|(spot, _)| spot.landmark != Landmark::AfterWeights);
+        }
         let Some(doubt) = found.iter().map(|(spot, _)| spot.landmark.doubt()).min() else {
-            // These are new words, as for a tie. It must do that they mention the winner.
-            let is_named = all.iter().any(|(_, place)| is_winner(place));
-            return if is_named { Ok(()) } else { Err(Fault::WinnerUnnamed) };
+            return self.check_new_words(closing, all.iter().map(|(_, place)| *place).collect());
         };
         let surest = found.iter().filter(|(spot, _)| spot.landmark.doubt() == doubt);
-        let places: Vec<usize> = surest.map(|(_, place)| *place).collect();
+        let winner = closing.game.outcome().winner;
+        let (right, wrong): (Vec<usize>, Vec<usize>) = surest
+            .map(|(_, place)| place)
+            .partition(|&&place| closing.names(place, winner, self.first_player));
         let must_agree = doubt == 0 && known.iter().all(|spot| spot.rank == Rank::Only);
-        match places.iter().filter(|place| !is_winner(place)).min() {
-            Some(&wrong) if must_agree || !places.iter().any(is_winner) => {
-                let got = closing.printout.spelling(wrong).to_owned();
-                Err(Fault::WrongWinner {
-                    got,
-                    printed: closing.printout.text_through(wrong).to_owned(),
-                })
-            }
+        match wrong.into_iter().min() {
+            Some(place) if must_agree || right.is_empty() => Err(wrong_winner(closing, place)),
             _ => Ok(()),
         }
     }
+
+    /// Words that were not learnt, as for a tie, must mention the winner, and no rival more often.
+    fn check_new_words(&self, closing: &Closing, places: BTreeSet<usize>) -> Result<(), Fault> {
+        let (game, first) = (&closing.game, self.first_player);
+        let mentions = |player| -> Vec<usize> {
+            places.iter().copied().filter(|&place| closing.names(place, player, first)).collect()
+        };
+        let of_winner = mentions(game.outcome().winner).len();
+        if of_winner == 0 {
+            return Err(Fault::WinnerUnnamed);
+        }
+        let (setup, rivals) = (game.setup(), game.tied_losers());
+        // A small number may as well be a card, a turn, a weight, or a count of players.
+        let is_unmistakable = |rival: &Player| {
+            let number = rival.index() as u64 + u64::from(first);
+            number > setup.turns.max(setup.cards.into()).max(rivals.len() as u64 + 1)
+                && number != u64::from(setup.players)
+                && !weights_of(&game.final_piles()).contains(&Weight(number.into()))
+        };
+        let mut of_rivals = rivals.iter().copied().filter(is_unmistakable).map(mentions);
+        match of_rivals.find(|places| places.len() > of_winner) {
+            Some(places) => Err(wrong_winner(closing, places[of_winner])),
+            None => Ok(()),
+        }
+    }
+}
+
+fn wrong_winner(Closing { printout, .. }: &Closing, place: usize) -> Fault {
+    let (got, printed) = (printout.spelling(place), printout.text_through(place));
+    Fault::WrongWinner { got: got.to_owned(), printed: printed.to_owned() }
 }
 
 /// The spots that hold the winner in most of these games, and in how many.
@@ -179,7 +115,7 @@ fn best_spots(closings: &[&Closing], usual: &TurnWords, first_player: u16) -> (u
     let (mut hits, mut plain) = (HashMap::<Spot, usize>::new(), Vec::new());
     for closing in closings {
         for (spot, place) in closing.spots(usual) {
-            if closing.value(place) == closing.winner(first_player) {
+            if closing.names(place, closing.game.outcome().winner, first_player) {
                 *hits.entry(spot).or_default() += 1;
             }
             plain.extend(
