@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::examine::examine;
+use super::checks::examine;
 use super::report::Report;
 use super::solution::Solution;
 use super::verdict::{Check, Verdict};

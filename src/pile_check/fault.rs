@@ -51,6 +51,14 @@ impl Fault {
         }
     }
 
+    /// Whether it adds nothing to a report of `earlier`.
+    pub fn repeats(&self, earlier: &Self) -> bool {
+        let is_about_winner =
+            |it: &Self| matches!(it, Self::WrongWinner { .. } | Self::WinnerUnnamed);
+        self.is_like(earlier)
+            || (is_about_winner(self) && (is_about_winner(earlier) || *earlier == Self::GoesOn))
+    }
+
     /// It shows only when the time is up.
     pub fn is_waited_for(&self) -> bool {
         matches!(self, Self::Mishap(Ending::TimedOut | Ending::LeftProcesses))

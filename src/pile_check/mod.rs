@@ -3,15 +3,16 @@
 //! | Job | Where |
 //! |---|---|
 //! | Many programs at once, a row for each | [`class`], [`report`] |
-//! | One program, check by check | [`examine`], [`judge`], [`arguments`], [`solution`] |
+//! | One program, check by check | [`checks`], [`exam`], [`judge`], [`arguments`], [`solution`] |
 //! | What it is made to play | [`suite`], [`game`], [`convention`] |
 //! | Learning to read what it prints | [`reading`] |
 //! | What went wrong, in the smallest game | [`fault`], [`shrink`], [`explain`], [`quote`], [`verdict`] |
 
 mod arguments;
+mod checks;
 pub mod class;
 mod convention;
-mod examine;
+mod exam;
 mod explain;
 mod fault;
 mod game;

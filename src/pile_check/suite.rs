@@ -23,7 +23,7 @@ impl Suite {
 
     /// Does the program run at all?
     pub fn first_game(self) -> Game {
-        self.game(2, 2, 1, &[send(1, Top, 2)])
+        self.game(3, 2, 1, &[send(1, Bottom, 3)])
     }
 
     /// Games to learn a solution's ways from. Their weights have four digits, which nothing else
@@ -92,6 +92,7 @@ impl Suite {
     pub fn ending(mut self) -> Vec<Game> {
         let mut games = vec![
             // A pile runs out: before turn t, and on it.
+            self.game(2, 2, 3, &[send(1, Top, 2); 2]),
             self.game(2, 1, 3, &[send(1, Top, 2)]),
             self.game(3, 1, 3, &[send(3, Bottom, 1)]),
             self.game(3, 2, 2, &[send(2, Top, 3), send(2, Top, 1)]),
@@ -121,14 +122,11 @@ impl Suite {
     }
 
     pub fn size(mut self) -> Vec<Game> {
-        let crowd =
-            |last| [send(last, Top, 1), send(2, Bottom, last), send(last - 1, Bottom, last)];
         vec![
             // Weights pass 2^32. The second pile is the lighter, though not in its low 32 bits.
             self.game(2, 2345, 2, &[send(2, Bottom, 1), send(2, Top, 2)]),
             self.game(3, 3000, 3, &crowd(3)),
             self.game(300, 3, 3, &crowd(300)),
-            self.game(MAX_PLAYERS, 2, 3, &crowd(MAX_PLAYERS)),
             self.random_to_the_limit(setup(40, 40, 100)),
             self.random_to_the_limit(setup(2, 6, 5000)),
         ]
@@ -139,7 +137,11 @@ impl Suite {
         self.game(2, 2, (1 << 16) + 1, &[send(2, Top, 1); 2])
     }
 
-    /// A single depth × value passes 2^31. A right but slow solution may not get through it.
+    pub fn most_players(&self) -> Game {
+        self.game(MAX_PLAYERS, 2, 3, &crowd(MAX_PLAYERS))
+    }
+
+    /// A single depth × value passes 2^31.
     pub fn deepest_piles(&self) -> Game {
         self.game(2, 47_000, 1, &[send(2, Top, 1)])
     }
@@ -182,6 +184,11 @@ impl Suite {
         let mut games = std::iter::repeat_with(|| self.random_to_the_limit(setup(3, 4, 7)));
         games.find(is_wanted).expect("the games never run out")
     }
+}
+
+/// Moves between the first players and the last.
+fn crowd(last: u16) -> [Move; 3] {
+    [send(last, Top, 1), send(2, Bottom, last), send(last - 1, Bottom, last)]
 }
 
 fn lightest_is_not_smallest(game: &Game) -> bool {

@@ -171,7 +171,7 @@ fn a_bug_in_the_ending_is_shown_in_the_smallest_game() {
             ["table+closing+extra-turn", "ending", "plays on", "2 1 1"],
             ["colour+opening+turn-short", "ending", "weights of turn 1", "2 1 1"],
             ["plain+ignore-empty", "ending", "plays on", "2 2 3"],
-            ["german+recipient-wins", "ending", "winner", "2 1 1"],
+            ["german+recipient-wins", "ending", "winner", "2 2 2"],
             ["bare+from-0+smallest", "ending", "wrong winner", "3 4 6"],
             ["plain+tie-note+tie-high", "ending", "wrong winner", "2 1 1"],
             ["json+tie-smaller", "ending", "wrong winner", "3 4 6"],

@@ -47,9 +47,13 @@ impl Doubts {
         self.last_separator = ' ';
     }
 
+    pub fn has_note(&self) -> bool {
+        self.first.is_some()
+    }
+
     /// A doubt is told once the game has taken the number, so nothing past its end gets a note.
-    pub fn take_note(&mut self, numbers_taken: impl FnOnce() -> u64) -> Option<String> {
-        let doubt = self.first.take_if(|doubt| doubt.place.index < numbers_taken())?;
+    pub fn take_note(&mut self, numbers_taken: u64) -> Option<String> {
+        let doubt = self.first.take_if(|doubt| doubt.place.index < numbers_taken)?;
         Some(format!("stdin, line {}: {}", doubt.place.line, doubt.text))
     }
 

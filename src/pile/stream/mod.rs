@@ -71,7 +71,8 @@ impl Stream {
     }
 
     pub fn take_note(&mut self) -> Option<String> {
-        self.scanner.take_note(self.has_ended())
+        // This is asked on every turn.
+        if self.scanner.has_note() { self.scanner.take_note(self.has_ended()) } else { None }
     }
 }
 

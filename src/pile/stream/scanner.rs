@@ -58,10 +58,15 @@ impl Scanner {
         }
     }
 
+    pub fn has_note(&self) -> bool {
+        self.titles.has_note() || self.doubts.has_note()
+    }
+
     /// Tells of the skipped titles once no more can come, and then of a doubt.
+    #[cold]
     pub fn take_note(&mut self, input_has_ended: bool) -> Option<String> {
         let titles = (self.count > 0 || input_has_ended).then(|| self.titles.take_note()).flatten();
-        let taken = || self.count - (self.numbers.len() + self.held_back.len()) as u64;
+        let taken = self.count - (self.numbers.len() + self.held_back.len()) as u64;
         titles.or_else(|| self.doubts.take_note(taken))
     }
 

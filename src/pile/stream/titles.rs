@@ -40,6 +40,10 @@ impl Titles {
         self.columns.as_ref().is_some_and(|columns| columns.contains(&run.split(',').count()))
     }
 
+    pub fn has_note(&self) -> bool {
+        self.ends.is_some()
+    }
+
     pub fn take_note(&mut self) -> Option<String> {
         let [first, last] = self.ends.take()?;
         Some(match self.count {

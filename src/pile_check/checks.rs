@@ -1,11 +1,10 @@
 //! Takes one solution through the checks.
 
 use std::io;
-use std::time::Duration;
 
 use super::arguments::{self, BAD_ARGUMENTS};
 use super::convention::Convention;
-use super::explain::Explainer;
+use super::exam::Exam;
 use super::fault::Fault;
 use super::game::Game;
 use super::judge::{Evidence, Judge};
@@ -19,21 +18,11 @@ use super::verdict::{Check, Grade, Verdict};
 use crate::pile::rules::Reason;
 
 pub fn examine(solution: &Solution, wanted: &[Check]) -> Verdict {
-    let mut exam =
-        Exam { solution, verdict: Verdict::open(wanted), reported: Vec::new(), usual_time: None };
+    let mut exam = Exam::new(solution, wanted);
     if let Err(cause) = exam.run(wanted) {
         exam.verdict.fail_outright(solution.why_it_does_not_start(&cause));
     }
     exam.verdict
-}
-
-struct Exam<'a> {
-    solution: &'a Solution<'a>,
-    verdict: Verdict,
-    /// The faults of the games so far.
-    reported: Vec<(Check, Fault)>,
-    /// What a small game takes, once one has ended.
-    usual_time: Option<Duration>,
 }
 
 impl Exam<'_> {
@@ -139,60 +128,28 @@ impl Exam<'_> {
         let winners = winners.filter(|_| self.grade(Check::Ending) == Grade::Passed);
         let judge = Judge { solution: self.solution, reader: Some(reader), winners };
         let suite = Suite::new(reader.convention);
-        let (distant_limit, deepest_piles) = (suite.distant_limit(), suite.deepest_piles());
-        let games = suite.size().into_iter().chain(winners.and(Some(distant_limit)));
+        let games = Suite::new(reader.convention).size();
+        let games = games.into_iter().chain(winners.map(|_| suite.distant_limit()));
         self.play(Check::Size, &judge, games)?;
+        self.play_heavy(&judge, &suite.most_players(), |fault| !fault.is_costly())?;
+        self.play_heavy(&judge, &suite.deepest_piles(), |fault| {
+            matches!(fault, Fault::Weights { .. })
+        })
+    }
+
+    /// A right solution may be too slow for such a game, so the wait is short and few faults count.
+    fn play_heavy(
+        &mut self,
+        judge: &Judge,
+        game: &Game,
+        counts: fn(&Fault) -> bool,
+    ) -> io::Result<()> {
         if self.grade(Check::Size) != Grade::Passed {
             return Ok(());
         }
-        // Slowness is no fault here, so the wait is short.
-        let evidence = judge.try_game(&deepest_piles, self.solution.timeout / 4)?;
-        let evidence = evidence.filter(|it| matches!(it.fault, Fault::Weights { .. }));
-        evidence.map_or(Ok(()), |evidence| self.weigh(Check::Size, &judge, evidence))
-    }
-
-    /// Reports the first fault of each kind.
-    fn play(
-        &mut self,
-        check: Check,
-        judge: &Judge,
-        games: impl IntoIterator<Item = Game>,
-    ) -> io::Result<()> {
-        if !self.is_due(check) {
-            return Ok(());
-        }
-        self.verdict.checks.insert(check, Grade::Passed);
-        for game in games {
-            if let Some(evidence) = judge.try_game(&game, self.solution.timeout)? {
-                self.weigh(check, judge, evidence)?;
-            }
-            if self.is_cut_short() {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Reports a fault, unless it looks like one that has been reported.
-    fn weigh(&mut self, check: Check, judge: &Judge, evidence: Evidence) -> io::Result<()> {
-        let alike = self.reported.iter().filter(|(_, fault)| fault.is_like(&evidence.fault));
-        let earlier_checks: Vec<Check> = alike.map(|(check, _)| *check).collect();
-        if earlier_checks.contains(&check) {
-            return Ok(());
-        }
-        // Only a game that has to be large can show a fault of its own kind twice.
-        let is_new = |evidence: &Evidence| {
-            let setup = evidence.game.setup();
-            let is_large = setup.players > 12 || setup.cards > 50 || setup.turns > 200;
-            earlier_checks.is_empty() || (check == Check::Size && is_large)
-        };
-        let evidence = if is_new(&evidence) { self.shrink(judge, evidence)? } else { evidence };
-        if is_new(&evidence) {
-            self.report(check, evidence);
-        } else if self.grade(check) == Grade::Passed {
-            self.verdict.checks.insert(check, Grade::Blocked);
-        }
-        Ok(())
+        let evidence = judge.try_game(game, self.solution.timeout / 4)?;
+        let evidence = evidence.filter(|evidence| counts(&evidence.fault));
+        evidence.map_or(Ok(()), |evidence| self.weigh(Check::Size, judge, evidence))
     }
 
     fn check_arguments(&mut self, winners: Option<&WinnerReader>) -> io::Result<()> {
@@ -211,33 +168,5 @@ impl Exam<'_> {
             }
         }
         Ok(())
-    }
-
-    fn shrink(&self, judge: &Judge, evidence: Evidence) -> io::Result<Evidence> {
-        match self.usual_time {
-            None if evidence.fault.is_costly() => Ok(evidence),
-            time => judge.shrink(evidence, time.unwrap_or_default()),
-        }
-    }
-
-    fn report(&mut self, check: Check, evidence: Evidence) {
-        self.verdict.fail(self.explainer().game(check, &evidence));
-        self.reported.push((check, evidence.fault));
-    }
-
-    fn explainer(&self) -> Explainer<'_> {
-        Explainer { solution: self.solution, first_player: self.verdict.first_player }
-    }
-
-    fn grade(&self, check: Check) -> Grade {
-        self.verdict.checks[&check]
-    }
-
-    fn is_due(&self, check: Check) -> bool {
-        self.grade(check) != Grade::Skipped && !self.is_cut_short()
-    }
-
-    fn is_cut_short(&self) -> bool {
-        self.reported.iter().any(|(_, fault)| fault.is_costly())
     }
 }
