@@ -152,7 +152,7 @@ fn a_bug_in_the_turns_is_shown_in_the_smallest_game() {
     assert_bugs_are_shown(
         "--skip size,arguments",
         &[
-            ["bare+odd-top+always-top", "turns", "a weight is wrong", "2 2 2"],
+            ["bare+odd-top+always-top", "turns", "wrong after turn 1", "2 3 2"],
             ["json+coin-last+self-stays", "turns", "wrong after turn 1", "2 2 1"],
             ["table+depth-from-0", "turns", "wrong after turn 1", "2 1 1"],
             ["plain+no-depth", "turns", "wrong after turn 1", "2 1 1"],
@@ -172,14 +172,14 @@ fn a_bug_in_the_ending_is_shown_in_the_smallest_game() {
             ["colour+opening+turn-short", "ending", "weights of turn 1", "2 1 1"],
             ["plain+ignore-empty", "ending", "plays on", "2 2 3"],
             ["german+recipient-wins", "ending", "winner", "2 2 2"],
-            ["bare+from-0+smallest", "ending", "wrong winner", "3 4 6"],
+            ["bare+from-0+smallest", "ending", "wrong winner", "2 2 1"],
             ["plain+tie-note+tie-high", "ending", "wrong winner", "2 1 1"],
-            ["json+tie-smaller", "ending", "wrong winner", "3 4 6"],
+            ["json+tie-smaller", "ending", "wrong winner", "3 4 5"],
             ["plain+tie-all", "ending", "wrong winner", "2 1 1"],
             ["plain+leader+heaviest", "ending", "wrong winner", "2 2 1"],
             ["json+leader+no-winner", "ending", "does not name", "2 1 1"],
-            ["chatty+tie-high", "ending", "wrong winner", "6 2 2"],
-            ["table+winner-from-0", "ending", "winner", "2 1 1"],
+            ["chatty+tie-high", "ending", "wrong winner", "5 3 2"],
+            ["table+winner-from-0", "ending", "winner", "2 2 2"],
         ],
     );
 }

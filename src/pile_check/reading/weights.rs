@@ -77,7 +77,7 @@ impl Reader {
             return false;
         }
         let mut tried = vec![game.moves()];
-        Convention::usual().any(|convention| {
+        Convention::likeliest().any(|convention| {
             let other = Game::new(game.setup(), convention, game.rolls().to_vec());
             let is_new = !tried.contains(&other.moves());
             tried.push(other.moves());
