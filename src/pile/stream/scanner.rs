@@ -91,6 +91,10 @@ impl Scanner {
         {
             match bytes.get(start + digits) {
                 Some(b'\n') => self.line += 1,
+                Some(b'\r') if bytes.get(start + digits + 1) == Some(&b'\n') => {
+                    self.line += 1;
+                    start += 1;
+                }
                 Some(b' ') => {}
                 Some(b',') if commas_separate => {}
                 _ => break,

@@ -120,6 +120,7 @@ fn up_to_twenty_title_lines_are_skipped_and_only_before_the_first_number() {
 #[test]
 fn every_kind_of_line_end_counts_once() {
     assert_eq!(refusal("1\r\n2\r3\n\n\r\nx"), (vec![1, 2, 3], 6, Flaw::Word));
+    assert_eq!(refusal("1\r\n2\r\n3\r\n\n4\r\r\nx"), (vec![1, 2, 3, 4], 7, Flaw::Word));
 }
 
 #[test]
