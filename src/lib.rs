@@ -16,6 +16,7 @@ mod os;
 mod pile;
 mod pile_check;
 mod progress;
+mod sync_check;
 mod table;
 #[cfg(test)]
 mod testing;
@@ -23,4 +24,4 @@ mod text;
 mod trick;
 mod view;
 
-pub use cli::{cards, pile_check, pile_game, referee};
+pub use cli::{cards, pile_check, pile_game, referee, sync_check};

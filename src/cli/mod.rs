@@ -4,6 +4,7 @@ mod generate;
 mod pile;
 mod pile_check;
 mod run;
+mod sync_check;
 mod table;
 mod trick;
 mod values;
@@ -33,4 +34,9 @@ pub fn cards() -> ExitCode {
 /// Runs `pile-check` on this process's arguments. See [`referee`] for the conditions.
 pub fn pile_check() -> ExitCode {
     exit_status(pile_check::run)
+}
+
+/// Runs `sync-check` on this process's arguments. See [`referee`] for the conditions.
+pub fn sync_check() -> ExitCode {
+    exit_status(sync_check::run)
 }

@@ -4,9 +4,12 @@ pub mod affinity;
 pub mod atomics;
 pub mod children;
 pub mod clock;
+pub mod memory;
 pub mod output;
 pub mod program;
 pub mod segment;
 pub mod semaphore;
 pub mod signals;
 pub mod terminal;
+#[cfg(target_arch = "x86_64")]
+pub mod tracing;

@@ -2,6 +2,5 @@
 
 mod descendants;
 pub mod keeper;
-pub mod memory;
 mod pipe;
 pub mod workers;

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    card_table::sync_check()
+}

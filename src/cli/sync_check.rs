@@ -1,0 +1,115 @@
+//! The `sync-check` program.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Parser, ValueHint};
+
+use super::values::{duration, one_of, whole};
+use crate::error::Error;
+use crate::sync_check::check;
+use crate::sync_check::settings::{DEFAULT_TIME, DEFAULT_TIMEOUT, Ignore, Injection, Settings};
+
+const MORE_HELP: &str = "\
+Kinds of fault:
+  race            two processes touch the same shared bytes, in no fixed order
+  deadlock        every process is blocked for good
+  hang            those that can run only loop, and nothing changes
+  crash           a process dies of SEGV, BUS, ABRT, FPE or ILL
+  orphan          the first process has ended, and another is blocked for good
+  leak            a name in /dev/shm or a System V object is left behind
+  doubled-output  the buffer of stdout is copied by fork, and printed twice
+  output          with --same-output, two runs print or exit differently
+
+Examples:
+  cc -g -pthread game.c && sync-check ./a.out
+  sync-check --input moves.txt --same-output ./a.out 4
+  sync-check --inject interrupt ./a.out       does Ctrl-C leave anything?
+  sync-check --seed 17 --runs 1 --log ./a.out     follow one run
+
+The program runs as you, with your files: this is no sandbox.
+
+Exit status:
+  0 nothing found, 1 could not check, 2 bad arguments, 3 faults found";
+
+/// Find the races, deadlocks and leftovers of a program that forks
+///
+/// It runs the program many times, unmodified, each time in another order of
+/// its processes. Sleeps take no time. Build with -g for files and lines.
+#[derive(Parser)]
+#[command(name = "sync-check", version, verbatim_doc_comment, after_long_help = MORE_HELP)]
+#[command(override_usage = "sync-check [OPTIONS] PROGRAM [ARGS...]")]
+pub struct Args {
+    /// The program, and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    #[arg(value_hint = ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+
+    /// Stop after N runs
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = whole(1, u64::MAX))]
+    runs: u64,
+
+    /// Or after this time [default: 10s]
+    #[arg(long, value_parser = some_time)]
+    time: Option<Duration>,
+
+    /// The first run's seed; the next has S + 1
+    #[arg(long, value_name = "S", default_value_t = 1, value_parser = whole(0, u64::MAX))]
+    seed: u64,
+
+    /// The program's stdin in every run [default: empty]
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+
+    /// In each run: kill-child, kill-parent or interrupt
+    ///
+    /// At a step that the seed picks, SIGKILL goes to a child or to the
+    /// first process, or SIGINT to all.
+    #[arg(long, value_name = "WHAT", hide_possible_values = true, verbatim_doc_comment)]
+    #[arg(value_parser = one_of(Injection::ALL.map(|injection| (injection.name(), injection))))]
+    inject: Option<Injection>,
+
+    /// Every run must print the same and exit the same
+    #[arg(long)]
+    same_output: bool,
+
+    /// Leave out a kind of fault, FILE:LINE or a function
+    ///
+    /// It may be given more than once.
+    #[arg(long, value_name = "WHAT", value_parser = Ignore::parse)]
+    ignore: Vec<Ignore>,
+
+    /// How long a hang must last; 0 never [default: 2s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
+
+    /// Print every step, and the program's output
+    #[arg(long)]
+    log: bool,
+
+    /// text (default) or json
+    #[arg(long = "format", value_name = "NAME", hide_possible_values = true)]
+    #[arg(value_parser = one_of([("text", false), ("json", true)]))]
+    json: Option<bool>,
+}
+
+fn some_time(text: &str) -> Result<Duration, &'static str> {
+    duration(text).ok().filter(|time| !time.is_zero()).ok_or("give a time above 0, such as 30s")
+}
+
+pub fn run(args: Args) -> Result<(), Error> {
+    check(&Settings {
+        command: args.command,
+        runs: args.runs,
+        time: args.time.unwrap_or(DEFAULT_TIME),
+        seed: args.seed,
+        input: args.input,
+        injection: args.inject,
+        same_output: args.same_output,
+        ignored: args.ignore,
+        timeout: args.timeout.unwrap_or(DEFAULT_TIMEOUT),
+        log: args.log,
+        json: args.json.unwrap_or(false),
+    })
+}

@@ -1,0 +1,70 @@
+//! Looks at, and removes, the System V objects of a traced program; and fires its timer files.
+
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::{mem, ptr};
+
+use nix::errno::Errno;
+use nix::libc;
+use nix::poll::{PollFd, PollFlags, poll};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SystemV {
+    Segment,
+    SemaphoreSet,
+    MessageQueue,
+}
+
+impl SystemV {
+    pub fn has_key(self, key: i32) -> bool {
+        if key == libc::IPC_PRIVATE {
+            return false;
+        }
+        // SAFETY: these calls touch no memory. With no flags and a real key, they only look it up.
+        let id = unsafe {
+            match self {
+                Self::Segment => libc::shmget(key, 0, 0),
+                Self::SemaphoreSet => libc::semget(key, 0, 0),
+                Self::MessageQueue => libc::msgget(key, 0),
+            }
+        };
+        Errno::result(id) != Err(Errno::ENOENT)
+    }
+
+    /// True if it was still there.
+    pub fn remove(self, id: i32) -> bool {
+        // SAFETY: `IPC_RMID` uses no buffer.
+        let result = unsafe {
+            match self {
+                Self::Segment => libc::shmctl(id, libc::IPC_RMID, ptr::null_mut()),
+                Self::SemaphoreSet => libc::semctl(id, 0, libc::IPC_RMID),
+                Self::MessageQueue => libc::msgctl(id, libc::IPC_RMID, ptr::null_mut()),
+            }
+        };
+        result == 0
+    }
+}
+
+pub fn segment_size(id: i32) -> Option<u64> {
+    // SAFETY: zeroes are a valid `shmid_ds`, and the call only fills it in.
+    unsafe {
+        let mut status: libc::shmid_ds = mem::zeroed();
+        (libc::shmctl(id, libc::IPC_STAT, &mut status) == 0).then_some(status.shm_segsz as u64)
+    }
+}
+
+pub fn semaphore_value(set: i32, number: u16) -> Option<i32> {
+    // SAFETY: `GETVAL` uses no buffer.
+    Errno::result(unsafe { libc::semctl(set, number.into(), libc::GETVAL) }).ok()
+}
+
+/// Makes a `timerfd` readable now, or with `false` disarms it.
+pub fn set_timer_file(timer: BorrowedFd<'_>, fires: bool) {
+    let time = |tv_nsec: i64| libc::timespec { tv_sec: 0, tv_nsec };
+    let setting = libc::itimerspec { it_interval: time(0), it_value: time(fires.into()) };
+    // SAFETY: the setting outlives the call, and the old one is not asked for.
+    let result = unsafe { libc::timerfd_settime(timer.as_raw_fd(), 0, &setting, ptr::null_mut()) };
+    if fires && result == 0 {
+        // A reader that was waiting may take the expiry first, hence the limit.
+        _ = poll(&mut [PollFd::new(timer, PollFlags::POLLIN)], 2u8);
+    }
+}

@@ -1,0 +1,159 @@
+//! One traced thread. Most calls need it to be stopped, and give `ESRCH` once it has been killed.
+
+use std::io::{IoSlice, IoSliceMut};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::{mem, ptr};
+
+use nix::errno::Errno;
+use nix::libc;
+use nix::sys::ptrace;
+use nix::sys::uio::{RemoteIoVec, process_vm_readv, process_vm_writev};
+use nix::unistd::Pid;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tracee(pub Pid);
+
+/// Signals as the kernel keeps them: signal n is bit n - 1.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Signals(pub u64);
+
+impl Signals {
+    pub fn of(signals: impl IntoIterator<Item = i32>) -> Self {
+        Self(signals.into_iter().fold(0, |bits, signal| bits | 1 << (signal - 1)))
+    }
+
+    pub fn contains(self, signal: i32) -> bool {
+        self.0 & Self::of([signal]).0 != 0
+    }
+}
+
+impl Tracee {
+    /// Lets it run to its next system call, or to the end of this one. `signal` 0 delivers none.
+    pub fn resume(self, signal: i32) -> nix::Result<()> {
+        // SAFETY: this request reads and writes none of our memory.
+        unsafe { self.request(libc::PTRACE_SYSCALL, 0, signal as usize) }.map(drop)
+    }
+
+    pub fn single_step(self) -> nix::Result<()> {
+        ptrace::step(self.0, None)
+    }
+
+    pub fn interrupt(self) -> nix::Result<()> {
+        ptrace::interrupt(self.0)
+    }
+
+    /// The new thread, at a stop for its birth; or the former id, at a stop for `exec`.
+    pub fn event_subject(self) -> nix::Result<Self> {
+        Ok(Self(Pid::from_raw(ptrace::getevent(self.0)? as i32)))
+    }
+
+    /// At a stop for a signal: the address that it was not allowed to touch, if that is the cause.
+    pub fn forbidden_address(self) -> nix::Result<Option<u64>> {
+        const SEGV_ACCERR: i32 = 2;
+        let info = ptrace::getsiginfo(self.0)?;
+        let is_forbidden = (info.si_signo, info.si_code) == (libc::SIGSEGV, SEGV_ACCERR);
+        // SAFETY: the kernel fills in this field for such a signal.
+        Ok(is_forbidden.then(|| unsafe { info.si_addr() } as u64))
+    }
+
+    pub fn blocked_signals(self) -> nix::Result<Signals> {
+        let mut mask = 0u64;
+        // SAFETY: the kernel writes the 8 bytes of `mask`.
+        unsafe { self.request(libc::PTRACE_GETSIGMASK, 8, ptr::from_mut(&mut mask) as usize) }?;
+        Ok(Signals(mask))
+    }
+
+    pub fn block_signals(self, Signals(mask): Signals) -> nix::Result<()> {
+        // SAFETY: the kernel reads the 8 bytes of `mask`.
+        unsafe { self.request(libc::PTRACE_SETSIGMASK, 8, ptr::from_ref(&mask) as usize) }.map(drop)
+    }
+
+    /// Those sent to the thread or to its process, blocked or not.
+    pub fn pending_signals(self) -> nix::Result<Signals> {
+        const BATCH: usize = 16;
+        let mut pending = Signals::default();
+        for flags in [0, libc::PTRACE_PEEKSIGINFO_SHARED] {
+            // SAFETY: zeroes are a valid `siginfo_t`.
+            let mut infos: [libc::siginfo_t; BATCH] = unsafe { mem::zeroed() };
+            for off in (0..).step_by(BATCH) {
+                let which = libc::ptrace_peeksiginfo_args { off, flags, nr: BATCH as i32 };
+                let (which, room) = (ptr::from_ref(&which) as usize, infos.as_mut_ptr() as usize);
+                // SAFETY: the kernel reads `which`, and writes at most `BATCH` of `infos`.
+                let count = unsafe { self.request(libc::PTRACE_PEEKSIGINFO, which, room) }?;
+                pending.0 |= Signals::of(infos[..count].iter().map(|info| info.si_signo)).0;
+                if count < BATCH {
+                    break;
+                }
+            }
+        }
+        Ok(pending)
+    }
+
+    /// Returns how many bytes could be read.
+    pub fn read_some(self, address: u64, bytes: &mut [u8]) -> nix::Result<usize> {
+        let remote = [RemoteIoVec { base: address as usize, len: bytes.len() }];
+        process_vm_readv(self.0, &mut [IoSliceMut::new(bytes)], &remote)
+    }
+
+    pub fn read(self, address: u64, bytes: &mut [u8]) -> nix::Result<()> {
+        if self.read_some(address, bytes)? == bytes.len() { Ok(()) } else { Err(Errno::EFAULT) }
+    }
+
+    pub fn read_words<const N: usize>(self, address: u64) -> nix::Result<[u64; N]> {
+        let mut words = [[0; 8]; N];
+        self.read(address, words.as_flattened_mut())?;
+        Ok(words.map(u64::from_ne_bytes))
+    }
+
+    pub fn write(self, address: u64, bytes: &[u8]) -> nix::Result<()> {
+        let remote = [RemoteIoVec { base: address as usize, len: bytes.len() }];
+        let count = process_vm_writev(self.0, &[IoSlice::new(bytes)], &remote)?;
+        if count == bytes.len() { Ok(()) } else { Err(Errno::EFAULT) }
+    }
+
+    pub fn write_words<const N: usize>(self, address: u64, words: [u64; N]) -> nix::Result<()> {
+        self.write(address, words.map(u64::to_ne_bytes).as_flattened())
+    }
+
+    /// Sends its process any signal, realtime ones included.
+    pub fn signal(self, signal: i32) {
+        // SAFETY: `kill` touches no memory.
+        unsafe { libc::kill(self.0.as_raw(), signal) };
+    }
+
+    /// Sends its process, or one thread of that, the signal of the POSIX timer `id`.
+    pub fn signal_as_timer(self, thread: Option<Pid>, signal: i32, id: i32, value: u64) {
+        let mut info = [0u64; size_of::<libc::siginfo_t>() / 8];
+        let head = [signal as u64, libc::SI_TIMER as u32 as u64, id as u32 as u64, value];
+        info[..4].copy_from_slice(&head);
+        let (process, info) = (self.0.as_raw(), info.as_ptr());
+        // SAFETY: both calls only read `info`, which has the size of a `siginfo_t`.
+        unsafe {
+            match thread.map(Pid::as_raw) {
+                Some(id) => libc::syscall(libc::SYS_rt_tgsigqueueinfo, process, id, signal, info),
+                None => libc::syscall(libc::SYS_rt_sigqueueinfo, process, signal, info),
+            }
+        };
+    }
+
+    /// A descriptor of ours for one of its process's open files.
+    pub fn borrow_file(self, descriptor: i32) -> nix::Result<OwnedFd> {
+        let own = |result: i64| {
+            // SAFETY: each call below returns a new descriptor, which nothing else owns.
+            Errno::result(result).map(|fd| unsafe { OwnedFd::from_raw_fd(fd as i32) })
+        };
+        // SAFETY: the call touches no memory.
+        let process = own(unsafe { libc::syscall(libc::SYS_pidfd_open, self.0.as_raw(), 0) })?;
+        // SAFETY: the same.
+        own(unsafe { libc::syscall(libc::SYS_pidfd_getfd, process.as_raw_fd(), descriptor, 0) })
+    }
+
+    /// # Safety
+    /// Where the request takes `address` or `data` for a pointer into our memory, it is valid.
+    unsafe fn request(self, request: u32, address: usize, data: usize) -> nix::Result<usize> {
+        let (request, thread) = (libc::c_long::from(request), self.0.as_raw());
+        // SAFETY: the caller vouches for the pointers.
+        let result = unsafe { libc::syscall(libc::SYS_ptrace, request, thread, address, data) };
+        Errno::result(result).map(|count| count as usize)
+    }
+}

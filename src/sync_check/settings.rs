@@ -1,0 +1,121 @@
+//! What the user asks for.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub const DEFAULT_TIME: Duration = Duration::from_secs(10);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub struct Settings {
+    /// The program and its arguments.
+    pub command: Vec<OsString>,
+    pub runs: u64,
+    pub time: Duration,
+    /// That of the first run.
+    pub seed: u64,
+    pub input: Option<PathBuf>,
+    pub injection: Option<Injection>,
+    pub same_output: bool,
+    pub ignored: Vec<Ignore>,
+    /// How long a hang must last. Zero is for ever.
+    pub timeout: Duration,
+    pub log: bool,
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Injection {
+    KillChild,
+    KillParent,
+    Interrupt,
+}
+
+impl Injection {
+    pub const ALL: [Self; 3] = [Self::KillChild, Self::KillParent, Self::Interrupt];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::KillChild => "kill-child",
+            Self::KillParent => "kill-parent",
+            Self::Interrupt => "interrupt",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Race,
+    Deadlock,
+    Hang,
+    Crash,
+    Orphan,
+    Leak,
+    DoubledOutput,
+    Output,
+}
+
+impl Kind {
+    const ALL: [Self; 8] = [
+        Self::Race,
+        Self::Deadlock,
+        Self::Hang,
+        Self::Crash,
+        Self::Orphan,
+        Self::Leak,
+        Self::DoubledOutput,
+        Self::Output,
+    ];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Race => "race",
+            Self::Deadlock => "deadlock",
+            Self::Hang => "hang",
+            Self::Crash => "crash",
+            Self::Orphan => "orphan",
+            Self::Leak => "leak",
+            Self::DoubledOutput => "doubled-output",
+            Self::Output => "output",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ignore {
+    Kind(Kind),
+    /// The file is the end of a path.
+    Line {
+        file: PathBuf,
+        line: u32,
+    },
+    Function(String),
+}
+
+impl Ignore {
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        if let Some(kind) = Kind::ALL.into_iter().find(|kind| kind.name() == text) {
+            return Ok(Self::Kind(kind));
+        }
+        // Two colons belong to a function of C++ or Rust.
+        match text.rsplit_once(':').filter(|(before, _)| !before.ends_with(':')) {
+            Some((file, line)) if !file.is_empty() => {
+                let line = line.parse().map_err(|_| "give a line's number, as in game.c:17")?;
+                Ok(Self::Line { file: file.trim_start_matches("./").into(), line })
+            }
+            None if !text.is_empty() => Ok(Self::Function(text.to_owned())),
+            _ => Err("give a kind of fault, FILE:LINE or a function's name"),
+        }
+    }
+}
+
+impl fmt::Display for Ignore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Kind(kind) => f.write_str(kind.name()),
+            Self::Line { file, line } => write!(f, "{}:{line}", file.display()),
+            Self::Function(name) => f.write_str(name),
+        }
+    }
+}
