@@ -2,7 +2,7 @@
 
 use crate::support::{output, run};
 
-const PROGRAMS: [&str; 3] = ["referee", "pile-game", "cards"];
+const PROGRAMS: [&str; 5] = ["referee", "pile-game", "cards", "sync-check", "pile-check"];
 
 #[test]
 fn short_help_fits_a_screen_and_long_help_has_examples() {

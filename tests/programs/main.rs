@@ -14,5 +14,7 @@ mod released;
 mod sabotage;
 mod slow_motion;
 mod support;
+#[cfg(target_arch = "x86_64")]
+mod sync_check;
 mod trick_game;
 mod waiting;
