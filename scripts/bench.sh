@@ -1,18 +1,18 @@
 #!/usr/bin/env bash
 # Repeats the measurements of docs/speed.md. Run it on an otherwise idle machine.
 #
-# Usage: scripts/bench.sh [ratios] [latency] [crowd] [growth]     (default: all)
-# Needs cc, c++, perl and taskset. BIN names the folder of the programs; without it they are built.
+# Usage: scripts/bench.sh [ratios] [latency] [endings] [crowd] [growth]     (default: all)
+# Needs cc, c++, perl, taskset and valgrind. BIN names the folder of the programs; without it they are built.
 set -euo pipefail
 export LC_ALL=C
 
-here=$(cd "$(dirname "$0")" && pwd)
+here=$(dirname "$(realpath "$0")")
 # shellcheck source=stress/processes.sh
 source "$here/stress/processes.sh"
 
-(($#)) || set -- ratios latency crowd growth
+(($#)) || set -- ratios latency endings crowd growth
 for part; do
-    [[ $part =~ ^(ratios|latency|crowd|growth)$ ]] || { sed -n '4,5s/^# //p' "$0" >&2 && exit 2; }
+    [[ $part =~ ^(ratios|latency|endings|crowd|growth)$ ]] || { sed -n '4,5s/^# //p' "$0" >&2 && exit 2; }
 done
 if [[ -z ${BIN-} ]]; then
     (cd "$here/.." && cargo build --quiet --release)
@@ -93,6 +93,10 @@ ratios() {
     row 'pile-game, tiny game' 0.5 41 'textbook_cards 4 5 1000' 'pile-game 4 5 1000'
     row 'cards' 50 5 'textbook_cards 4 1000 200000' 'cards 4 1000 200000'
     row 'cards, tiny game' 1 41 'textbook_cards 4 5 1000' 'cards 4 5 1000'
+    if [[ $(uname -m) == x86_64 ]]; then
+        cc -g -O1 -pthread -o "$work/relay" "$here/bench/relay.c"
+        row 'sync-check, six runs' 1 9 'valgrind --tool=helgrind --log-file=/dev/null relay' 'sync-check --runs 6 relay'
+    fi
     use_cpus "${cpus[0]}"
     row 'trick game, one CPU' 1.3 5 'textbook_referee 2000' "$trick 2000"
     use_cpus "${cpus[@]}"
@@ -111,6 +115,36 @@ latency() {
         printf '%-32s' "pile-game, --wait $mode"
         pile-game 4 1000 200000 --seed 43 --format summary --stats --wait $mode 2>&1 | sed -n 's/^latency *//p'
     done
+}
+
+# time_to_end PLAYERS SIGNAL WHOM COMMAND...: milliseconds from a signal to the referee, or to its
+# first player, until the referee has ended.
+time_to_end() {
+    local referee victim start players=()
+    "${@:4}" >/dev/null 2>&1 &
+    referee=$!
+    until ((${#players[@]} == $1)); do nap 0.01 && find_players $referee; done
+    # At any point between two of the referee's ticks.
+    nap "1.0$((RANDOM % 5))$((RANDOM % 10))"
+    [[ $3 == referee ]] && victim=$referee || victim=${players[0]}
+    start=${EPOCHREALTIME/./}
+    kill "-$2" "$victim"
+    wait $referee 2>/dev/null || true
+    echo $(((${EPOCHREALTIME/./} - start) / 1000))
+}
+
+# ending NAME ARGUMENTS_OF_TIME_TO_END...
+ending() {
+    printf '%-32s' "$1"
+    for _ in {1..7}; do time_to_end "${@:2}"; done | spread
+}
+
+endings() {
+    local trick=(referee --rounds 999999999 --format summary)
+    echo "Milliseconds until the referee has ended (median, least, greatest)"
+    ending 'SIGTERM, 4 players' 4 TERM referee "${trick[@]}"
+    ending 'SIGTERM, 1,024 players' 1024 TERM referee pile-game 1024 9765 999999999 --seed 1 --format summary
+    ending 'a stopped player, --timeout 1s' 4 STOP player "${trick[@]}" --timeout 1s --on-fault abort
 }
 
 fifty() {
@@ -179,6 +213,7 @@ for part; do
     case $part in
         ratios) ratios ;;
         latency) latency ;;
+        endings) endings ;;
         crowd) crowd ;;
         growth) growth ;;
     esac

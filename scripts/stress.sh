@@ -2,7 +2,7 @@
 # Runs the stress scenarios and prints TAP. The exit status is the verdict.
 set -euo pipefail
 
-here=$(cd "$(dirname "$0")" && pwd)
+here=$(dirname "$(realpath "$0")")
 scenarios=$here/stress/scenarios
 SKIPPED=77
 
@@ -17,6 +17,9 @@ Usage: $0 [OPTIONS] [SCENARIO...]
   -w, --wait MODE     auto or sleep (default: both)
 
 BIN names the folder of the programs. Without it they are built.
+
+The scenarios know only card-table's own games. For a program of your own, run
+sync-check ./your-program
 EOF
 }
 
@@ -38,6 +41,7 @@ list() {
 seed=$RANDOM duration=0 jobs=$(($(nproc) + 1)) modes=(auto sleep) picked=()
 while (($#)); do
     case $1 in
+        --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
         -h | --help) usage && exit ;;
         -l | --list) list && exit ;;
         -s | --seed) whole_number "$@" && seed=$2 && shift ;;

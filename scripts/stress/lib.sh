@@ -11,6 +11,10 @@ source "${BASH_SOURCE[0]%/*}/processes.sh"
 
 RANDOM=$SEED
 PATIENCE=60
+# A shorter output fits in a pipe, which is 16 pages, and the referee's buffer of 64 KiB.
+HELD_BYTES=$((16 * $(getconf PAGESIZE) + 75000))
+# Games are sized for pages of 4 KiB, and are this many times as long with larger ones.
+STRETCH=$(($(getconf PAGESIZE) / 4096))
 referee='' helpers=()
 trap clean_up EXIT
 trap 'exit 143' TERM
@@ -60,6 +64,7 @@ eventually() {
 # choose_game trick|pile [SIZE]: a game of about SIZE hundred hand-offs, and its clean output.
 choose_game() {
     local size=${2:-$([[ $WAIT == auto ]] && echo 400 || echo 150)}
+    size=$((size * STRETCH))
     case $1 in
         trick) use_game 4 referee --seed "$SEED" --rounds $((size * 3 / 2)) ;;
         pile) use_game 4 pile-game 4 5000 $((size * 130)) --seed "$SEED" ;;
@@ -95,8 +100,7 @@ launch() {
 
 # start [OPTIONS...]: launches the game, then sees its players and its segment in /proc.
 start() {
-    # A shorter output fits in the pipe and the referee's buffer, 64 KiB each.
-    (($(stat -c %s "$clean") > 140000)) || fail "the game prints too little to be held"
+    (($(stat -c %s "$clean") > HELD_BYTES)) || fail "the game prints too little to be held"
     launch "$@"
     see_table
 }
@@ -221,5 +225,20 @@ storm() {
         done
         # Twenty seatings in a row with no play would rightly be given up.
         eventually "a play" has_printed_more_than "$(printed)"
+    done
+}
+
+# check_both_games [OPTIONS...]: sync-check must find nothing, and every run must end with status 0.
+check_both_games() {
+    local words report options=(--seed "$SEED" --runs 6 --time 10m "$@")
+    [[ -x $BIN/sync-check && $(uname -m) == x86_64 ]] || skip "there is no sync-check for this machine"
+    [[ $WAIT == sleep ]] || skip "waiting awake reads the table without the turn, on purpose"
+    for words in "referee --rounds 1" "pile-game 3 9 20"; do
+        read -ra game <<<"$words --seed $SEED --wait sleep --timeout 0"
+        if ! report=$(timeout $PATIENCE "$BIN/sync-check" "${options[@]}" "$BIN/${game[0]}" "${game[@]:1}" 2>&1); then
+            [[ $report != *"cannot trace"* ]] || skip "ptrace is forbidden here"
+            fail "$report"
+        fi
+        [[ $report == *"exit status 0 in 6 runs"* ]] || fail "$report"
     done
 }

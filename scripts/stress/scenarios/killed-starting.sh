@@ -3,7 +3,7 @@
 # shellcheck source=../lib.sh
 source "${0%/*}/../lib.sh"
 
-use_game 40 pile-game 40 500 1000 --seed "$SEED"
+use_game 40 pile-game 40 500 $((1000 * STRETCH)) --seed "$SEED"
 start --on-fault reseat
 kill -KILL "$referee"
 expect_cut_short 137

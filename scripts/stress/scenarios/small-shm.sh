@@ -9,7 +9,7 @@ with_shm=(unshare --user --map-root-user --mount sh -c 'mount -t tmpfs -o size=$
 "${with_shm[@]}" 1m true 2>/dev/null || skip "unshare cannot mount a private /dev/shm here"
 
 expect_refusal 'No space left' "${with_shm[@]}" 4k "$BIN/referee"
-use_game 1024 pile-game 1024 9 20 --seed "$SEED"
+use_game 1024 pile-game 1024 90 $((20 * STRETCH)) --seed "$SEED"
 launch_with "${with_shm[@]}" 1m
 start --on-fault abort
 release
