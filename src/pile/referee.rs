@@ -38,23 +38,26 @@ impl PileReferee {
         Self { record: Piles::new(setup), dice, moves, orders, weighed: 0 }
     }
 
-    fn roll_ahead(&mut self, pace: Pace) {
-        let players = self.record.setup().players;
+    fn most_turns_on_a_route(&self, pace: Pace) -> usize {
+        let players = usize::from(self.record.setup().players);
         let most = match pace {
             Pace::Flat | Pace::SlowMotion => {
-                MAX_TURNS_PER_ROUTE.min(MAX_WEIGHTS_PER_ROUTE / usize::from(players))
+                MAX_TURNS_PER_ROUTE.min(MAX_WEIGHTS_PER_ROUTE / players)
             }
             Pace::PlayByPlay => 1,
         };
-        let wanted = self.record.turns_left().min(most as u64) as usize;
-        while self.moves.len() < wanted
-            && let Some(dice) = self.dice.roll()
-        {
-            self.moves.push_back(Move::from_dice(dice, players));
-        }
+        self.record.turns_left().min(most as u64) as usize
     }
 
-    /// Orders the rolled moves up to one that empties a pile, then the collection of what is left.
+    /// Rolled only when it is asked for, so that no number after the end of the game is taken.
+    fn move_at(&mut self, step: usize) -> Option<Move> {
+        if step == self.moves.len() {
+            self.moves.push_back(Move::from_dice(self.dice.roll()?, self.record.setup().players));
+        }
+        Some(self.moves[step])
+    }
+
+    /// Orders moves up to one that empties a pile, then the collection of what is left.
     ///
     /// For the moves 1 to 2, 3 to 2 and 2 to 1, the steps are:
     ///
@@ -64,11 +67,13 @@ impl PileReferee {
     /// | 1 | 3 | | sends to 2 |
     /// | 2 | 2 | steps 0 and 1 | sends to 1 |
     /// | 3 | 1 | step 2 | |
-    fn order_moves(&mut self) {
-        let players = || self.record.setup().all_players();
+    fn order_moves(&mut self, pace: Pace) {
+        let setup = self.record.setup();
+        let players = || setup.all_players();
         let mut sizes: Vec<u32> = players().map(|player| self.record.pile(player).size()).collect();
         let mut first_uncollected: Vec<Option<usize>> = vec![None; sizes.len()];
-        for (step, &Move { from, end, to }) in self.moves.iter().enumerate() {
+        for step in 0..self.most_turns_on_a_route(pace) {
+            let Some(Move { from, end, to }) = self.move_at(step) else { break };
             let collect_from = first_uncollected[from.index()].take().unwrap_or(step);
             self.orders.push((from, Order { collect_from, task: Task::Send { end, to } }));
             first_uncollected[to.index()].get_or_insert(step);
@@ -118,8 +123,7 @@ impl table::Game for PileReferee {
         if has_ended {
             self.order_weighing();
         } else {
-            self.roll_ahead(frontend.pace());
-            self.order_moves();
+            self.order_moves(frontend.pace());
         }
         self.dice.take_note().inspect(|note| frontend.remark(note));
         if self.orders.is_empty() {

@@ -114,7 +114,8 @@ impl Check<'_> {
     ) -> Result<Record, Error> {
         let Self { settings, start, time, .. } = *self;
         let is_long = self.coverage.runs == 0 && settings.runs > 1;
-        let until = start + if is_long { time.mul_f64(FIRST_RUN_SHARE) } else { time };
+        let share = if is_long { time.mul_f64(FIRST_RUN_SHARE) } else { time };
+        let until = (Instant::now() + share).min(start + time);
         let plan = Plan {
             command: &settings.command,
             stdin: self.input.for_a_run()?,

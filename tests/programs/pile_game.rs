@@ -100,6 +100,14 @@ fn a_title_is_skipped_with_one_note() {
 }
 
 #[test]
+fn a_doubtful_number_gets_no_note_if_an_empty_pile_has_ended_the_game_before_it() {
+    for program in PROGRAMS {
+        let game = run(&format!("{program} 2 1 9 --format summary"), "0 0 1\n4.13812e+09 0 0\n");
+        assert_eq!(game.clean(), "Game is over; player 1 has no cards left.\n");
+    }
+}
+
+#[test]
 fn row_labels_are_played_as_numbers_with_a_note() {
     for program in PROGRAMS {
         let game = run(&format!("{program} 2 3 2"), ",x\n0,1\n1,1\n2,0\n");
