@@ -46,6 +46,7 @@ pub struct Field {
     pub is_atomic: bool,
 }
 
+/// The structs, and the atomic types that could fill a mapping by themselves.
 #[derive(Default)]
 pub struct Layouts(Vec<Rc<Shape>>);
 
@@ -61,15 +62,17 @@ impl Layouts {
 
     /// `None` unless exactly one struct has the memory's size.
     pub fn field(&self, size: u64, offset: u64) -> Option<Field> {
-        let mut fitting = self.0.iter().filter(|shape| shape.size == size);
+        let mut fitting = self.0.iter().filter(|shape| shape.size == size && shape.is_struct());
         fitting.next().filter(|_| fitting.next().is_none())?.field(offset)
     }
 
     /// With no struct of that size, any that is smaller and has an atomic there will do.
     pub fn is_atomic(&self, size: u64, offset: u64) -> bool {
         let is_exact = self.0.iter().any(|shape| shape.size == size);
-        let mut shapes =
-            self.0.iter().filter(|it| if is_exact { it.size == size } else { it.size < size });
+        let mut shapes = self
+            .0
+            .iter()
+            .filter(|it| if is_exact { it.size == size } else { it.size < size && it.is_struct() });
         shapes.any(|shape| {
             let offset = if size.is_multiple_of(shape.size) { offset % shape.size } else { offset };
             shape.field(offset).is_some_and(|field| field.is_atomic)
@@ -78,6 +81,10 @@ impl Layouts {
 }
 
 impl Shape {
+    fn is_struct(&self) -> bool {
+        matches!(self.kind, ShapeKind::Struct(_))
+    }
+
     fn field(&self, mut offset: u64) -> Option<Field> {
         let (mut shape, mut path) = (self, String::new());
         loop {
@@ -117,9 +124,10 @@ fn read_structs(path: &Path) -> Option<Vec<Rc<Shape>>> {
         let mut types = Types { unit: unit.unit_ref(&dwarf), known: HashMap::new() };
         let mut entries = unit.entries();
         while let Some(entry) = entries.next_dfs().ok()? {
-            let shape = is_struct(entry).then(|| types.shape(entry.offset(), 0)).flatten();
-            structs
-                .extend(shape.filter(|it| it.size > 0 && matches!(it.kind, ShapeKind::Struct(_))));
+            let shape = (is_struct(entry) || entry.tag() == gimli::DW_TAG_atomic_type)
+                .then(|| types.shape(entry.offset(), 0))
+                .flatten();
+            structs.extend(shape.filter(|it| it.size > 0 && it.kind != ShapeKind::Opaque));
         }
     }
     Some(structs)

@@ -16,6 +16,7 @@ use super::calls::{
     futex, mappings, objects, ordering, pointers, signals, timeouts, timers, virtual_time,
 };
 use super::life;
+use super::record::Caveat;
 use super::sleepers::{is_at_rest, kernel_state};
 use super::task::{Call, Next, State};
 use super::world::{Stirred, World};
@@ -252,6 +253,9 @@ fn finish(world: &mut World<'_>, id: TaskId) -> nix::Result<()> {
     }
     if result < 0 {
         return Ok(());
+    }
+    if call.number == Sysno::read && call.int(0) == 0 && call.file.as_deref() == Some("/dev/null") {
+        world.caveats.insert(Caveat::EmptyInput);
     }
     if kinds::writes_file(call.number) {
         world.drain_output(id);

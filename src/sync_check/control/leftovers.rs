@@ -63,6 +63,10 @@ impl Leftovers {
         self.0.retain(|leftover| leftover.object != *object);
     }
 
+    pub fn has(&self, object: &Object) -> bool {
+        self.0.iter().any(|leftover| leftover.object == *object)
+    }
+
     pub fn has_file(&self, path: &Path) -> bool {
         self.0.iter().any(|leftover| leftover.object.path() == Some(path))
     }

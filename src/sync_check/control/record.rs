@@ -1,5 +1,7 @@
 //! What is known of a run when it is over.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use super::leftovers::Leftover;
@@ -22,8 +24,18 @@ pub struct Record {
     /// What was still there at the end.
     pub leftovers: Vec<Leftover>,
     pub doublings: Vec<Doubling>,
-    /// Some shared memory could not be watched.
-    pub has_blind_spot: bool,
+    pub caveats: BTreeSet<Caveat>,
+}
+
+/// What may make a run differ from the program's runs by itself.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Caveat {
+    UnwatchedMemory,
+    EmptyInput,
+    DroppedSignal,
+    /// It was there before the run.
+    OldName(PathBuf),
+    OldKey(i32),
 }
 
 pub enum Ending {

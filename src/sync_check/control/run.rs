@@ -1,6 +1,6 @@
 //! Starts a run, and clears up after it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs::File;
 use std::os::fd::AsFd;
@@ -72,7 +72,7 @@ pub fn run(plan: &Plan<'_>, stacks: &mut Stacks, tick: &mut dyn FnMut()) -> Resu
         stderr: stderr.printed,
         leftovers: leftovers.remove(),
         doublings: world.buffers.doublings,
-        has_blind_spot: world.has_blind_spot,
+        caveats: world.caveats,
     })
 }
 
@@ -109,7 +109,7 @@ fn start<'a>(plan: &Plan<'_>, stacks: &'a mut Stacks) -> Result<World<'a>, Error
         stirred: Stirred::Nothing,
         surprise: None,
         reaches_outside: false,
-        has_blind_spot: false,
+        caveats: BTreeSet::new(),
         is_unwatched: false,
     };
     life::begin(&mut world, first).map_err(|cause| refused(Refusal::Trace(cause)))?;

@@ -1,6 +1,6 @@
 //! All the state of one run.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use nix::unistd::Pid;
@@ -12,7 +12,7 @@ use super::leftovers::Leftovers;
 use super::loops::Loop;
 use super::memory::{Memories, Space};
 use super::output::Pipe;
-use super::record::{Actor, SetMember};
+use super::record::{Actor, Caveat, SetMember};
 use super::task::{Process, Task};
 use crate::os::tracing::tracer::Tracer;
 use crate::sync_check::code::site::Site;
@@ -52,7 +52,7 @@ pub struct World<'a> {
     pub surprise: Option<Surprise>,
     /// It has opened a socket, so a wait may be for something outside the run.
     pub reaches_outside: bool,
-    pub has_blind_spot: bool,
+    pub caveats: BTreeSet<Caveat>,
     /// The first thread is alone and has much to set up, so its memory is open until it forks.
     pub is_unwatched: bool,
 }

@@ -1,12 +1,14 @@
 //! What the runs covered, and what they did not.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ends::{ending, shortened};
 use crate::sync_check::code::stacks::Stacks;
-use crate::sync_check::control::record::{Ending, Record};
+use crate::sync_check::control::record::{Caveat, Ending, Record};
 use crate::sync_check::order::trace::{Entry, Event};
-use crate::text::counted;
+use crate::text::{counted, printable};
+
+const MOST_CAVEATS: usize = 8;
 
 #[derive(Default)]
 pub struct Coverage {
@@ -20,7 +22,7 @@ pub struct Coverage {
     pub endings: BTreeMap<String, u64>,
     /// The last line on stderr of a run in which it failed.
     complaint: Option<String>,
-    has_blind_spot: bool,
+    caveats: BTreeSet<Caveat>,
     has_lines: bool,
 }
 
@@ -37,7 +39,8 @@ impl Coverage {
         if record.status.and_then(|status| status.code()).is_some_and(|code| code != 0) {
             self.complaint = record.stderr.last_line().or(self.complaint.take());
         }
-        self.has_blind_spot |= record.has_blind_spot;
+        let room = MOST_CAVEATS.saturating_sub(self.caveats.len());
+        self.caveats.extend(record.caveats.iter().take(room).cloned());
         self.has_lines = stacks.debug_files().next().is_some();
     }
 
@@ -67,7 +70,6 @@ impl Coverage {
                 self.accesses + self.faults == 0,
                 "no shared memory was touched, so there could be no race",
             ),
-            (self.has_blind_spot, "some shared memory could not be watched, such as huge pages"),
             (
                 self.cut == self.runs,
                 "no run reached its end, so leaks and late faults were not covered; if the program does end, give it less work or raise --time",
@@ -75,10 +77,26 @@ impl Coverage {
         ];
         let mut caveats =
             Vec::from_iter(caveats.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()));
+        caveats.extend(self.caveats.iter().map(explain));
         caveats.extend(self.complaint.as_ref().map(|line| {
             format!("when it failed, its last line on stderr was: {}", shortened(line))
         }));
         caveats
+    }
+}
+
+fn explain(caveat: &Caveat) -> String {
+    let old = "was there before, so each run got what the last one left in it; if it is left from an earlier try, remove it with";
+    match caveat {
+        Caveat::UnwatchedMemory => {
+            "some shared memory could not be watched, such as huge pages".to_owned()
+        }
+        Caveat::EmptyInput => {
+            "the program read its stdin, which was empty; give it --input FILE".to_owned()
+        }
+        Caveat::DroppedSignal => "a signal to a process outside the run was dropped".to_owned(),
+        Caveat::OldName(path) => format!("{} {old} rm", printable(path)),
+        Caveat::OldKey(key) => format!("the System V object with key {key:#x} {old} ipcrm"),
     }
 }
 

@@ -152,6 +152,14 @@ static void atomic_flag_in_a_macro(void) {
     HAND_OVER(RAISE(atomic), while (!FLAG(atomic)) sched_yield());
 }
 
+static void atomic_flag_by_itself(void) {
+    atomic_short *flag;
+    SHARED(flag);
+#define RAISE_ALONE atomic_store_explicit(flag, 1, memory_order_release)
+#define IS_RAISED atomic_load_explicit(flag, memory_order_acquire)
+    HAND_OVER(RAISE_ALONE, while (!IS_RAISED) sched_yield());
+}
+
 static void end_of_a_child(void) {
     HAND_OVER(, while (waitpid(child, NULL, WNOHANG) == 0) usleep(10));
 }
@@ -263,6 +271,7 @@ int main(int argc, char **argv) {
         PROGRAM(system_v_semaphore), PROGRAM(system_v_zero), PROGRAM(mutex), PROGRAM(inheriting_mutex),
         PROGRAM(condition), PROGRAM(read_write_lock), PROGRAM(spin_lock), PROGRAM(barrier),
         PROGRAM(test_and_set), PROGRAM(atomic_flag_in_a_macro), PROGRAM(end_of_a_child),
+        PROGRAM(atomic_flag_by_itself),
         PROGRAM(ignored_children), PROGRAM(stop_of_a_child), PROGRAM(plain_pipe), PROGRAM(end_of_a_pipe),
         PROGRAM(polled_pipe), PROGRAM(fifo), PROGRAM(socket_pair), PROGRAM(event_file),
         PROGRAM(system_v_queue), PROGRAM(posix_queue), PROGRAM(record_lock), PROGRAM(file_lock_until_close),

@@ -49,7 +49,11 @@ fn what_was_there_before_is_neither_reported_nor_removed() {
     assert_eq!(check(&append).0[0]["kind"], "leak");
     assert!(!fs::exists(&name).unwrap());
     fs::write(&name, "mine").unwrap();
-    assert_eq!(check(&append).0.len(), 0);
+    let (faults, result) = check(&append);
+    assert!(
+        faults.is_empty()
+            && result["notes"].to_string().contains(&format!("{name} was there before"))
+    );
     assert_eq!(fs::read_to_string(&name).unwrap(), "mine\n\n");
     fs::remove_file(name).unwrap();
 }
@@ -59,6 +63,7 @@ fn its_signals_reach_nobody_outside_the_run() {
     let program = unruly();
     let (faults, result) = check(&format!("--runs 3 {program} kills_its_parent_and_its_group"));
     assert_eq!((faults.len(), &result["endings"]["death by SIGKILL"]), (0, &3.into()));
+    assert!(result["notes"].to_string().contains("was dropped"));
 }
 
 #[test]

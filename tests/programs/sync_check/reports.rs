@@ -84,6 +84,11 @@ fn a_seed_fixes_the_steps_the_clock_and_the_random_bytes_and_each_run_gets_the_i
     let (first, next) = (printed(&log(1)), printed(&log(2)));
     assert!(first[0] != first[1] && first[1] == next[0], "{first:?} {next:?}");
     assert!(first.iter().all(|line| line.starts_with("read ace;") && line.ends_with("\\u{1b}[2J")));
+    let (_, unfed) = check(&format!("--runs 1 {program} shows_its_world"));
+    assert!(
+        unfed["notes"].to_string().contains("stdin, which was empty")
+            && !log(1).contains("was empty")
+    );
     let game = build("tests/c/sync/orderings.c", "-g");
     for name in ["system_v_semaphore", "record_lock", "condition"] {
         let command = format!("{CHECK} --runs 6 --log {game} {name}");

@@ -10,6 +10,7 @@ use syscalls::Sysno;
 use crate::os::tracing::ipc::segment_size;
 use crate::sync_check::code::stacks::memory_maps;
 use crate::sync_check::control::memory::{Mapping, PAGE};
+use crate::sync_check::control::record::Caveat;
 use crate::sync_check::control::task::Call;
 use crate::sync_check::control::world::World;
 use crate::sync_check::order::schedule::TaskId;
@@ -113,7 +114,7 @@ fn watch(
     let detour = match puppet.call(Sysno::mremap, again) {
         Err(Errno::ESRCH) => return Err(Errno::ESRCH),
         Err(_) => {
-            world.has_blind_spot = true;
+            world.caveats.insert(Caveat::UnwatchedMemory);
             return leave_open(world, id, addresses, protection);
         }
         Ok(detour) => detour,

@@ -14,6 +14,7 @@ use syscalls::Sysno::*;
 use super::kinds;
 use crate::os::tracing::ipc::SystemV;
 use crate::sync_check::control::leftovers::Object;
+use crate::sync_check::control::record::Caveat;
 use crate::sync_check::control::task::Call;
 use crate::sync_check::control::world::World;
 use crate::sync_check::order::schedule::TaskId;
@@ -40,14 +41,13 @@ pub fn paths(world: &World<'_>, id: TaskId, call: &Call) -> Vec<PathBuf> {
 
 /// Finds out what the call would make, while it can still be seen that it is not there.
 pub fn before(world: &World<'_>, id: TaskId, call: &Call) -> Option<Object> {
-    let system_v = |kind: SystemV| (!kind.has_key(call.int(0))).then_some(Object::SystemV(kind, 0));
+    if let Some(kind) = system_v_kind(call) {
+        return (!kind.has_key(call.int(0))).then_some(Object::SystemV(kind, 0));
+    }
     let new_file = |path: PathBuf, is_obstacle: bool| {
         path.symlink_metadata().is_err().then(|| Object::of_file(path, is_obstacle))?
     };
     match call.number {
-        shmget => system_v(SystemV::Segment),
-        semget => system_v(SystemV::SemaphoreSet),
-        msgget => system_v(SystemV::MessageQueue),
         mq_open if call.int(1) & O_CREAT != 0 => {
             let name = queue_name(world, id, call)?;
             let found =
@@ -110,6 +110,31 @@ pub fn after(world: &mut World<'_>, id: TaskId, call: &Call, result: i64) {
         if let [from, to] = &paths(world, id, call)[..] {
             world.memories.rename(from, to);
         }
+    } else {
+        world.caveats.extend(old_object(world, id, call, result));
+    }
+}
+
+fn old_object(world: &World<'_>, id: TaskId, call: &Call, result: i64) -> Option<Caveat> {
+    let object = match system_v_kind(call) {
+        Some(kind) => Object::SystemV(kind, result as i32),
+        None if kinds::opens(call.number) => Object::of_file(paths(world, id, call).pop()?, false)?,
+        None => return None,
+    };
+    match object {
+        _ if world.leftovers.has(&object) => None,
+        Object::Name(path) => Some(Caveat::OldName(path)),
+        _ => Some(Caveat::OldKey(call.int(0))),
+    }
+}
+
+/// Of a call that gets one.
+fn system_v_kind(call: &Call) -> Option<SystemV> {
+    match call.number {
+        shmget => Some(SystemV::Segment),
+        semget => Some(SystemV::SemaphoreSet),
+        msgget => Some(SystemV::MessageQueue),
+        _ => None,
     }
 }
 

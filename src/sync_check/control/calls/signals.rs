@@ -3,6 +3,7 @@
 use nix::unistd::Pid;
 use syscalls::Sysno;
 
+use crate::sync_check::control::record::Caveat;
 use crate::sync_check::control::task::Call;
 use crate::sync_check::control::world::{Stirred, World};
 use crate::sync_check::order::schedule::TaskId;
@@ -26,6 +27,9 @@ pub fn before(world: &mut World<'_>, id: TaskId, call: &Call, arguments: &mut [u
     if targets.is_empty() {
         // Signal 0 gives the same answer, and does nothing.
         arguments[index] = 0;
+        world
+            .caveats
+            .extend((named.is_none() && call.int(index) != 0).then_some(Caveat::DroppedSignal));
     } else if call.int(index) != 0 {
         world.release(
             id,
