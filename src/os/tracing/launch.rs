@@ -71,6 +71,9 @@ fn become_program(words: &[CString], [stdin, stdout, stderr]: [BorrowedFd<'_>; 3
         // SAFETY: the default action runs no code of ours.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
+    // The leak checker of -fsanitize=address would trace the program at its exit, and cannot.
+    // SAFETY: this process has one thread.
+    unsafe { std::env::set_var("LSAN_OPTIONS", "detect_leaks=0") };
     // The same addresses in every run, where the system allows it.
     _ = personality::get().and_then(|old| personality::set(old | Persona::ADDR_NO_RANDOMIZE));
     let Err(cause) = unistd::setsid()

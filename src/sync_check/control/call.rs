@@ -20,7 +20,6 @@ use super::record::Caveat;
 use super::sleepers::{is_at_rest, kernel_state};
 use super::task::{Call, Next, State};
 use super::world::{Stirred, World};
-use crate::os::tracing::tracee::Tracee;
 use crate::os::tracing::tracer::Stop;
 use crate::sync_check::order::schedule::TaskId;
 use crate::sync_check::order::trace::{Channel, Note};
@@ -42,17 +41,14 @@ pub fn perform(world: &mut World<'_>, id: TaskId) -> nix::Result<()> {
         return come_back(world, id, registers.with_result(failure(libc::ENOSYS)));
     };
     // The signal may as well have come before the call, and a lost one shows only in that order.
-    if world.tasks[&id].is_signalled && !kinds::is_private(number) && has_signal(tracee)? {
+    if world.tasks[&id].is_signalled && !kinds::is_private(number) && signals::has_signal(tracee)? {
         return begin_again(world, id, number);
     }
     if world.is_unwatched && kinds::forks(number) {
         return begin_again(world, id, number)
             .and_then(|()| mappings::set_watched(world, id, true));
     }
-    let deadline = world.task(id).kept_deadline.take();
-    let (arguments, patches) = (registers.arguments(), Vec::new());
-    let mut call =
-        Call { number, arguments, file: None, deadline, has_blocked: false, makes: None, patches };
+    let mut call = Call::new(number, registers.arguments(), world.task(id).kept_deadline.take());
     if !kinds::is_private(number) {
         world.note(id, Note::Calls(number.id() as u32));
     }
@@ -88,7 +84,7 @@ pub fn break_off(world: &mut World<'_>, id: TaskId) -> nix::Result<()> {
     let (tracee, registers) = (world.tasks[&id].tracee, world.tasks[&id].registers);
     world.task(id).kept_deadline = call.deadline;
     // Another thread may have taken the signal since.
-    if !has_signal(tracee)? {
+    if !signals::has_signal(tracee)? {
         return begin_again(world, id, call.number);
     }
     virtual_time::report_time_left(world, id, &call);
@@ -97,10 +93,6 @@ pub fn break_off(world: &mut World<'_>, id: TaskId) -> nix::Result<()> {
         id,
         registers.with_result(if call.deadline.is_some() { ERESTARTNOHAND } else { ERESTARTSYS }),
     )
-}
-
-pub fn has_signal(tracee: Tracee) -> nix::Result<bool> {
-    Ok(tracee.pending_signals()?.0 & !tracee.blocked_signals()?.0 != 0)
 }
 
 /// The task is running in the kernel. Follows it until it is out, blocked or dead.
@@ -197,8 +189,13 @@ fn enter_kernel(world: &mut World<'_>, id: TaskId, mut call: Call) -> nix::Resul
     pointers::before(world, id, &mut call, &mut arguments);
     timeouts::before(world, id, &mut call, &mut arguments);
     signals::before(world, id, &call, &mut arguments);
+    call.own_mask = signals::block_ignored(tracee, &call)?;
     ordering::before(world, id, &call);
     call.makes = objects::before(world, id, &call);
+    if call.number == Sysno::clone {
+        // Or the child could be neither held nor ended.
+        arguments[0] &= !(libc::CLONE_UNTRACED as u64);
+    }
     if arguments != call.arguments {
         registers.with_arguments(arguments).give_to(tracee)?;
     }
@@ -219,6 +216,7 @@ fn finish(world: &mut World<'_>, id: TaskId) -> nix::Result<()> {
         world.stir(Stirred::Signals);
         return Ok(());
     };
+    call.own_mask.map_or(Ok(()), |mask| tracee.block_signals(mask))?;
     let registers = Registers::of(tracee)?;
     let result = match registers.result() {
         ERESTART_RESTARTBLOCK => ERESTARTNOHAND,

@@ -3,6 +3,7 @@
 
 use nix::libc;
 
+use super::calls::signals::has_signal;
 use super::sleepers::is_at_rest;
 use super::task::{Next, State};
 use super::world::{Stirred, World};
@@ -49,7 +50,7 @@ fn look_at(world: &mut World<'_>, id: TaskId, stirred: Stirred) -> nix::Result<(
         }
         state => {
             let task = world.task(id);
-            task.is_signalled = call::has_signal(tracee)?;
+            task.is_signalled = has_signal(tracee)?;
             task.state = match state {
                 State::Asleep | State::OnFutex(_) if task.is_signalled => {
                     State::Ready(Next::BreakOff)

@@ -1,16 +1,14 @@
 //! One step of one task: what it was about to do, and then its own code up to its next step.
 
 use nix::libc;
-use procfs::process::Process;
 
-use super::calls::kinds;
+use super::calls::{kinds, signals};
 use super::clock::STEP_TIME;
 use super::fingerprint::fingerprint;
 use super::spin::{self, Outcome, SLICE};
 use super::task::{LONGEST_UNBROKEN_CALL, Next, State};
 use super::world::{Stirred, World};
 use super::{access, call, life};
-use crate::os::tracing::tracee::{Signals, Tracee};
 use crate::os::tracing::tracer::Stop;
 use crate::sync_check::order::schedule::TaskId;
 use crate::sync_check::order::trace::{Channel, Manner, Note};
@@ -165,7 +163,7 @@ fn arrive(world: &mut World<'_>, id: TaskId, stop: Stop) -> nix::Result<()> {
 /// Only a handler can tell that a signal has come, so an ignored one orders nothing.
 fn take_signal(world: &mut World<'_>, id: TaskId, signal: i32) {
     let (tracee, process) = (world.tasks[&id].tracee, world.tasks[&id].process);
-    if handled_signals(tracee).contains(signal) {
+    if signals::dispositions(tracee).handled.contains(signal) {
         let parent = world.process_of(id).parent;
         let dead_parent = parent.filter(|parent| world.processes[parent.index()].status.is_some());
         world.acquire(
@@ -176,12 +174,4 @@ fn take_signal(world: &mut World<'_>, id: TaskId, signal: i32) {
         world.task(id).kept_deadline = None;
         world.progress += 1;
     }
-}
-
-fn handled_signals(tracee: Tracee) -> Signals {
-    Signals(
-        Process::new(tracee.0.as_raw())
-            .and_then(|process| process.status())
-            .map_or(0, |status| status.sigcgt),
-    )
 }

@@ -9,7 +9,7 @@ use super::clock::Instant;
 use super::leftovers::Object;
 use super::loops::Loop;
 use super::record::Actor;
-use crate::os::tracing::tracee::Tracee;
+use crate::os::tracing::tracee::{Signals, Tracee};
 use crate::sync_check::code::stacks::Whereabouts;
 use crate::sync_check::order::trace::{Channel, Location, ProcessId};
 use crate::sync_check::x86::registers::Registers;
@@ -153,9 +153,24 @@ pub struct Call {
     pub makes: Option<Object>,
     /// Words of the program's memory that are to get these values back.
     pub patches: Vec<(u64, u64)>,
+    /// The thread's own blocked signals, while we block more.
+    pub own_mask: Option<Signals>,
 }
 
 impl Call {
+    pub fn new(number: Sysno, arguments: [u64; 6], deadline: Option<Instant>) -> Self {
+        Self {
+            number,
+            arguments,
+            deadline,
+            file: None,
+            has_blocked: false,
+            makes: None,
+            patches: Vec::new(),
+            own_mask: None,
+        }
+    }
+
     /// An argument that is an `int`.
     pub fn int(&self, index: usize) -> i32 {
         self.arguments[index] as i32

@@ -244,7 +244,12 @@ static void more_than_a_pipe_holds(void) {
     int ends[2];
     long total = 0;
     assert(pipe(ends) == 0);
-    IN_CHILD assert(write(ends[1], cards, sizeof cards) == sizeof cards);
+    IN_CHILD {
+        // The end of a child must not cut the write short.
+        IN_CHILD usleep(10);
+        assert(write(ends[1], cards, sizeof cards) == sizeof cards);
+    }
+    sleep(1);
     close(ends[1]);
     for (long got; (got = read(ends[0], cards, 50000)) > 0;) total += got;
     WAIT_FOR_ALL

@@ -78,8 +78,10 @@ fn awkward_correct_programs_behave_as_they_do_alone_and_get_no_report() {
 }
 
 #[test]
-fn a_program_may_be_stripped_static_or_started_by_a_script() {
-    for flags in ["-s -O2", "-g -static", "-static -O2", "-g -O2 -fno-plt -no-pie"] {
+fn a_program_may_be_stripped_static_sanitised_or_started_by_a_script() {
+    for flags in
+        ["-s -O2", "-g -static", "-static -O2", "-g -O2 -fno-plt -no-pie", "-g -fsanitize=address"]
+    {
         let source = "samples/mistakes/trick-game.c";
         let (broken, mended) = (build(source, flags), build(source, &format!("{flags} -DMENDED")));
         assert_correct(3, &mended.to_string());

@@ -1,8 +1,11 @@
-//! The calls that send signals. None may reach a process outside the run.
+//! Signals: none may reach a process outside the run, and an ignored one may change nothing.
 
+use nix::libc;
 use nix::unistd::Pid;
+use procfs::process::Process;
 use syscalls::Sysno;
 
+use crate::os::tracing::tracee::{Signals, Tracee};
 use crate::sync_check::control::record::Caveat;
 use crate::sync_check::control::task::Call;
 use crate::sync_check::control::world::{Stirred, World};
@@ -37,4 +40,37 @@ pub fn before(world: &mut World<'_>, id: TaskId, call: &Call, arguments: &mut [u
         );
         world.stir(Stirred::Signals);
     }
+}
+
+#[derive(Default)]
+pub struct Dispositions {
+    pub handled: Signals,
+    ignored: Signals,
+}
+
+pub fn dispositions(tracee: Tracee) -> Dispositions {
+    let by_default = Signals::of([libc::SIGCHLD, libc::SIGURG, libc::SIGWINCH]);
+    let status = Process::new(tracee.0.as_raw()).and_then(|process| process.status());
+    status.map_or(Dispositions::default(), |status| Dispositions {
+        handled: Signals(status.sigcgt),
+        ignored: Signals(status.sigign | by_default.0 & !status.sigcgt),
+    })
+}
+
+/// Under `ptrace` even an ignored signal would cut a long transfer short. Returns the former mask.
+pub fn block_ignored(tracee: Tracee, call: &Call) -> nix::Result<Option<Signals>> {
+    let can_be_partial = match call.number {
+        Sysno::write | Sysno::sendto => call.arguments[2] > libc::PIPE_BUF as u64,
+        Sysno::recvfrom => call.int(3) & libc::MSG_WAITALL != 0,
+        number => matches!(number, Sysno::writev | Sysno::sendmsg),
+    };
+    if !can_be_partial {
+        return Ok(None);
+    }
+    let mask = tracee.blocked_signals()?;
+    tracee.block_signals(Signals(mask.0 | dispositions(tracee).ignored.0)).map(|()| Some(mask))
+}
+
+pub fn has_signal(tracee: Tracee) -> nix::Result<bool> {
+    Ok(tracee.pending_signals()?.0 & !tracee.blocked_signals()?.0 != 0)
 }
