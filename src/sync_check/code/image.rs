@@ -90,6 +90,10 @@ impl Image {
         self.lines.is_some()
     }
 
+    pub fn imports(&self, name: &str) -> bool {
+        self.imports.values().any(|import| import == name)
+    }
+
     pub fn function(&self, address: u64) -> Option<String> {
         let after = self.functions.partition_point(|(addresses, _)| addresses.start <= address);
         let (_, name) = self.functions[..after].last().filter(|(it, _)| it.contains(&address))?;

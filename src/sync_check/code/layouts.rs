@@ -66,16 +66,14 @@ impl Layouts {
         fitting.next().filter(|_| fitting.next().is_none())?.field(offset)
     }
 
-    /// With no struct of that size, any that is smaller and has an atomic there will do.
-    pub fn is_atomic(&self, size: u64, offset: u64) -> bool {
-        let is_exact = self.0.iter().any(|shape| shape.size == size);
-        let mut shapes = self
-            .0
-            .iter()
-            .filter(|it| if is_exact { it.size == size } else { it.size < size && it.is_struct() });
-        shapes.any(|shape| {
+    /// The atomic fields that would lie at `offset` if the memory held one of the types, or an
+    /// array of it. Each comes with whether that type has exactly the memory's size.
+    pub fn atomics_at(&self, size: u64, offset: u64) -> impl Iterator<Item = (Field, bool)> {
+        self.0.iter().filter(move |shape| shape.size <= size).filter_map(move |shape| {
             let offset = if size.is_multiple_of(shape.size) { offset % shape.size } else { offset };
-            shape.field(offset).is_some_and(|field| field.is_atomic)
+            let field =
+                shape.field(offset).filter(|field| field.is_atomic && offset < shape.size)?;
+            Some((field, shape.size == size))
         })
     }
 }

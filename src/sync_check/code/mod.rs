@@ -4,5 +4,6 @@ mod image;
 pub mod layouts;
 pub mod place;
 pub mod site;
+pub mod source;
 pub mod stacks;
 mod unwind;

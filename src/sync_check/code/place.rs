@@ -1,9 +1,7 @@
 //! A place in the source.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::{env, fmt};
+use std::{env, fmt, fs};
 
 use crate::sync_check::settings::Ignore;
 use crate::text::{escaped, printable};
@@ -27,10 +25,15 @@ pub struct Line {
 impl Line {
     /// `None` if the file is gone.
     pub fn text(&self) -> Option<String> {
-        let file = self.file.is_file().then(|| File::open(&self.file))?.ok()?;
-        let mut lines = BufReader::new(file.take(LONGEST_SOURCE)).split(b'\n');
-        let bytes = lines.nth((self.number as usize).checked_sub(1)?)?.ok()?;
-        Some(String::from_utf8_lossy(&bytes).trim_end().to_owned())
+        let index = (self.number as usize).checked_sub(1)?;
+        Some(self.whole_file()?.lines().nth(index)?.trim_end().to_owned())
+    }
+
+    pub fn whole_file(&self) -> Option<String> {
+        let is_source =
+            self.file.metadata().is_ok_and(|it| it.is_file() && it.len() <= LONGEST_SOURCE);
+        let bytes = is_source.then(|| fs::read(&self.file))?.ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// From the current folder, if the file lies under it.

@@ -2,6 +2,7 @@
 
 use super::image::Image;
 use super::place::{Line, Place};
+use super::source;
 use crate::sync_check::order::trace::Manner;
 use crate::sync_check::x86::routine::Reach;
 
@@ -80,7 +81,7 @@ impl Site {
         let top = frames.first().filter(|top| !(top.image.has_lines() && top.is_own()));
         let source = places[0].line.as_ref().and_then(Line::text);
         Self {
-            manner: manner(callee.as_deref(), is_atomic, source.as_deref()),
+            manner: manner(callee.as_deref(), is_atomic, places[0].line.as_ref()),
             source,
             reach: top.map_or(Reach::All, |top| top.image.reach_of_load(top.address)),
             is_in_library: caller.is_some() || first.is_none(),
@@ -102,30 +103,22 @@ impl Site {
         }
     }
 
+    /// Whether its line has this word in it.
+    pub fn mentions(&self, is_it: impl Fn(&str) -> bool) -> bool {
+        self.source.as_deref().is_some_and(|line| source::words(line).any(is_it))
+    }
+
     pub fn calls(&self, prefix: &str) -> bool {
         self.callee.as_deref().is_some_and(|callee| callee.starts_with(prefix))
     }
 }
 
-fn manner(callee: Option<&str>, is_atomic: bool, source: Option<&str>) -> Manner {
-    // `atomic_load` and its kin are macros in C, so only the source shows them.
-    let says_atomic = |text: &str| {
-        let code = text.split("//").next().unwrap_or_default();
-        [
-            "atomic_load",
-            "atomic_store",
-            "atomic_flag_clear",
-            "__atomic_clear",
-            "__sync_lock_release",
-        ]
-        .iter()
-        .any(|name| code.contains(name))
-    };
+fn manner(callee: Option<&str>, is_atomic: bool, line: Option<&Line>) -> Manner {
     match callee.filter(|name| is_primitive(name)) {
         Some(name) if name.ends_with("_init") => Manner::Setup,
         Some(_) => Manner::Primitive,
-        None if is_atomic || source.is_some_and(says_atomic) => Manner::Atomic,
-        None => Manner::Plain,
+        None if is_atomic => Manner::Atomic,
+        None => line.filter(|_| callee.is_none()).map_or(Manner::Plain, source::manner_of),
     }
 }
 

@@ -118,6 +118,11 @@ impl Stacks {
         self.images.iter().filter(|image| image.has_lines()).map(|image| image.path.as_path())
     }
 
+    /// Whether one of those files calls this function of a library.
+    pub fn imports(&self, name: &str) -> bool {
+        self.images.iter().any(|image| image.has_lines() && image.imports(name))
+    }
+
     fn site_of(&mut self, stack: Vec<CodeAddress>) -> SiteId {
         *self.site_by_stack.entry(stack).or_insert_with_key(|stack| {
             let frame = |code: &CodeAddress| Frame {

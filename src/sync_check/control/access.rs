@@ -70,7 +70,7 @@ pub fn perform(world: &mut World<'_>, id: TaskId, address: u64) -> nix::Result<O
 
     let continues = begin(world, id, address);
     let manner = match world.site(id).manner {
-        Manner::Plain if instruction.is_locked() => Manner::Atomic,
+        Manner::Plain | Manner::BesideAtomicLoad if instruction.is_locked() => Manner::Atomic,
         manner => manner,
     };
     for operand in &operands {

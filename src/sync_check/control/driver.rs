@@ -176,6 +176,7 @@ impl Driver<'_> {
         let waiters = || waits::waiters(world);
         match self.limits.timeout {
             _ if loopers.is_empty() => Some(Ending::Blocked(waiters())),
+            _ if world.counts_cpu_time => Some(Ending::Cut),
             Some(timeout) if stuck_for >= timeout => {
                 let is_blocked = |waiter: &Waiter| !loopers.contains(&waiter.actor);
                 let blocked = waiters().into_iter().filter(is_blocked).collect();

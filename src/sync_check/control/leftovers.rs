@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use nix::mqueue::mq_unlink;
+use nix::unistd::Pid;
 
 use crate::os::tracing::ipc::SystemV;
 use crate::sync_check::order::trace::{ProcessId, SiteId};
@@ -27,6 +28,7 @@ pub struct Leftover {
     pub site: SiteId,
     /// Of a file, so that somebody else's under the same name is left alone.
     inode: Option<u64>,
+    maker_pid: Pid,
 }
 
 /// Dropping it removes them all.
@@ -37,7 +39,7 @@ impl Object {
     /// `None` for a file that is the program's to keep.
     pub fn of_file(path: PathBuf, is_obstacle: bool) -> Option<Self> {
         let shared = fs::canonicalize("/dev/shm").ok();
-        if shared.is_some_and(|shared| path.starts_with(shared)) {
+        if shared.is_some_and(|shared| path.parent() == Some(&shared)) {
             return Some(Self::Name(path));
         }
         is_obstacle.then_some(Self::Obstacle(path))
@@ -53,9 +55,9 @@ impl Object {
 }
 
 impl Leftovers {
-    pub fn add(&mut self, object: Object, maker: ProcessId, site: SiteId) {
+    pub fn add(&mut self, object: Object, maker: ProcessId, maker_pid: Pid, site: SiteId) {
         self.forget(&object);
-        self.0.push(Leftover { inode: object.inode(), object, maker, site });
+        self.0.push(Leftover { inode: object.inode(), object, maker, maker_pid, site });
     }
 
     /// The program has removed it, so the name or the id may now be anybody's.
@@ -92,8 +94,17 @@ impl Drop for Leftovers {
     }
 }
 
-fn remove(Leftover { object, inode, .. }: &Leftover) -> bool {
+/// A lock file holds nothing, or its maker's pid. Any other file may be somebody's work.
+fn holds_data(path: &Path, maker: Pid) -> bool {
+    const LONGEST_PID_LINE: u64 = 16;
+    let Some(file) = path.symlink_metadata().ok().filter(|it| it.is_file()) else { return false };
+    let is_pid = || fs::read_to_string(path).is_ok_and(|text| text.trim() == maker.to_string());
+    file.len() > 0 && !(file.len() <= LONGEST_PID_LINE && is_pid())
+}
+
+fn remove(Leftover { object, inode, maker_pid, .. }: &Leftover) -> bool {
     match object {
+        Object::Obstacle(path) if holds_data(path, *maker_pid) => false,
         Object::Name(path) | Object::Obstacle(path) => {
             object.inode() == *inode
                 && fs::remove_file(path).or_else(|_| fs::remove_dir(path)).is_ok()

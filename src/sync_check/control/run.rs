@@ -109,6 +109,7 @@ fn start<'a>(plan: &Plan<'_>, stacks: &'a mut Stacks) -> Result<World<'a>, Error
         stirred: Stirred::Nothing,
         surprise: None,
         reaches_outside: false,
+        counts_cpu_time: false,
         caveats: BTreeSet::new(),
         is_unwatched: false,
     };

@@ -52,6 +52,8 @@ pub struct World<'a> {
     pub surprise: Option<Surprise>,
     /// It has opened a socket, so a wait may be for something outside the run.
     pub reaches_outside: bool,
+    /// It has a timer or a limit on real processor time, which may end any loop.
+    pub counts_cpu_time: bool,
     pub caveats: BTreeSet<Caveat>,
     /// The first thread is alone and has much to set up, so its memory is open until it forks.
     pub is_unwatched: bool,

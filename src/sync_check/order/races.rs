@@ -98,8 +98,9 @@ fn atomic_words(trace: &[Entry]) -> HashSet<Location> {
 fn is_atomic(access: &Access, atomic_words: &HashSet<Location>) -> bool {
     match access.manner {
         Manner::Atomic | Manner::Primitive => true,
+        Manner::BesideAtomicLoad if access.direction == Direction::Read => true,
         // An update with no lock prefix is two accesses, whatever the word.
-        Manner::Plain => {
+        Manner::Plain | Manner::BesideAtomicLoad => {
             access.direction != Direction::Update
                 && access.size <= WIDEST_ATOMIC
                 && atomic_words.contains(&access.at)

@@ -81,6 +81,8 @@ pub enum Manner {
     /// Atomic all the same if its word is, anywhere in the trace.
     Plain,
     Atomic,
+    /// On a line with an atomic load. A read is taken for that, but shows nothing of its word.
+    BesideAtomicLoad,
     /// Inside `sem_wait`, `pthread_mutex_lock` or the like.
     Primitive,
     /// Inside `sem_init` or the like, which orders nothing.

@@ -12,6 +12,7 @@ use crate::os::tracing::ipc::SystemV;
 use crate::sync_check::control::leftovers::{Leftover, Object};
 use crate::sync_check::control::output::Printed;
 use crate::sync_check::control::record::{Actor, Doubling};
+use crate::sync_check::order::trace::{Event, Note};
 use crate::sync_check::settings::Kind;
 use crate::text::{counted, escaped, excerpt, printable};
 
@@ -21,7 +22,7 @@ const SHOWN_OF_A_LINE: usize = 200;
 const DOUBLING_HELP: &str = "call fflush(stdout) before fork. On a terminal each line is flushed \
     anyway, so this shows only in a pipe or a file";
 const OUTPUT_HELP: &str = "print in an order that semaphores fix, and fflush before handing the \
-    turn on; or let one process do all the printing";
+    turn on; or let one process do all the printing. A printed pid always differs";
 
 /// What a run gave, to hold other runs against.
 pub struct Outcome {
@@ -34,7 +35,7 @@ pub fn crash(evidence: Evidence<'_>, actor: Actor, signal: i32) -> Fault {
     let (cause, help) = match signal {
         libc::SIGSEGV => (
             "touches memory that it may not",
-            "check that mmap, shmat and sem_open succeeded. A pointer in shared memory is good only where its target is shared too",
+            "check that mmap, shmat and sem_open succeeded. A pointer in shared memory is good only where its target is shared too. Endless recursion ends so as well",
         ),
         libc::SIGBUS => (
             "touches a mapping beyond the end of its file",
@@ -172,6 +173,22 @@ pub fn differing_output(evidence: Evidence<'_>, other: &Outcome) -> Option<Fault
     };
     let fault = Fault::new(Kind::Output, message, OUTPUT_HELP);
     Some(Fault { notes, other_seed: Some(other.seed), marks: [Mark::Any].into(), ..fault })
+}
+
+/// What `--inject` did in this run.
+pub fn injection(evidence: Evidence<'_>) -> Option<String> {
+    let sent = evidence.record.trace.iter().filter_map(|entry| match entry.event {
+        Event::Note(Note::Injected { signal }) => Some((entry, signal)),
+        _ => None,
+    });
+    Some(match Vec::from_iter(sent)[..] {
+        [] => return None,
+        [(victim, signal)] => {
+            let place = evidence.stacks[victim.site].place_and_caller();
+            format!("--inject sent {} to {}, at {place}", signal_name(signal), victim.process)
+        }
+        [(_, signal), ..] => format!("--inject sent {} to all processes", signal_name(signal)),
+    })
 }
 
 /// "exit status 0", "SIGKILL".

@@ -94,6 +94,7 @@ impl<'a> Findings<'a> {
             is_wanted(fault.kind, &Vec::from_iter(fault.witnesses.iter().map(|it| it.actor)))
         });
         faults.extend(others);
+        faults.iter_mut().for_each(|fault| fault.notes.extend(ends::injection(evidence)));
         faults.sort_by_key(|fault| fault.kind);
         faults.retain(|fault| {
             let marks =

@@ -9,6 +9,7 @@ use crate::os::tracing::ipc::SystemV;
 use crate::sync_check::code::layouts::Layouts;
 use crate::sync_check::code::place::Place;
 use crate::sync_check::code::site::Site;
+use crate::sync_check::code::source::words;
 use crate::sync_check::code::stacks::Stacks;
 use crate::sync_check::control::leftovers::Object;
 use crate::sync_check::control::memory::Backing;
@@ -29,15 +30,11 @@ pub struct Evidence<'a> {
 /// A struct of the right size may be a coincidence, unless some line names the field that it touches.
 pub fn named_memories(record: &Record, stacks: &Stacks, layouts: &Layouts) -> BTreeSet<MemoryId> {
     let (mut named, mut tried) = (BTreeSet::new(), HashSet::new());
-    let words = |text: &str| {
-        Vec::from_iter(text.split(|it: char| !it.is_alphanumeric() && it != '_').map(str::to_owned))
-    };
     for entry in &record.trace {
         if let Event::Access(Access { at, .. }) = entry.event
             && tried.insert((entry.site, at.memory))
             && let Some(field) = layouts.field(record.memories[at.memory].size, at.offset)
-            && let Some(source) = &stacks[entry.site].source
-            && words(source).contains(&words(&field.path)[0])
+            && stacks[entry.site].mentions(|word| words(&field.path).next() == Some(word))
         {
             named.insert(at.memory);
         }

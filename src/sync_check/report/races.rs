@@ -6,8 +6,10 @@ use super::fault::{Fault, Mark, Witness};
 use super::names::Evidence;
 use super::steps::{last_steps, verb};
 use crate::sync_check::code::site::Site;
+use crate::sync_check::code::source::words;
+use crate::sync_check::control::record::Actor;
 use crate::sync_check::order::races::{Race, races};
-use crate::sync_check::order::trace::{Access, Direction, Event, Location, Manner, Note};
+use crate::sync_check::order::trace::{Access, Direction, Entry, Event, Location, Manner, Note};
 use crate::sync_check::settings::Kind;
 use crate::text::counted;
 
@@ -23,6 +25,8 @@ const SLEEP_HELP: &str = "a sleep only makes one order likely. Post a semaphore 
     that must come first and wait for it before the other, or hold one lock round both";
 const EARLY_HELP: &str = "one access comes just after its process has posted or unlocked, when the \
     next may already run. Most likely it belongs before that";
+const PRIVATE_HELP: &str = "the program makes a lock, but uses none in shared memory. One in private \
+    memory is not shared: after fork each process has its own. Put it beside the data";
 const SETUP_HELP: &str = "initialise it once, before the fork that makes its other users";
 
 /// Races that have a mark in common.
@@ -33,15 +37,27 @@ struct Group {
 }
 
 pub fn find(evidence: Evidence<'_>) -> Vec<Race> {
-    let Evidence { record, layouts, .. } = evidence;
-    let mut found = races(&record.trace, &HashSet::new());
-    let words = found.iter().map(|race| race.at);
-    let is_atomic = |at: &Location| layouts.is_atomic(record.memories[at.memory].size, at.offset);
-    let declared: HashSet<Location> = words.filter(is_atomic).collect();
-    if !declared.is_empty() {
-        found = races(&record.trace, &declared);
-    }
-    found
+    let found = races(&evidence.record.trace, &HashSet::new());
+    let declared = found.iter().filter(|race| is_declared_atomic(evidence, race));
+    let declared: HashSet<Location> = declared.map(|race| race.at).collect();
+    if declared.is_empty() { found } else { races(&evidence.record.trace, &declared) }
+}
+
+/// A type that has an atomic there may be a coincidence, so both lines must bear it out: they name
+/// the field, or have a macro that may hide its name.
+fn is_declared_atomic(evidence: Evidence<'_>, race: &Race) -> bool {
+    let size = evidence.record.memories[race.at.memory].size;
+    let is_macro =
+        |word: &str| word.len() > 3 && word.chars().all(|it| it.is_uppercase() || it == '_');
+    evidence.layouts.atomics_at(size, race.at.offset).any(|(field, is_exact)| {
+        let name = words(&field.path).filter(|word| word.parse::<u64>().is_err()).last();
+        [race.earlier, race.later].into_iter().all(|entry| {
+            let site = evidence.site(evidence.actor(entry));
+            site.manner == Manner::Atomic
+                || site.mentions(|word| Some(word) == name)
+                || (is_exact && (site.source.is_none() || site.mentions(is_macro)))
+        })
+    })
 }
 
 /// `is_known` tells the marks of the races that have been reported.
@@ -116,6 +132,8 @@ fn fault(evidence: Evidence<'_>, Group { races, marks }: Group) -> Fault {
         format!("{first} {does} {variable} and {second} {then} it, with nothing to order the two");
     let help = if pair.iter().any(|&entry| access(evidence, entry).manner == Manner::Setup) {
         SETUP_HELP
+    } else if has_only_private_locks(evidence, evidence.actor(later)) {
+        PRIVATE_HELP
     } else if pair.iter().any(|&entry| has_just_released(evidence, entry)) {
         EARLY_HELP
     } else if pair.iter().any(|&entry| has_just_slept(evidence, entry)) {
@@ -165,7 +183,7 @@ fn action(access: &Access) -> &'static str {
     match access.manner {
         Manner::Setup => "initialises",
         Manner::Primitive => "uses",
-        Manner::Plain | Manner::Atomic => verb(access.direction),
+        _ => verb(access.direction),
     }
 }
 
@@ -174,6 +192,15 @@ fn access(evidence: Evidence<'_>, entry: usize) -> Access {
         unreachable!("only accesses race")
     };
     access
+}
+
+fn has_only_private_locks(evidence: Evidence<'_>, actor: Actor) -> bool {
+    let is_shared_lock = |it: &Entry| {
+        matches!(it.event, Event::Access(Access { manner: Manner::Primitive | Manner::Setup, .. }))
+    };
+    evidence.site(actor).source.is_some()
+        && ["sem_init", "pthread_mutex_init"].iter().any(|name| evidence.stacks.imports(name))
+        && !evidence.record.trace.iter().any(is_shared_lock)
 }
 
 fn has_just_released(evidence: Evidence<'_>, entry: usize) -> bool {

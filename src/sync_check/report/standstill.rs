@@ -6,7 +6,7 @@ use super::fault::{Fault, Mark, Witness};
 use super::names::{Evidence, processes};
 use super::steps::last_steps;
 use crate::sync_check::control::record::{Actor, Awaited, Waiter};
-use crate::sync_check::order::trace::{Event, Note, ProcessId};
+use crate::sync_check::order::trace::{Entry, Event, Note, ProcessId};
 use crate::sync_check::settings::Kind;
 use crate::text::escaped;
 
@@ -21,13 +21,19 @@ const DEAD_HOLDER_HELP: &str = "give it back on every way out. Against a kill, u
 const DEATH_HELP: &str = "a process that dies posts nothing. Notice its death with SIGCHLD or \
     waitpid, or wait with a timeout";
 const SIGNAL_HELP: &str = "a signal that comes before pause is lost. Block it, test the flag, \
-    then wait with sigsuspend or sigwait";
+    then wait with sigsuspend or sigwait. If it waits for Ctrl-C, check with --inject interrupt";
 const PIPE_HELP: &str = "a read sees the end of a pipe only when every process has closed its \
     writing end";
 const ORPHAN_HELP: &str = "before the first process ends, wake the others, tell them to leave, \
     and wait for them. Against a kill, prctl(PR_SET_PDEATHSIG) takes them along";
-const HANG_HELP: &str = "after fork an ordinary variable is a private copy, and the compiler may \
+const SPIN_HELP: &str = "after fork an ordinary variable is a private copy, and the compiler may \
     read a plain one only once. Wait on a semaphore in shared memory instead of looping";
+const POLL_HELP: &str = "find the write or the unlock that the loop waits for, and why it does not \
+    come. A semaphore would wait without looping";
+const IDLE_HELP: &str = "after fork an ordinary variable is a private copy, which no other process \
+    can set. If the loop waits for Ctrl-C, check with --inject interrupt";
+const MESSAGE_HELP: &str = "find the process that should be at the other end, and what keeps it. A \
+    FIFO opens only when both ends do, and msgrcv takes only the type that it asks for";
 
 /// A deadlock, or if the first process has ended, an orphan.
 pub fn blocked(evidence: Evidence<'_>, waiters: &[Waiter]) -> Fault {
@@ -81,7 +87,14 @@ pub fn hang(evidence: Evidence<'_>, loopers: &[Actor], waiters: &[Waiter]) -> Fa
     let who = Vec::from_iter(BTreeSet::from_iter(loopers.iter().map(|actor| actor.process)));
     let (loops, reads) = if who.len() == 1 { ("loops", "it reads") } else { ("loop", "they read") };
     let message = format!("{} only {loops}, and nothing that {reads} will change", processes(&who));
-    let mut fault = Fault::new(Kind::Hang, message, HANG_HELP);
+    let its_own = evidence.record.trace.iter().rev().filter(|it| it.process == loopers[0].process);
+    let advice = |entry: &Entry| match entry.event {
+        Event::Note(Note::Spins) => Some(SPIN_HELP),
+        Event::Access(_) => Some(POLL_HELP),
+        _ => None,
+    };
+    let help = its_own.take(MOST_STEPS).find_map(advice).unwrap_or(IDLE_HELP);
+    let mut fault = Fault::new(Kind::Hang, message, help);
     let looper =
         |&actor: &Actor| Witness { actor, does: "loop".to_owned(), label: "loops here".to_owned() };
     fault.witnesses =
@@ -204,6 +217,7 @@ fn usual_mend(evidence: Evidence<'_>, waiters: &[&Waiter]) -> &'static str {
         Some(Awaited::Call { name: "read", .. }) => PIPE_HELP,
         _ if waiters.iter().any(|waiter| taker(waiter).is_some_and(is_gone)) => DEAD_HOLDER_HELP,
         _ if was_killed => DEATH_HELP,
+        Some(Awaited::Call { .. }) => MESSAGE_HELP,
         _ => HELP,
     }
 }

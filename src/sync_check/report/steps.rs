@@ -82,8 +82,8 @@ fn touches(evidence: Evidence<'_>, entry: usize, access: &Access) -> String {
             format!("{} on {object}", evidence.callee(actor, "futex"))
         }
         (Manner::Atomic, _) => format!("{verb} {variable} atomically"),
-        (Manner::Plain, Some(callee)) => format!("{verb} {variable} in {}", escaped(callee)),
-        (Manner::Plain, None) => format!("{verb} {variable}"),
+        (_, Some(callee)) => format!("{verb} {variable} in {}", escaped(callee)),
+        (_, None) => format!("{verb} {variable}"),
     }
 }
 

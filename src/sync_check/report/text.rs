@@ -55,7 +55,9 @@ pub fn fault(evidence: Evidence<'_>, fault: &Fault, repeats: &[String]) -> Strin
         let steps =
             Vec::from_iter(fault.steps.iter().filter_map(|&entry| steps::step(evidence, entry)));
         let width = steps.iter().map(|step| step.does.chars().count()).max().unwrap_or(0);
-        let lines = Vec::from_iter(steps.iter().map(|step| step_line(step, width)));
+        let mut lines = Vec::from_iter(steps.iter().map(|step| step_line(step, width)));
+        // One call of a library can make several system calls.
+        lines.dedup();
         group = group.element(Level::NOTE.with_name("steps").message(lines.join("\n")));
     }
     group = group.element(Level::HELP.message(wrapped(&fault.help, NOTE_WIDTH)));

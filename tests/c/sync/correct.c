@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/timerfd.h>
+#include <sys/times.h>
 #include <sys/uio.h>
 
 static volatile sig_atomic_t handled;
@@ -219,6 +220,16 @@ static void polling_until_an_alarm(void) {
     WAIT_FOR_ALL
 }
 
+static void counting_processor_time(void) {
+    struct itimerval soon = {.it_value = {0, 20000}};
+    catch(SIGVTALRM, 0);
+    IN_CHILD for (setitimer(ITIMER_VIRTUAL, &soon, NULL); !handled;) {}
+    clock_t start = times(NULL);
+    sleep(2);
+    assert(times(NULL) - start >= 2 * sysconf(_SC_CLK_TCK));
+    WAIT_FOR_ALL
+}
+
 // Both last far longer than the test's --timeout.
 static void long_loops(void) {
     volatile int *limit;
@@ -282,6 +293,7 @@ int main(int argc, char **argv) {
         PROGRAM(attachments), PROGRAM(shared_memory_in_system_calls), PROGRAM(threads),
         PROGRAM(other_ways_to_start), PROGRAM(robust_mutex), PROGRAM(undo_at_exit), PROGRAM(timeouts),
         PROGRAM(generous_timeout), PROGRAM(watching_the_clock), PROGRAM(polling_until_an_alarm),
+        PROGRAM(counting_processor_time),
         PROGRAM(long_loops), PROGRAM(parent_leaves_first), PROGRAM(more_than_a_pipe_holds),
         PROGRAM(buffer_that_is_not_flushed_twice), PROGRAM(ending_the_children), {0}}, argv[argc - 1]);
 }

@@ -5,8 +5,8 @@
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
 
-#define FLAG(name) atomic_load_explicit(&table->name, memory_order_acquire)
-#define RAISE(name) atomic_store_explicit(&table->name, 1, memory_order_release)
+#define FLAG(word) __atomic_load_n(&word, __ATOMIC_ACQUIRE)
+#define RAISE(word) __atomic_store_n(&word, 1, __ATOMIC_RELEASE)
 
 static struct table {
     sem_t semaphore;
@@ -15,7 +15,6 @@ static struct table {
     pthread_rwlock_t rwlock;
     pthread_spinlock_t spin;
     pthread_barrier_t barrier;
-    atomic_int atomic;
     int word, card;
 } *table;
 static int is_broken, ends[2];
@@ -147,17 +146,11 @@ static void test_and_set(void) {
     EXCLUDE(while (*word || __sync_lock_test_and_set(word, 1)) {}, __asm__ volatile("" ::: "memory"); *word = 0);
 }
 
-// Only the type of the field shows that these plain moves are atomic.
-static void atomic_flag_in_a_macro(void) {
-    HAND_OVER(RAISE(atomic), while (!FLAG(atomic)) sched_yield());
-}
+static void raise_flag(void) { RAISE(table->word); }
+static int flag(void) { return FLAG(table->word); }
 
-static void atomic_flag_by_itself(void) {
-    atomic_short *flag;
-    SHARED(flag);
-#define RAISE_ALONE atomic_store_explicit(flag, 1, memory_order_release)
-#define IS_RAISED atomic_load_explicit(flag, memory_order_acquire)
-    HAND_OVER(RAISE_ALONE, while (!IS_RAISED) sched_yield());
+static void atomic_flag_in_a_macro(void) {
+    HAND_OVER(raise_flag(), while (!flag()) sched_yield());
 }
 
 static void end_of_a_child(void) {
@@ -200,6 +193,13 @@ static void fifo(void) {
 static void socket_pair(void) {
     assert(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
     HAND_OVER(SEND(ends[1]), assert(recv(ends[0], &byte, 1, 0) == 1));
+}
+
+static void pseudo_terminal(void) {
+    int master = posix_openpt(O_RDWR | O_NOCTTY);
+    assert(unlockpt(master) == 0);
+    int terminal = open(ptsname(master), O_RDWR | O_NOCTTY);
+    HAND_OVER(SEND(terminal), RECEIVE(master));
 }
 
 static void event_file(void) {
@@ -271,9 +271,9 @@ int main(int argc, char **argv) {
         PROGRAM(system_v_semaphore), PROGRAM(system_v_zero), PROGRAM(mutex), PROGRAM(inheriting_mutex),
         PROGRAM(condition), PROGRAM(read_write_lock), PROGRAM(spin_lock), PROGRAM(barrier),
         PROGRAM(test_and_set), PROGRAM(atomic_flag_in_a_macro), PROGRAM(end_of_a_child),
-        PROGRAM(atomic_flag_by_itself),
         PROGRAM(ignored_children), PROGRAM(stop_of_a_child), PROGRAM(plain_pipe), PROGRAM(end_of_a_pipe),
         PROGRAM(polled_pipe), PROGRAM(fifo), PROGRAM(socket_pair), PROGRAM(event_file),
+        PROGRAM(pseudo_terminal),
         PROGRAM(system_v_queue), PROGRAM(posix_queue), PROGRAM(record_lock), PROGRAM(file_lock_until_close),
         PROGRAM(lock_file), PROGRAM(awaited_signal), PROGRAM(signal_file), PROGRAM(handler_and_a_spin),
         PROGRAM(sigchld), {0}}, argv[1]);

@@ -36,6 +36,14 @@ static void ping_pong(void) {
     for (;;) sem_wait(*turn + seat), sem_post(*turn + !seat);
 }
 
+// In the current folder: a lock file, an empty one, a FIFO and a file of data. Then it deadlocks.
+static void makes_files(void) {
+    dprintf(open("pid.lock", O_CREAT | O_EXCL | O_WRONLY, 0600), "%d\n", getpid());
+    dprintf(open("scores", O_CREAT | O_EXCL | O_WRONLY, 0600), "13\n");
+    assert(open("empty.lock", O_CREAT | O_EXCL, 0600) >= 0 && mkfifo("fifo", 0600) == 0);
+    fork(), pause();
+}
+
 static void stays_alone(void) {
     fputs("first\nusage: \033[2Jgame N\n", stderr);
     exit(7);
@@ -54,5 +62,6 @@ static void shows_its_world(void) {
 int main(int argc, char **argv) {
     return run_named((struct program[]){
         PROGRAM(forks_without_end), PROGRAM(prints_without_end), PROGRAM(kills_its_parent_and_its_group),
+        PROGRAM(makes_files),
         PROGRAM(endless), PROGRAM(ping_pong), PROGRAM(stays_alone), PROGRAM(shows_its_world), {0}}, argv[argc - 1]);
 }

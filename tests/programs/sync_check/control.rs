@@ -59,6 +59,15 @@ fn what_was_there_before_is_neither_reported_nor_removed() {
 }
 
 #[test]
+fn an_unfinished_run_loses_its_lock_files_and_fifos_but_never_a_file_of_data() {
+    let (program, folder) = (unruly(), tempfile::tempdir().unwrap());
+    let command = format!("cd {}; {CHECK} --runs 2 {program} makes_files", folder.path().display());
+    assert!(run(&command, "").stdout.starts_with("deadlock"));
+    let left = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name());
+    assert_eq!(Vec::from_iter(left), ["scores"]);
+}
+
+#[test]
 fn its_signals_reach_nobody_outside_the_run() {
     let program = unruly();
     let (faults, result) = check(&format!("--runs 3 {program} kills_its_parent_and_its_group"));

@@ -103,12 +103,22 @@ fn the_atomics_of_c_plus_plus_are_known_from_the_debug_information() {
 }
 
 #[test]
+fn an_atomic_field_is_known_by_its_type_even_without_the_source() {
+    for flags in ["-g", "-g -O2 -fdebug-prefix-map=tests=/gone"] {
+        let program = build("tests/c/sync/hidden-atomics.c", flags);
+        assert_correct(4, &program.to_string());
+    }
+}
+
+#[test]
 fn injections_show_what_a_death_would_do() {
     let program = build("tests/c/sync/faults/post-early.c", "-g -DFIXED");
     assert_eq!(kinds(&format!("--runs 30 --inject kill-child {program}")), ["deadlock"]);
     assert_eq!(kinds(&format!("--runs 10 --inject interrupt {program}")), ["leak"]);
     let game = build("samples/mistakes/trick-game.c", "-g -DMENDED");
-    assert_eq!(kinds(&format!("--runs 3 --inject kill-parent {game}")), ["orphan"]);
+    let (faults, _) = check(&format!("--runs 3 --inject kill-parent {game}"));
+    assert!(matches!(&faults[..], [fault] if fault["kind"] == "orphan"), "{faults:?}");
+    assert!(faults[0]["notes"].to_string().contains("sent SIGKILL to process 0, at trick-game.c"));
 }
 
 #[test]

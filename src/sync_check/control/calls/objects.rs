@@ -67,7 +67,7 @@ pub fn before(world: &World<'_>, id: TaskId, call: &Call) -> Option<Object> {
         // To give a new name to somebody else's file is not to make it.
         rename | renameat | renameat2 => {
             let [from, to] = <[PathBuf; 2]>::try_from(paths(world, id, call)).ok()?;
-            world.leftovers.has_file(&from).then(|| Object::of_file(to, false))?
+            world.leftovers.has_file(&from).then(|| new_file(to, false))?
         }
         number if kinds::opens(number) => {
             let flags = if number == creat {
@@ -106,7 +106,8 @@ pub fn after(world: &mut World<'_>, id: TaskId, call: &Call, result: i64) {
             object
         };
         let maker = world.tasks[&id].actor();
-        world.leftovers.add(object, maker.process, maker.site);
+        let pid = world.process_of(id).leader.0;
+        world.leftovers.add(object, maker.process, pid, maker.site);
         if let [from, to] = &paths(world, id, call)[..] {
             world.memories.rename(from, to);
         }

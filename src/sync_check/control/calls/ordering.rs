@@ -150,12 +150,9 @@ fn file(world: &World<'_>, call: &Call) -> Option<Channel> {
 }
 
 fn channel_of(name: &str) -> Channel {
-    // The two ends of a socket have different names.
-    File(hash(if name.starts_with("socket:") {
-        "socket:"
-    } else {
-        name.trim_end_matches(" (deleted)")
-    }))
+    // The two ends of a socket or of a pseudo-terminal have different names.
+    let kind = ["socket:", "/dev/pt"].into_iter().find(|kind| name.starts_with(kind));
+    File(hash(kind.unwrap_or(name.trim_end_matches(" (deleted)"))))
 }
 
 /// For what flows against a file's data: room to write, and locks.

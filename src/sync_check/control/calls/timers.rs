@@ -88,6 +88,13 @@ pub fn after(world: &mut World<'_>, id: TaskId, call: &Call) -> nix::Result<()> 
     }
     let counts_cpu =
         matches!(call.int(0), ..0 | libc::CLOCK_PROCESS_CPUTIME_ID | libc::CLOCK_THREAD_CPUTIME_ID);
+    world.counts_cpu_time |= match call.number {
+        Sysno::timer_create => counts_cpu,
+        // We have answered those for real time.
+        Sysno::setitimer => true,
+        Sysno::prlimit64 => call.int(1) == libc::RLIMIT_CPU as i32 && call.arguments[2] != 0,
+        _ => false,
+    };
     if call.number == Sysno::timer_create && !counts_cpu {
         let timer = TimerId::Posix(i32::from_ne_bytes(world.read_bytes(id, id_address)?));
         let effect = if event == 0 { ALARM } else { effect_of(world.read(id, event)?) };

@@ -30,6 +30,13 @@ pub fn answer(world: &mut World<'_>, id: TaskId, call: &mut Call) -> nix::Result
             let now = read(world, id, libc::CLOCK_REALTIME).as_secs();
             world.write(id, first, [now]).map(|()| now.cast_signed())?
         }
+        Sysno::times => {
+            let ticks =
+                |time: Duration| time.as_millis() as u64 * procfs::ticks_per_second() / 1000;
+            let used = read(world, id, libc::CLOCK_PROCESS_CPUTIME_ID);
+            world.write(id, first, [ticks(used), 0, 0, 0])?;
+            ticks(world.clock.now).cast_signed()
+        }
         Sysno::nanosleep => return sleep(world, id, call, libc::CLOCK_MONOTONIC, first),
         Sysno::clock_nanosleep => return sleep(world, id, call, call.int(0), third),
         _ => return Ok(None),
