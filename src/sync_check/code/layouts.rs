@@ -46,7 +46,6 @@ pub struct Field {
     pub is_atomic: bool,
 }
 
-/// The structs, and the atomic types that could fill a mapping by themselves.
 #[derive(Default)]
 pub struct Layouts(Vec<Rc<Shape>>);
 
@@ -62,12 +61,12 @@ impl Layouts {
 
     /// `None` unless exactly one struct has the memory's size.
     pub fn field(&self, size: u64, offset: u64) -> Option<Field> {
-        let mut fitting = self.0.iter().filter(|shape| shape.size == size && shape.is_struct());
+        let mut fitting = self.0.iter().filter(|shape| shape.size == size);
         fitting.next().filter(|_| fitting.next().is_none())?.field(offset)
     }
 
-    /// The atomic fields that would lie at `offset` if the memory held one of the types, or an
-    /// array of it. Each comes with whether that type has exactly the memory's size.
+    /// The atomic fields that would lie at `offset` if the memory held one of the structs, or an
+    /// array of it. Each comes with whether that struct has exactly the memory's size.
     pub fn atomics_at(&self, size: u64, offset: u64) -> impl Iterator<Item = (Field, bool)> {
         self.0.iter().filter(move |shape| shape.size <= size).filter_map(move |shape| {
             let offset = if size.is_multiple_of(shape.size) { offset % shape.size } else { offset };
@@ -79,10 +78,6 @@ impl Layouts {
 }
 
 impl Shape {
-    fn is_struct(&self) -> bool {
-        matches!(self.kind, ShapeKind::Struct(_))
-    }
-
     fn field(&self, mut offset: u64) -> Option<Field> {
         let (mut shape, mut path) = (self, String::new());
         loop {
@@ -122,10 +117,9 @@ fn read_structs(path: &Path) -> Option<Vec<Rc<Shape>>> {
         let mut types = Types { unit: unit.unit_ref(&dwarf), known: HashMap::new() };
         let mut entries = unit.entries();
         while let Some(entry) = entries.next_dfs().ok()? {
-            let shape = (is_struct(entry) || entry.tag() == gimli::DW_TAG_atomic_type)
-                .then(|| types.shape(entry.offset(), 0))
-                .flatten();
-            structs.extend(shape.filter(|it| it.size > 0 && it.kind != ShapeKind::Opaque));
+            let shape = is_struct(entry).then(|| types.shape(entry.offset(), 0)).flatten();
+            structs
+                .extend(shape.filter(|it| it.size > 0 && matches!(it.kind, ShapeKind::Struct(_))));
         }
     }
     Some(structs)
