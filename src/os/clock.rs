@@ -25,12 +25,16 @@ static TICKS: AtomicU64 = AtomicU64::new(0);
 pub fn start() -> Result<(), Error> {
     // SAFETY: the action only touches an atomic.
     unsafe { signals::handle(TICK_SIGNAL, || _ = TICKS.fetch_add(1, Relaxed)) };
-    let alarm = SigEvent::new(SigevNotify::SigevSignal { signal: TICK_SIGNAL, si_value: 0 });
+    send_every(TICK, TICK_SIGNAL).map(std::mem::forget)
+}
+
+/// Sends this process `signal` for as long as the timer lives.
+pub(super) fn send_every(period: Duration, signal: Signal) -> Result<Timer, Error> {
+    let alarm = SigEvent::new(SigevNotify::SigevSignal { signal, si_value: 0 });
     Timer::new(ClockId::CLOCK_MONOTONIC, alarm)
         .and_then(|mut timer| {
-            timer.set(Expiration::Interval(TICK.into()), TimerSetTimeFlags::empty())?;
-            std::mem::forget(timer);
-            Ok(())
+            timer.set(Expiration::Interval(period.into()), TimerSetTimeFlags::empty())?;
+            Ok(timer)
         })
         .map_err(|cause| {
             Error::system("start a timer", cause, "raise the limit on pending signals (ulimit -i)")

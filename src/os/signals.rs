@@ -142,3 +142,8 @@ fn set_default(signal: Signal) {
     // SAFETY: the default action runs no code of ours.
     unsafe { libc::signal(signal as i32, libc::SIG_DFL) };
 }
+
+/// `SIGKILL`, or `signal 40` for a realtime one.
+pub fn signal_name(signal: i32) -> String {
+    Signal::try_from(signal).map_or(format!("signal {signal}"), |signal| signal.to_string())
+}

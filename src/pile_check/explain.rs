@@ -9,6 +9,7 @@ use super::quote::{SHOWN_ITEMS, SHOWN_LINES, cut, quotes, row};
 use super::solution::Solution;
 use super::verdict::{Check, Failure};
 use crate::os::program::keeper::{Ending, MAX_PROCESSES, MAX_RESIDENT_BYTES, Run};
+use crate::os::signals::signal_name;
 use crate::pile::rules::{Move, Outcome, Player, Reason};
 use crate::text::{counted, shell_line};
 
@@ -196,7 +197,6 @@ fn crash(signal: i32) -> String {
         Ok(Signal::SIGSEGV) => "SIGSEGV, a bad memory access".to_owned(),
         Ok(Signal::SIGFPE) => "SIGFPE, often a division by zero".to_owned(),
         Ok(Signal::SIGABRT) => "SIGABRT, as from an uncaught exception or a bad free".to_owned(),
-        Ok(other) => other.to_string(),
-        Err(_) => format!("signal {signal}"),
+        _ => signal_name(signal),
     }
 }

@@ -28,8 +28,6 @@ const LEAST_STEPS: u64 = 20_000;
 /// The run that is only measured, to spread the injections over.
 const TRIAL_SEED: u64 = 0;
 const TRIAL_STEPS: u64 = 4000;
-/// About a century. A longer time could not be added to the clock.
-const LONGEST_TIME: Duration = Duration::from_secs(1 << 32);
 
 struct Check<'a> {
     settings: &'a Settings,
@@ -38,19 +36,15 @@ struct Check<'a> {
     printer: Printer<'a>,
     coverage: Coverage,
     start: Instant,
-    time: Duration,
 }
 
 /// `Error::Fault` if something was found.
 pub fn check(settings: &Settings) -> Result<(), Error> {
     let input = Input::open(settings.input.as_deref())?;
-    let _alarm = tracer::prepare().map_err(|cause| {
-        Error::system("start a timer", cause, "raise the limit on pending signals (ulimit -i)")
-    })?;
+    let _alarm = tracer::prepare()?;
     signals::defer_quit();
     let (stacks, printer, coverage) = (Stacks::new(), Printer::new(settings), Coverage::default());
-    let (start, time) = (Instant::now(), settings.time.min(LONGEST_TIME));
-    Check { settings, input, stacks, printer, coverage, start, time }.all_runs()
+    Check { settings, input, stacks, printer, coverage, start: Instant::now() }.all_runs()
 }
 
 impl Check<'_> {
@@ -88,7 +82,7 @@ impl Check<'_> {
             if !is_cut {
                 longest = longest.max(Some(record.steps));
             }
-            let is_last = self.start.elapsed() >= self.time;
+            let is_last = self.start.elapsed() >= settings.time;
             // A run that the end of the time has cut says nothing about the program.
             self.report(&mut findings, record, !(is_cut && is_last && index > 0))?;
             if is_last {
@@ -112,7 +106,7 @@ impl Check<'_> {
         spread: Option<u64>,
         timeout: Option<Duration>,
     ) -> Result<Record, Error> {
-        let Self { settings, start, time, .. } = *self;
+        let (settings, start, time) = (self.settings, self.start, self.settings.time);
         let is_long = self.coverage.runs == 0 && settings.runs > 1;
         let share = if is_long { time.mul_f64(FIRST_RUN_SHARE) } else { time };
         let until = (Instant::now() + share).min(start + time);

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use humantime::format_duration;
 use nix::errno::Errno;
-use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
 use super::seat::Seat;
+use crate::os::signals::signal_name;
 
 /// What shows a process that somebody has broken the protocol. A player exits with this status.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,10 +75,7 @@ impl fmt::Display for Fault {
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Killed(number) => match Signal::try_from(*number) {
-                Ok(signal) => write!(f, "was killed by {signal}"),
-                Err(_) => write!(f, "was killed by signal {number}"),
-            },
+            Self::Killed(number) => write!(f, "was killed by {}", signal_name(*number)),
             Self::Exited(status) => write!(f, "exited with status {status}"),
             Self::TimedOut { after, stopped } => {
                 let state = if *stopped { "is stopped and " } else { "" };

@@ -9,15 +9,15 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 use nix::libc;
 use nix::sys::prctl;
-use nix::sys::signal::{SigEvent, SigSet, SigevNotify, Signal};
+use nix::sys::signal::{SigSet, Signal};
 use nix::sys::time::TimeSpec;
-use nix::sys::timer::{Expiration, Timer, TimerSetTimeFlags};
-use nix::time::ClockId;
+use nix::sys::timer::Timer;
 use nix::unistd::Pid;
 
 use super::tracee::Tracee;
+use crate::error::Error;
 use crate::os::children::wait_for;
-use crate::os::signals;
+use crate::os::{clock, signals};
 
 /// No wait lasts longer, so that a thread that loops is soon noticed.
 const ALARM_PERIOD: Duration = Duration::from_millis(4);
@@ -47,23 +47,16 @@ pub struct Tracer {
     unclaimed: BTreeMap<Tracee, Stop>,
 }
 
-/// Keeps this process's waits short while it lives.
-pub struct Alarm {
-    _timer: Timer,
-}
-
-/// Makes this process fit to trace.
-pub fn prepare() -> nix::Result<Alarm> {
+/// Makes this process fit to trace. Its waits stay short for as long as the timer lives.
+pub fn prepare() -> Result<Timer, Error> {
     // Orphans come to us, since in a container nobody else may reap them.
-    prctl::set_child_subreaper(true)?;
-    prctl::set_timerslack(1)?;
-    SigSet::from(Signal::SIGCHLD).thread_block()?;
+    prctl::set_child_subreaper(true)
+        .and_then(|()| prctl::set_timerslack(1))
+        .and_then(|()| SigSet::from(Signal::SIGCHLD).thread_block())
+        .map_err(|cause| Error::system("prepare to trace", cause, "allow the prctl system call"))?;
     // SAFETY: the action does nothing.
     unsafe { signals::handle(Signal::SIGPROF, || {}) };
-    let alarm = SigEvent::new(SigevNotify::SigevSignal { signal: Signal::SIGPROF, si_value: 0 });
-    let mut timer = Timer::new(ClockId::CLOCK_MONOTONIC, alarm)?;
-    timer.set(Expiration::Interval(ALARM_PERIOD.into()), TimerSetTimeFlags::empty())?;
-    Ok(Alarm { _timer: timer })
+    clock::send_every(ALARM_PERIOD, Signal::SIGPROF)
 }
 
 impl Tracer {

@@ -116,18 +116,17 @@ fn note_look(world: &mut World<'_>, id: TaskId, next: Next) {
 /// The task has run for long with no step.
 fn hold(world: &mut World<'_>, id: TaskId, outcome: &Outcome) -> nix::Result<()> {
     world.locate(id, Registers::of(world.tasks[&id].tracee)?);
-    if matches!(outcome, Outcome::Spins) && world.counts_cpu_time {
-        world.task(id).state = State::Ready(Next::Run(0));
-        world.looping(id).note_look((0, 0), || None);
-    } else if matches!(outcome, Outcome::Spins) {
+    if matches!(outcome, Outcome::Spins) && !world.counts_cpu_time {
         world.task(id).state = State::Spinning;
         world.note(id, Note::Spins);
-    } else {
-        world.task(id).state = State::Ready(Next::Run(0));
+        return Ok(());
+    }
+    if matches!(outcome, Outcome::UsedItsSlice) {
         world.clock.pass(SLICE);
         world.process_of(id).cpu_time += SLICE;
-        world.looping(id).note_look((0, 0), || None);
     }
+    world.task(id).state = State::Ready(Next::Run(0));
+    world.looping(id).note_look((0, 0), || None);
     Ok(())
 }
 

@@ -6,8 +6,9 @@ use std::process::ExitStatus;
 use nix::libc;
 
 use super::fault::{Fault, Mark, Witness};
-use super::names::{Evidence, semaphore_name, signal_name};
+use super::names::{Evidence, semaphore_name};
 use super::steps::last_steps;
+use crate::os::signals::signal_name;
 use crate::os::tracing::ipc::SystemV;
 use crate::sync_check::control::leftovers::{Leftover, Object};
 use crate::sync_check::control::output::Printed;

@@ -3,8 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use nix::sys::signal::Signal;
-
 use crate::os::tracing::ipc::SystemV;
 use crate::sync_check::code::layouts::Layouts;
 use crate::sync_check::code::place::Place;
@@ -110,10 +108,6 @@ impl<'a> Evidence<'a> {
 /// The name that `sem_open` was given.
 pub fn semaphore_name(path: &Path) -> Option<String> {
     Some(format!("/{}", escaped(path.file_name()?.to_str()?.strip_prefix("sem.")?)))
-}
-
-pub fn signal_name(signal: i32) -> String {
-    Signal::try_from(signal).map_or(format!("signal {signal}"), |signal| signal.to_string())
 }
 
 /// "process 1", "processes 1, 2 and 3", or for many "processes 1, 2, 3 and 9 more".

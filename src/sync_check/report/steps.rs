@@ -2,7 +2,8 @@
 
 use syscalls::Sysno;
 
-use super::names::{Evidence, signal_name};
+use super::names::Evidence;
+use crate::os::signals::signal_name;
 use crate::sync_check::order::trace::{Access, Channel, Direction, Event, Manner, Note, ProcessId};
 use crate::text::escaped;
 
