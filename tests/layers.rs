@@ -49,6 +49,10 @@ const CHECKER_LAYERS: &[(&str, &str)] = &[
     ("watch", "model input settings explore analysis report symbols runtime runner inquiry check"),
 ];
 
+/// And for those of `sync_check::runtime`, where each may import all that come before it.
+const RUNTIME_LAYERS: &str = "output private_names plan state marking stepping syscall \
+    time standstill settle step offer terminals snapshot execution";
+
 type Module = Vec<String>;
 
 /// Collects the paths that one file names, made absolute if they are the crate's own.
@@ -149,6 +153,19 @@ fn running_exploring_and_analysing_meet_only_in_the_model() {
         let (_, allowed) = CHECKER_LAYERS.iter().find(|(layer, _)| *layer == own).unwrap();
         for other in imported.iter().filter_map(part).filter(|other| *other != own) {
             assert!(allowed.split(' ').any(|it| it == other), "{file:?} imports {other}");
+        }
+    }
+}
+
+#[test]
+fn each_part_of_the_runtime_uses_only_those_below_it() {
+    let height = |file: &Module| {
+        let part = file.get(3).filter(|_| file[2] == "runtime")?;
+        Some(RUNTIME_LAYERS.split(' ').position(|it| it == part).expect(part))
+    };
+    for (file, imported) in imports().iter().filter(|(file, _)| height(file).is_some()) {
+        for other in imported {
+            assert!(height(other) <= height(file), "{file:?} imports {other:?}");
         }
     }
 }

@@ -23,11 +23,11 @@ pub fn run(
 ) -> Result<Result<Record, Turn>, Error> {
     let mut execution = Execution::start(plan, symbols)?;
     while let Some(enabled) = execution.enabled()? {
-        scheduler.look(&mut execution, Some(&enabled));
+        scheduler.look(&mut execution.at_rest(), Some(&enabled));
         let Some(choice) = scheduler.choose(&enabled) else { break };
         execution.take(choice);
         show_progress();
     }
-    scheduler.look(&mut execution, None);
+    scheduler.look(&mut execution.at_rest(), None);
     Ok(execution.finish())
 }

@@ -113,7 +113,7 @@ pub struct Insight {
 /// again without it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shortcut {
-    /// A loop that only reaps is one wait. See `runtime/reaping.rs`.
+    /// A loop that only reaps is one wait. See `runtime/state/footprints/reaping.rs`.
     Reaping,
     /// A wait in the kernel is held back until it need not block. But one that is cut short, as by
     /// `IPC_RMID`, does not fail like one that comes too late.

@@ -4,31 +4,32 @@ use std::mem;
 
 use nix::libc::{SIGINT, SIGKILL};
 
-use super::journal::Surprise;
-use super::machine::Machine;
 use super::plan::Plan;
 use super::settle::settle;
+use super::snapshot::Paused;
 use super::standstill::Vigil;
+use super::state::journal::Surprise;
+use super::state::machine::Machine;
 use super::step::step;
+use super::stepping::{life, waking};
 use super::syscall::dispatch::Syscalls;
-use super::task::Task;
 use super::terminals::Terminals;
-use super::{life, marking, offer, time, waking};
+use super::{marking, offer, time};
 use crate::error::Error;
 use crate::os::turns::Turn;
 use crate::sync_check::model::footprint::Footprint;
-use crate::sync_check::model::record::{Ending, Move, Record};
+use crate::sync_check::model::record::{Ending, Record};
+use crate::sync_check::model::snapshot::AtRest;
 use crate::sync_check::model::step::{Choice, Enabled};
 use crate::sync_check::symbols::stacks::Symbols;
 
 pub struct Execution<'a> {
     /// The threads, each a *task* that `ptrace` holds, and all that they share.
-    pub(super) machine: Machine,
-    pub(super) syscalls: Syscalls,
+    machine: Machine,
+    syscalls: Syscalls,
     /// The watch over a hang, which must last a while to be believed.
     vigil: Vigil,
     terminals: Terminals,
-    pub(super) moves: Vec<Move>,
     ending: Option<Ending>,
     latest: Footprint,
     plan: &'a Plan<'a>,
@@ -41,18 +42,8 @@ impl<'a> Execution<'a> {
     pub fn start(plan: &'a Plan<'_>, symbols: &'a mut Symbols) -> Result<Self, Error> {
         let mut machine = life::begin(plan, mem::take(symbols))?;
         let terminals = Terminals::new(&mut machine);
-        let (syscalls, vigil, moves) = Default::default();
-        Ok(Self {
-            machine,
-            terminals,
-            syscalls,
-            vigil,
-            moves,
-            ending: None,
-            latest: Footprint::default(),
-            plan,
-            symbols,
-        })
+        let (syscalls, vigil, ending, latest) = Default::default();
+        Ok(Self { machine, syscalls, vigil, terminals, ending, latest, plan, symbols })
     }
 
     /// `None` when the run is over.
@@ -78,13 +69,7 @@ impl<'a> Execution<'a> {
     /// `choice` is one that the latest `enabled` allows. A failure shows in the next `enabled`.
     pub fn take(&mut self, choice: Choice) {
         let (machine, syscalls) = (&mut self.machine, &mut self.syscalls);
-        let (has_company, first_entry) = (machine.tasks.births() > 1, machine.journal.next_entry());
-        let preempts = match self.moves.last().map(|last| last.choice) {
-            Some(last @ Choice::Step(task)) if last != choice => {
-                machine.tasks.get(task).is_some_and(Task::is_busy)
-            }
-            _ => false,
-        };
+        let made = machine.journal.next_move(choice, &machine.tasks);
         marking::begin(machine, choice);
         match choice {
             // The task does what it was held before, and runs on until it is held again.
@@ -101,11 +86,14 @@ impl<'a> Execution<'a> {
             Choice::Kill(process) => life::inject(machine, &[process], SIGKILL),
             Choice::Interrupt => life::inject(machine, &machine.tasks.living_processes(), SIGINT),
         }
-        // A lone thread has no order, and the laps of a hang that is being watched add none.
-        let is_lap = self.vigil.is_kept() && !matches!(choice, Choice::Kill(_) | Choice::Interrupt);
-        if has_company && !is_lap {
-            self.moves.push(Move { choice, first_entry, preempts });
+        // Every choice is recorded, but for the laps of a hang that is only being watched.
+        if !self.vigil.is_lap(choice) {
+            machine.journal.record_move(made);
         }
+    }
+
+    pub fn at_rest(&mut self) -> impl AtRest {
+        Paused { machine: &mut self.machine, syscalls: &self.syscalls }
     }
 
     /// Fails with the turn of a name that another check was using.
@@ -115,7 +103,7 @@ impl<'a> Execution<'a> {
         *self.symbols = symbols;
         match surprise {
             Some(Surprise::Rival(turn)) => Err(turn),
-            _ => Ok(Record { moves: self.moves, last_footprint: self.latest, ..record }),
+            _ => Ok(Record { last_footprint: self.latest, ..record }),
         }
     }
 }

@@ -6,61 +6,26 @@
 //! | Part | Job |
 //! |---|---|
 //! | `execution` | What a run sees: `enabled`, `take` and `finish` |
-//! | `snapshot` | What `--watch` sees of a run at rest. It alone is above `execution`. |
-//! | `offer`, `step`, `settle`, `time`, `standstill` | The parts of those |
-//! | `syscall` | What each system call means, one family to a file |
-//! | `access`, `calls`, `ahead`, `exclusive`, `spin`, `life`, `waking`, `watch` | What happens to one task |
-//! | `footprints`, `gates`, `conditions`, `descriptors` | With `--all`: what a step has touched, and which would block |
-//! | `current`, `machine` | All the state of a run, and that as one task sees it |
-//! | The rest | Each owns one part of that state |
+//! | `snapshot`, `terminals` | What `--watch` sees of a run at rest, and the commands of `--first` |
+//! | `offer`, `step`, `settle`, `standstill`, `time` | The parts of `enabled` and `take` |
+//! | `syscall/` | What each system call means, one family to a file |
+//! | `stepping/` | What else happens to one task: an access, a call of the library, its birth and end |
+//! | `marking/` | With `--all`: what a step touches, and whether it would block |
+//! | `state/` | All that a run remembers, one owner to a file |
+//! | `plan`, `private_names`, `output` | What to run, under which names, and where it prints |
 
-mod access;
-mod ahead;
-mod breakpoints;
-mod buffers;
-mod calls;
-mod caught_call;
-mod clock;
-mod conditions;
-mod current;
-mod descriptors;
-mod exclusive;
 pub mod execution;
-mod footprints;
-mod gates;
-mod holders;
-mod journal;
-mod known_names;
-mod leftovers;
-mod life;
-mod locks;
-mod loops;
-mod machine;
 mod marking;
-mod memory;
-mod mirror;
-mod naming;
 mod offer;
 mod output;
-mod patching;
 pub mod plan;
-mod pointers;
 pub mod private_names;
-mod reaping;
 mod settle;
 mod snapshot;
-mod space;
-mod spin;
 mod standstill;
+mod state;
 mod step;
-mod stored_pointers;
-mod streak;
+mod stepping;
 mod syscall;
-mod task;
-mod tasks;
 mod terminals;
-mod thread;
 mod time;
-mod timers;
-mod waking;
-mod watch;

@@ -2,14 +2,16 @@
 
 use std::time::Instant;
 
-use super::conditions::Woken;
-use super::current::Current;
-use super::journal::Surprise;
-use super::machine::Machine;
+use super::marking::conditions::Woken;
+use super::marking::gates;
 use super::plan::Plan;
+use super::state::current::Current;
+use super::state::journal::Surprise;
+use super::state::machine::Machine;
+use super::state::task::{Next, State, Task};
+use super::stepping::waking;
 use super::syscall::dispatch::Syscalls;
-use super::task::{Next, State, Task};
-use super::{gates, standstill, time, waking};
+use super::{standstill, time};
 use crate::error::Error;
 use crate::os::signals;
 use crate::sync_check::model::footprint::{Footprint, Gate, Insight, Object};

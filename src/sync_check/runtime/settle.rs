@@ -3,12 +3,12 @@
 
 use nix::libc;
 
-use super::current::Current;
-use super::machine::Machine;
+use super::state::current::Current;
+use super::state::machine::Machine;
+use super::state::task::{Next, State};
+use super::state::tasks::Stirred;
+use super::stepping::{life, waking};
 use super::syscall::dispatch::Syscalls;
-use super::task::{Next, State};
-use super::tasks::Stirred;
-use super::{life, waking};
 use crate::sync_check::model::trace::{Note, SyncObject};
 
 /// It stops short where a futex has to choose among its waiters.

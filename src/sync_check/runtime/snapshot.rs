@@ -1,11 +1,10 @@
 //! Copies what can be shown of an execution between two steps.
 
-use super::buffers::WRITE_BASE;
-use super::current::Current;
-use super::execution::Execution;
-use super::machine::Machine;
+use super::state::buffers::WRITE_BASE;
+use super::state::current::Current;
+use super::state::machine::Machine;
+use super::state::task::{Next, State};
 use super::syscall::dispatch::Syscalls;
-use super::task::{Next, State};
 use crate::sync_check::model::ids::{Location, MemoryId, ProcessId, TaskId};
 use crate::sync_check::model::program::{Program, Site};
 use crate::sync_check::model::record::{Awaited, Record};
@@ -18,34 +17,34 @@ const MOST_BYTES: u64 = 64 << 10;
 /// Finding the other ends of the pipes takes the square of the number of tasks.
 const MOST_TASKS_FOR_PIPES: usize = 16;
 
-impl AtRest for Execution<'_> {
+pub struct Paused<'a> {
+    pub machine: &'a mut Machine,
+    pub syscalls: &'a Syscalls,
+}
+
+impl AtRest for Paused<'_> {
     fn snapshot(&mut self) -> Snapshot {
-        let (machine, mut present) = (&mut self.machine, Present::default());
+        let (machine, mut present) = (&mut *self.machine, Present::default());
         for id in machine.tasks.ids() {
             let current = machine.as_task(id);
             let actor = current.task().actor();
-            present.tasks.extend(stance(&current, &self.syscalls).map(|it| (actor, it)));
+            present.tasks.extend(stance(&current, self.syscalls).map(|it| (actor, it)));
             present.buffered.extend(buffered(&current).map(|bytes| (actor.process, bytes)));
         }
         let memories = machine.memory.so_far();
         for (memory, size) in (0..).map(MemoryId).zip(memories.iter().map(|it| it.size)) {
             present.contents.push(contents(machine, memory, size).unwrap_or_default());
         }
-        let (trace, caveats) = machine.journal.clone().close();
         let [stdout, stderr] = machine.output.so_far();
         let record = Record {
-            moves: self.moves.clone(),
-            trace,
             memories,
             processes: machine.tasks.processes_born(),
             threads: machine.tasks.threads().clone(),
             names: machine.names.clone().close(),
-            sees_private_locks: machine.journal.sees_private_locks(),
             status: machine.tasks.status(ProcessId::FIRST),
             stdout,
             stderr,
-            caveats,
-            ..Record::default()
+            ..machine.journal.clone().close()
         };
         Snapshot { record, present }
     }

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use super::machine::Machine;
+use super::state::machine::Machine;
+use super::state::task::{State, Task};
+use super::state::tasks::Stirred;
 use super::syscall::dispatch::Syscalls;
-use super::task::{State, Task};
-use super::tasks::Stirred;
 use super::time;
 use crate::os::clock::nap;
 use crate::sync_check::model::record::{Awaited, Ending, Waiter};
-use crate::sync_check::model::step::{Enabled, Outlook, Standstill};
+use crate::sync_check::model::step::{Choice, Enabled, Outlook, Standstill};
 
 /// How long the world outside the run gets to end a wait that may be for it.
 const OUTSIDE_PATIENCE: Duration = Duration::from_millis(300);
@@ -48,6 +48,11 @@ pub struct Vigil {
 impl Vigil {
     pub fn is_kept(&self) -> bool {
         self.since.is_some()
+    }
+
+    /// `choice`, which has just been taken, only passes the time of the watch.
+    pub fn is_lap(&self, choice: Choice) -> bool {
+        self.is_kept() && !matches!(choice, Choice::Kill(_) | Choice::Interrupt)
     }
 
     pub fn observe(&mut self, enabled: &Enabled) {

@@ -2,15 +2,15 @@
 
 use nix::libc;
 
-use super::ahead::{Reached, run_ahead};
-use super::clock::STEP_TIME;
-use super::current::Current;
-use super::machine::Machine;
-use super::spin::{self, Outcome, SLICE};
+use super::state::clock::STEP_TIME;
+use super::state::current::Current;
+use super::state::machine::Machine;
+use super::state::task::{Next, State};
+use super::state::tasks::Stirred;
+use super::stepping::ahead::{Reached, run_ahead};
+use super::stepping::spin::{self, Outcome, SLICE};
+use super::stepping::{access, calls, life, patching};
 use super::syscall::dispatch::{Syscalls, come_back};
-use super::task::{Next, State};
-use super::tasks::Stirred;
-use super::{access, calls, life, patching};
 use crate::os::tracing::tracee::Origin;
 use crate::os::tracing::tracer::Stop;
 use crate::sync_check::model::fact::Fact;

@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 
 use nix::libc::SIGINT;
 
-use super::machine::Machine;
-use super::task::{Next, State, Task};
-use super::{life, standstill};
+use super::standstill;
+use super::state::machine::Machine;
+use super::state::task::{Next, State, Task};
+use super::stepping::life;
 use crate::sync_check::model::ids::{ProcessId, TaskId};
 use crate::sync_check::model::step::Outlook;
 use crate::sync_check::model::trace::SyncObject;

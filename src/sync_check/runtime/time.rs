@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use nix::libc;
 
-use super::clock::Instant;
-use super::current::Current;
-use super::life;
-use super::machine::Machine;
+use super::state::clock::Instant;
+use super::state::current::Current;
+use super::state::machine::Machine;
+use super::state::results::failure;
+use super::state::task::{Next, State, Task};
+use super::state::tasks::Stirred;
+use super::stepping::life;
 use super::syscall::dispatch::Syscalls;
-use super::syscall::result::failure;
-use super::task::{Next, State, Task};
-use super::tasks::Stirred;
 use crate::sync_check::model::ids::TaskId;
 use crate::sync_check::model::step::Time;
 use crate::sync_check::model::trace::Note;

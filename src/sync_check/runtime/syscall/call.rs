@@ -5,28 +5,28 @@
 
 use super::files::{OpenFile, WaitsFor};
 use super::request::Request;
-use super::result::failure;
 use crate::sync_check::model::fact::Subject;
 use crate::sync_check::model::footprint::Gate;
 use crate::sync_check::model::ids::Lock;
 use crate::sync_check::model::record::Awaited;
-use crate::sync_check::runtime::current::Current;
-use crate::sync_check::runtime::life::Offspring;
-use crate::sync_check::runtime::task::FutexWait;
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::results::failure;
+use crate::sync_check::runtime::state::task::FutexWait;
+use crate::sync_check::runtime::stepping::life::Offspring;
 
 /// What every family needs.
 pub mod prelude {
     pub use super::super::files::{OpenFile, WaitsFor};
     pub use super::super::request::{Arguments, Limit, Request, read_time};
-    pub use super::super::result::failure;
     pub use super::{Decoded, Effect, Exit, Route, Syscall};
     pub use crate::sync_check::arch::Sysno;
     pub use crate::sync_check::model::fact::{Fact, Subject};
     pub use crate::sync_check::model::footprint::{Doubt, Gate, Object, Part, Use};
     pub use crate::sync_check::model::record::{Awaited, Caveat};
     pub use crate::sync_check::model::trace::{Direction, Note, SyncObject::*};
-    pub use crate::sync_check::runtime::clock::Fraction;
-    pub use crate::sync_check::runtime::current::Current;
+    pub use crate::sync_check::runtime::state::clock::Fraction;
+    pub use crate::sync_check::runtime::state::current::Current;
+    pub use crate::sync_check::runtime::state::results::failure;
 }
 
 /// `None` for a call of another family.

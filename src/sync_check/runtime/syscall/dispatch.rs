@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 use super::call::{Effect, Exit, Route, Syscall};
 use super::files::WaitsFor;
 use super::request::{Arguments, Request};
-use super::result::{ERESTARTNOHAND, ERESTARTSYS, failure, will_restart};
 use crate::os::process::kernel_state;
 use crate::os::signals::check_quit;
 use crate::os::tracing::tracer::Stop;
@@ -22,10 +21,13 @@ use crate::sync_check::model::library::Purpose;
 use crate::sync_check::model::record::Awaited;
 use crate::sync_check::model::step::{Action, Operation};
 use crate::sync_check::model::trace::{Event, Note, SyncObject};
-use crate::sync_check::runtime::current::Current;
-use crate::sync_check::runtime::task::{Next, State};
-use crate::sync_check::runtime::tasks::Stirred;
-use crate::sync_check::runtime::{life, waking, watch};
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::results::{
+    ERESTARTNOHAND, ERESTARTSYS, failure, will_restart,
+};
+use crate::sync_check::runtime::state::task::{Next, State};
+use crate::sync_check::runtime::state::tasks::Stirred;
+use crate::sync_check::runtime::stepping::{aliasing, life, waking};
 
 /// How soon, and how late at most, a call that has not come back is looked at.
 const FIRST_LOOK: Duration = Duration::from_micros(50);
@@ -84,7 +86,7 @@ impl Syscalls {
         }
         if call.decoded.offspring().is_some() && current.machine.memory.is_open() {
             begin_again(current, call.number);
-            return watch::set_open(current, false);
+            return aliasing::set_open(current, false);
         }
         if is_step {
             current.note(Note::Syscall(call.number.name()));

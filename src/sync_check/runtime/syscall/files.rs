@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use crate::os::tracing::tracee::Tracee;
 use crate::sync_check::model::footprint::{Object, Part, Use};
 use crate::sync_check::model::trace::SyncObject;
-use crate::sync_check::runtime::current::Current;
-use crate::sync_check::runtime::leftovers::Inode;
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::leftovers::Inode;
 
 /// For whom a call may sleep in the kernel.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -7,8 +7,8 @@ use super::call::prelude::*;
 use crate::sync_check::model::fact::LockVerb;
 use crate::sync_check::model::ids::Lock;
 use crate::sync_check::model::library::{Primitive, Purpose};
-use crate::sync_check::runtime::task::{FutexKey, FutexWait, State};
-use crate::sync_check::runtime::waking::{order_through, wake};
+use crate::sync_check::runtime::state::task::{FutexKey, FutexWait, State};
+use crate::sync_check::runtime::stepping::waking::{order_through, wake};
 
 /// Where glibc's barrier has the number that it was made for.
 const BARRIER_COUNT: u64 = 8;

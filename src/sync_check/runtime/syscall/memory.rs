@@ -3,8 +3,8 @@
 use nix::libc::{MAP_ANONYMOUS, MAP_SHARED, MAP_STACK, PROT_EXEC};
 
 use super::call::prelude::*;
-use crate::sync_check::runtime::space::Mapping;
-use crate::sync_check::runtime::watch::{pages, unwatch, watch};
+use crate::sync_check::runtime::state::space::Mapping;
+use crate::sync_check::runtime::stepping::aliasing::{pages, unwatch, watch};
 
 enum Memory {
     Map { length: u64, protection: u64, flags: i32, descriptor: i32 },

@@ -1,7 +1,7 @@
 //! The program's system calls. Each is decoded once, by its family, into a [`Syscall`].
 //!
 //! `call` is what a family implements, `dispatch` takes a call through the kernel, and `request`,
-//! `result`, `files` and `paths` are what families have in common. Every other file is one family.
+//! `files` and `paths` are what families have in common. Every other file is one family.
 
 mod call;
 mod descriptors;
@@ -14,7 +14,6 @@ mod other;
 mod paths;
 mod processes;
 mod request;
-pub mod result;
 mod signals;
 mod system_v;
 mod time;

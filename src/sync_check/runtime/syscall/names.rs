@@ -20,7 +20,7 @@ use crate::sync_check::model::fact::Chance;
 use crate::sync_check::model::library::Purpose;
 use crate::sync_check::model::resource::Resource;
 use crate::sync_check::model::trace::SyncObject;
-use crate::sync_check::runtime::leftovers::{Contents, file_resource};
+use crate::sync_check::runtime::state::leftovers::{Contents, file_resource};
 
 /// Of a socket.
 const LONGEST_ADDRESS: u64 = 128;

@@ -8,7 +8,7 @@ use nix::libc::{
 use super::call::prelude::*;
 use super::paths::PathArgument;
 use crate::sync_check::model::fact::Chance;
-use crate::sync_check::runtime::calls;
+use crate::sync_check::runtime::stepping::calls;
 
 const MOST_RANDOM_BYTES: u64 = 1 << 20;
 /// By these a program draws random bytes for itself.

@@ -10,7 +10,7 @@ use nix::libc::AT_FDCWD;
 use super::files::{descriptor_path, hash};
 use crate::sync_check::model::footprint::{Part, Use};
 use crate::sync_check::model::trace::SyncObject;
-use crate::sync_check::runtime::current::Current;
+use crate::sync_check::runtime::state::current::Current;
 
 /// Links may go round in a circle.
 const LONGEST_WAY: usize = 256;

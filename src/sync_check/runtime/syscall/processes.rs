@@ -8,8 +8,8 @@ use super::paths::PathArgument;
 use crate::os::process::status;
 use crate::os::tracing::tracee::Signals;
 use crate::sync_check::arch::result::ignores_result;
-use crate::sync_check::runtime::life::Offspring;
-use crate::sync_check::runtime::{pointers, spin};
+use crate::sync_check::runtime::stepping::life::Offspring;
+use crate::sync_check::runtime::stepping::{pointers, spin};
 
 const MOST_ARGUMENTS: u64 = 1024;
 

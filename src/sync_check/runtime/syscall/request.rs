@@ -5,10 +5,10 @@ use std::time::Duration;
 use nix::errno::Errno;
 use nix::libc;
 
-use super::result::{ERESTART_RESTARTBLOCK, ERESTARTNOHAND, failure};
 use crate::os::tracing::tracee::Signals;
-use crate::sync_check::runtime::clock::Fraction;
-use crate::sync_check::runtime::current::Current;
+use crate::sync_check::runtime::state::clock::Fraction;
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::results::{ERESTART_RESTARTBLOCK, ERESTARTNOHAND, failure};
 
 #[derive(Clone, Copy)]
 pub struct Arguments(pub [u64; 6]);

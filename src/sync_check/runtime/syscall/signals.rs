@@ -5,7 +5,7 @@ use nix::libc::{ESRCH, SIG_IGN};
 use super::call::prelude::*;
 use crate::os::tracing::tracee::Signals as SignalSet;
 use crate::sync_check::model::ids::ProcessId;
-use crate::sync_check::runtime::tasks::Stirred;
+use crate::sync_check::runtime::state::tasks::Stirred;
 
 enum Signals {
     /// `target` is as for `kill`, and the signal is argument `index`.

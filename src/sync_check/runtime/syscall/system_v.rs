@@ -11,8 +11,8 @@ use crate::sync_check::arch::page_size;
 use crate::sync_check::model::fact::{Holding, LockVerb};
 use crate::sync_check::model::ids::{Lock, SetMember};
 use crate::sync_check::model::resource::Resource;
-use crate::sync_check::runtime::leftovers::Contents;
-use crate::sync_check::runtime::watch::{unwatch, watch};
+use crate::sync_check::runtime::state::leftovers::Contents;
+use crate::sync_check::runtime::stepping::aliasing::{unwatch, watch};
 
 /// The kernel's default limit for one `semop`.
 const MOST_OPERATIONS: u64 = 500;

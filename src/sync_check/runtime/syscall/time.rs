@@ -7,7 +7,7 @@ use nix::sys::time::TimeSpec;
 use nix::time::{ClockNanosleepFlags, clock_getres, clock_nanosleep};
 
 use super::call::prelude::*;
-use crate::sync_check::runtime::clock::{STEP_TIME, is_cpu_clock};
+use crate::sync_check::runtime::state::clock::{STEP_TIME, is_cpu_clock};
 
 /// The fields other than `clock` and `is_absolute` are addresses.
 enum Time {

@@ -9,8 +9,8 @@ use nix::unistd::Pid;
 
 use super::call::prelude::*;
 use super::files::{announce, descriptor_path};
-use crate::sync_check::runtime::clock::is_cpu_clock;
-use crate::sync_check::runtime::timers::{Alarm, Setting, TimerId};
+use crate::sync_check::runtime::state::clock::is_cpu_clock;
+use crate::sync_check::runtime::state::timers::{Alarm, Setting, TimerId};
 
 /// Of a `struct itimerspec`, in which the period comes first.
 const VALUE_OFFSET: u64 = 16;

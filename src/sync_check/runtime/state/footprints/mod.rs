@@ -1,18 +1,23 @@
 //! Gathers what a step touches, in a run that is part of a search: what it has marked itself, what
 //! its trace shows, and what has become of the other tasks.
 
+pub mod descriptors;
+pub mod holders;
+pub mod reaping;
+mod streak;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use nix::libc::SIGKILL;
 use rustc_hash::FxHashMap;
 
-use super::descriptors::Descriptors;
-use super::holders::{FREE, Holders};
+use self::descriptors::Descriptors;
+use self::holders::{FREE, Holders};
+use self::reaping::Reaping;
+use self::streak::Streak;
 use super::loops::Look;
 use super::memory::SharedMemory;
-use super::reaping::Reaping;
-use super::streak::Streak;
 use super::task::State;
 use super::tasks::Tasks;
 use crate::os::process::{Descriptor, FileKind};
@@ -43,9 +48,9 @@ pub struct Footprints {
     false_start: Option<TaskId>,
     streak: Streak,
     doubts: BTreeSet<Doubt>,
-    pub(super) holders: Holders,
-    pub(super) descriptors: Descriptors,
-    pub(super) reaping: Option<Reaping>,
+    pub holders: Holders,
+    pub descriptors: Descriptors,
+    pub reaping: Option<Reaping>,
 }
 
 /// How things stood when the step began.

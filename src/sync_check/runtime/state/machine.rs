@@ -13,9 +13,6 @@ use super::known_names::KnownNames;
 use super::leftovers::Leftovers;
 use super::locks::Locks;
 use super::memory::SharedMemory;
-use super::output::Output;
-use super::plan::{Plan, Sight};
-use super::private_names::PrivateNames;
 use super::stored_pointers::StoredPointers;
 use super::tasks::Tasks;
 use super::timers::Timers;
@@ -24,28 +21,31 @@ use crate::os::turns::Turns;
 use crate::sync_check::model::ids::{ProcessId, TaskId};
 use crate::sync_check::model::program::Site;
 use crate::sync_check::model::record::{Ending, Leftover, Memory, Record};
-use crate::sync_check::model::trace::{Event, Note};
+use crate::sync_check::model::trace::Note;
+use crate::sync_check::runtime::output::Output;
+use crate::sync_check::runtime::plan::{Plan, Sight};
+use crate::sync_check::runtime::private_names::PrivateNames;
 use crate::sync_check::symbols::stacks::Symbols;
 
 pub struct Machine {
     /// Before `leftovers`, so that the processes are dropped first.
-    pub(super) tracer: Tracer,
-    pub(super) leftovers: Leftovers,
-    pub(super) turns: Rc<Turns>,
-    pub(super) private_names: Rc<PrivateNames>,
-    pub(super) symbols: Symbols,
-    pub(super) tasks: Tasks,
-    pub(super) memory: SharedMemory,
-    pub(super) locks: Locks,
-    pub(super) clock: Clock,
-    pub(super) timers: Timers,
-    pub(super) output: Output,
-    pub(super) buffers: Buffers,
-    pub(super) journal: Journal,
-    pub(super) names: KnownNames,
-    pub(super) pointers: StoredPointers,
+    pub tracer: Tracer,
+    pub leftovers: Leftovers,
+    pub turns: Rc<Turns>,
+    pub private_names: Rc<PrivateNames>,
+    pub symbols: Symbols,
+    pub tasks: Tasks,
+    pub memory: SharedMemory,
+    pub locks: Locks,
+    pub clock: Clock,
+    pub timers: Timers,
+    pub output: Output,
+    pub buffers: Buffers,
+    pub journal: Journal,
+    pub names: KnownNames,
+    pub pointers: StoredPointers,
     /// Only in a run that is part of a search.
-    pub(super) footprints: Option<Footprints>,
+    pub footprints: Option<Footprints>,
     random: ChaCha8Rng,
 }
 
@@ -94,17 +94,15 @@ impl Machine {
     /// Ends the processes, and removes what they have made.
     pub fn shut_down(mut self, ending: Ending) -> (Record, Symbols) {
         drop(self.tracer);
-        let sees_private_locks = self.journal.sees_private_locks();
-        let ((trace, caveats), [stdout, stderr]) = (self.journal.close(), self.output.close());
+        let (record, [stdout, stderr]) = (self.journal.close(), self.output.close());
         let is_injected =
-            trace.iter().any(|it| matches!(it.event, Event::Note(Note::Injected { .. })));
+            record.trace.iter().any(|it| matches!(it.note(), Some(Note::Injected { .. })));
         if matches!(ending, Ending::Finished) && !is_injected {
             self.leftovers.spare_ordinary_files();
         }
         let names = &self.private_names;
         let record = Record {
             ending,
-            trace,
             memories: self
                 .memory
                 .close()
@@ -114,7 +112,6 @@ impl Machine {
             processes: self.tasks.processes_born(),
             threads: self.tasks.threads().clone(),
             names: self.names.close(),
-            sees_private_locks,
             has_seen_a_jump: self.clock.has_shown_a_jump(),
             status: self.tasks.status(ProcessId::FIRST),
             stdout,
@@ -126,9 +123,8 @@ impl Machine {
                 .map(|it| Leftover { resource: names.public(it.resource), ..it })
                 .collect(),
             doublings: self.buffers.close(),
-            caveats,
             doubts: self.footprints.map(Footprints::close).unwrap_or_default(),
-            ..Record::default()
+            ..record
         };
         (record, self.symbols)
     }

@@ -1,10 +1,10 @@
 //! The steps of one task with no other's between them, in a run that is part of a search. Where they
 //! seem to go round, the task's whole state is fingerprinted, so that a polling loop can be proved.
 
-use super::loops::Look;
-use super::tasks::Tasks;
 use crate::sync_check::model::footprint::{Touch, Use};
 use crate::sync_check::model::ids::TaskId;
+use crate::sync_check::runtime::state::loops::Look;
+use crate::sync_check::runtime::state::tasks::Tasks;
 
 /// A loop that has not come round by then counts something.
 const MOST_FINGERPRINTS: usize = 32;

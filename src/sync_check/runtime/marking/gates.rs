@@ -1,15 +1,15 @@
 //! Whether a call on a lock would block, and what it has done to the lock's level. A search holds
 //! such a call back, or "tried and slept" would look like another order than "came later".
 
-use super::caught_call::Call;
 use super::conditions::Woken;
-use super::current::Current;
-use super::holders::FREE;
-use super::machine::Machine;
 use crate::sync_check::model::fact::LockVerb;
 use crate::sync_check::model::footprint::{Gate, Object, Part, Use};
 use crate::sync_check::model::ids::Lock;
 use crate::sync_check::model::library::{Primitive, Purpose};
+use crate::sync_check::runtime::state::caught_call::Call;
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::footprints::holders::FREE;
+use crate::sync_check::runtime::state::machine::Machine;
 
 pub fn object_of(current: &mut Current<'_>, lock: Lock) -> Object {
     match lock {

@@ -1,9 +1,9 @@
 //! Follows the addresses that are stored in shared memory, where another process may read them.
 
-use super::current::Current;
-use super::stored_pointers::{Meaning, Stored};
 use crate::sync_check::model::fact::Fact;
 use crate::sync_check::model::trace::{Access, Direction};
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::stored_pointers::{Meaning, Stored};
 
 /// Nothing is mapped below this.
 const LOWEST_ADDRESS: u64 = 0x10000;

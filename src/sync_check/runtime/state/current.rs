@@ -27,8 +27,8 @@ use crate::sync_check::model::trace::{Access, AccessKind, Direction, Event, Note
 use crate::sync_check::symbols::stacks::{CodeMap, Symbols, Visible, Whereabouts};
 
 pub struct Current<'a> {
-    pub(super) machine: &'a mut Machine,
-    pub(super) id: TaskId,
+    pub machine: &'a mut Machine,
+    pub id: TaskId,
 }
 
 impl Machine {

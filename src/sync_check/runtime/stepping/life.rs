@@ -6,16 +6,7 @@ use std::process::ExitStatus;
 use nix::errno::Errno;
 use nix::libc::{self, AT_EXECFN, AT_IGNORE, AT_NULL, AT_RANDOM, AT_SYSINFO_EHDR};
 
-use super::current::Current;
-use super::journal::Surprise;
-use super::machine::Machine;
-use super::plan::Plan;
-use super::space::Space;
-use super::task::{Next, State, Task};
-use super::tasks::Stirred;
-use super::thread::Thread;
-use super::timers::TimerId;
-use super::{calls, gates, waking};
+use super::{calls, waking};
 use crate::error::Error;
 use crate::os::process::descriptors;
 use crate::os::system_v::semaphore_value;
@@ -27,6 +18,16 @@ use crate::sync_check::model::fact::{Fact, LockVerb};
 use crate::sync_check::model::footprint::{Object, Use};
 use crate::sync_check::model::ids::{Lock, ProcessId, TaskId};
 use crate::sync_check::model::trace::{Event, Note, SyncObject};
+use crate::sync_check::runtime::marking::gates;
+use crate::sync_check::runtime::plan::Plan;
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::journal::Surprise;
+use crate::sync_check::runtime::state::machine::Machine;
+use crate::sync_check::runtime::state::space::Space;
+use crate::sync_check::runtime::state::task::{Next, State, Task};
+use crate::sync_check::runtime::state::tasks::Stirred;
+use crate::sync_check::runtime::state::thread::Thread;
+use crate::sync_check::runtime::state::timers::TimerId;
 use crate::sync_check::symbols::stacks::{Symbols, Whereabouts};
 
 /// What a `fork` or a `clone` makes.

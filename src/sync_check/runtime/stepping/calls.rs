@@ -1,16 +1,16 @@
 //! Calls of the C library that leave no other trace: on a private lock, or with a name that the
 //! library itself refuses. A breakpoint catches each on its way in, and another on its way out.
 
-use super::caught_call::Call;
-use super::current::Current;
 use super::naming::name_lock;
 use super::patching;
-use super::task::Next;
 use crate::sync_check::model::fact::{Fact, Failure, LockEvent, LockVerb, Subject};
 use crate::sync_check::model::footprint::Doubt;
 use crate::sync_check::model::ids::{Actor, Lock};
 use crate::sync_check::model::library::{Function, Primitive, Purpose};
 use crate::sync_check::model::trace::{Event, Note};
+use crate::sync_check::runtime::state::caught_call::Call;
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::task::Next;
 
 /// A process with one thread is seldom so busy with locks, and we stop watching it.
 const MOST_HITS: u32 = 2000;

@@ -6,15 +6,15 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 use nix::libc::{PR_SET_TSC, PR_TSC_ENABLE, PR_TSC_SIGSEGV, SIGTRAP};
 
-use super::current::Current;
 use super::exclusive;
-use super::loops::CounterUse;
-use super::task::{Next, State};
 use crate::os::process::cpu_time;
 use crate::os::signals;
 use crate::os::tracing::tracer::Stop;
 use crate::sync_check::arch::flow::{Cell, Flow, deciding_cells};
 use crate::sync_check::arch::{Exclusive, Sysno, TRAPS_COUNTER};
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::loops::CounterUse;
+use crate::sync_check::runtime::state::task::{Next, State};
 
 /// After so much processor time, the others get a turn.
 pub const SLICE: Duration = Duration::from_millis(200);

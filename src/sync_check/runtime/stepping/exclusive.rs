@@ -3,13 +3,13 @@
 
 use nix::libc::SIGSEGV;
 
-use super::current::Current;
-use super::journal::Surprise;
-use super::task::Next;
 use crate::os::tracing::tracee::Origin;
 use crate::sync_check::arch::emulation::Bus;
 use crate::sync_check::arch::{Exclusive, Instruction, leads_to_exclusive_store};
 use crate::sync_check::model::fact::Fact;
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::journal::Surprise;
+use crate::sync_check::runtime::state::task::Next;
 
 /// No loop lies between the two.
 const MOST_STEPS: usize = 64;

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::current::Current;
 use crate::sync_check::model::ids::{Lock, MemoryId};
 use crate::sync_check::model::layouts::{Field, Pointer, Shape, ShapeKind};
+use crate::sync_check::runtime::state::current::Current;
 use crate::sync_check::symbols::stacks::Visible;
 
 /// From the variables of one stack.

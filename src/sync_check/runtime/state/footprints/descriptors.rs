@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::tasks::Tasks;
 use crate::os::process::{Descriptor, descriptors};
 use crate::sync_check::model::ids::{ProcessId, TaskId};
+use crate::sync_check::runtime::state::tasks::Tasks;
 
 #[derive(Default)]
 pub struct Descriptors {

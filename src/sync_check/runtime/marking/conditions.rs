@@ -1,12 +1,12 @@
 //! A thread that is woken from a condition, as a search sees it: it takes the mutex again, like any
 //! other taker, and has no more to do with the condition.
 
-use super::current::Current;
-use super::holders::FREE;
-use super::task::{Next, State, Task};
 use crate::sync_check::model::footprint::{Doubt, Gate, Object};
 use crate::sync_check::model::ids::Lock;
 use crate::sync_check::model::library::Purpose;
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::footprints::holders::FREE;
+use crate::sync_check::runtime::state::task::{Next, State, Task};
 
 #[derive(Clone, Copy)]
 pub struct Woken {

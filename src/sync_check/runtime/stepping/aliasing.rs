@@ -6,14 +6,14 @@ use nix::errno::Errno;
 use nix::libc::{MREMAP_FIXED, MREMAP_MAYMOVE, PROT_READ, PROT_WRITE};
 use procfs::process::{MMapPath, MemoryMap};
 
-use super::current::Current;
-use super::space::Mapping;
 use crate::os::process::memory_maps;
 use crate::sync_check::arch::{Sysno, page_size};
 use crate::sync_check::model::fact::{Fact, Holding, LockVerb, Subject};
 use crate::sync_check::model::ids::{Location, Lock};
 use crate::sync_check::model::record::Caveat;
 use crate::sync_check::model::resource::Resource;
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::space::Mapping;
 
 pub fn pages(start: u64, length: u64) -> Range<u64> {
     start..start + length.next_multiple_of(page_size())

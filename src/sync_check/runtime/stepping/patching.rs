@@ -1,12 +1,12 @@
 //! Puts breakpoints into the program, and gets a task past one.
 
-use super::breakpoints::Breakpoint;
-use super::current::Current;
 use super::exclusive;
 use crate::os::tracing::tracer::Stop;
 use crate::sync_check::arch::emulation::Bus;
 use crate::sync_check::arch::{BREAKPOINT, Exclusive};
 use crate::sync_check::model::library::Function;
+use crate::sync_check::runtime::state::breakpoints::Breakpoint;
+use crate::sync_check::runtime::state::current::Current;
 
 pub fn set(current: &mut Current<'_>, address: u64, function: Option<Function>) -> nix::Result<()> {
     if !current.space().breakpoints().has(address)

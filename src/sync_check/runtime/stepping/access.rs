@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use nix::libc::{EAGAIN, FUTEX_TID_MASK, PROT_WRITE};
 
-use super::current::Current;
-use super::task::Next;
-use super::{exclusive, naming, pointers, watch};
+use super::{aliasing, exclusive, naming, pointers};
 use crate::os::tracing::tracer::Stop;
 use crate::sync_check::arch::emulation::Bus;
 use crate::sync_check::arch::{Exclusive, Instruction, Operand};
@@ -15,6 +13,8 @@ use crate::sync_check::model::ids::Lock;
 use crate::sync_check::model::library::Primitive;
 use crate::sync_check::model::program::Reach;
 use crate::sync_check::model::trace::{Access, AccessKind, Direction, Event};
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::task::Next;
 
 /// The widest operand of an ordinary instruction.
 const WIDEST: u64 = 64;
@@ -121,7 +121,7 @@ pub fn perform(current: &mut Current<'_>, address: u64) -> nix::Result<Option<St
         None => current.looping().note_data_read(),
     }
     if current.machine.tasks.births() == 1 && current.machine.journal.length() > LONG_SETUP {
-        watch::set_open(current, true)?;
+        aliasing::set_open(current, true)?;
     }
     Ok(None)
 }
@@ -164,10 +164,10 @@ fn let_through(
             return stop.map_or(Ok(()), |_| registers.give_to(thread.tracee())).map(|()| stop);
         }
     }
-    watch::set_open(current, true)?;
+    aliasing::set_open(current, true)?;
     let (thread, tracer) = current.thread_and_tracer();
     thread.single_step_undisturbed(tracer)?;
-    watch::set_open(current, false).map(|()| None)
+    aliasing::set_open(current, false).map(|()| None)
 }
 
 /// All of a task's memory, with the shared parts reached through their aliases.

@@ -7,7 +7,7 @@ use nix::libc;
 use procfs::process::{MMPermissions, MMapPath, MemoryMap};
 
 use super::mirror::Mirror;
-use super::syscall::result::will_restart;
+use super::results::will_restart;
 use crate::os::process::memory_maps;
 use crate::os::tracing::tracee::{Signals, Tracee};
 use crate::os::tracing::tracer::{Stop, Tracer};

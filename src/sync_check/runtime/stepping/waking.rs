@@ -2,13 +2,13 @@
 
 use nix::libc::{FUTEX_OWNER_DIED, FUTEX_TID_MASK, FUTEX_WAITERS};
 
-use super::current::Current;
-use super::machine::Machine;
-use super::task::{FutexKey, FutexWait, Next, State};
 use crate::os::tracing::tracee::Tracee;
 use crate::sync_check::model::footprint::{Object, Use};
 use crate::sync_check::model::ids::{Location, TaskId};
 use crate::sync_check::model::trace::{Access, AccessKind, Direction, Event, Note};
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::machine::Machine;
+use crate::sync_check::runtime::state::task::{FutexKey, FutexWait, Next, State};
 
 /// Wakes at most `most` of the waiters that fit, now or after this step. Gives how many.
 pub fn wake(machine: &mut Machine, most: usize, fits: impl Fn(&FutexWait) -> bool) -> usize {

@@ -1,13 +1,15 @@
 //! Marks what a step touches, in a run that is part of a search. Each system call does that for
 //! itself, with the methods here.
 
+pub mod conditions;
+pub mod gates;
+
 use std::ops::Range;
 
-use super::current::Current;
-use super::footprints::Footprints;
-use super::gates;
-use super::machine::Machine;
-use super::reaping::Reaping;
+use super::state::current::Current;
+use super::state::footprints::Footprints;
+use super::state::footprints::reaping::Reaping;
+use super::state::machine::Machine;
 use crate::sync_check::model::footprint::{Doubt, Footprint, Object, Part, Touch, Use};
 use crate::sync_check::model::ids::ProcessId;
 use crate::sync_check::model::step::Choice;

@@ -4,14 +4,18 @@ use std::collections::BTreeSet;
 
 use nix::errno::Errno;
 
+use super::task::Task;
+use super::tasks::Tasks;
 use crate::os::turns::Turn;
 use crate::sync_check::model::fact::{Chance, Fact};
 use crate::sync_check::model::ids::{Actor, ProcessId, SiteId};
-use crate::sync_check::model::record::Caveat;
+use crate::sync_check::model::record::{Caveat, Move, Record};
+use crate::sync_check::model::step::Choice;
 use crate::sync_check::model::trace::{Entry, Event, Note};
 
 #[derive(Clone, Default)]
 pub struct Journal {
+    moves: Vec<Move>,
     trace: Vec<Entry>,
     facts: usize,
     sees_private_locks: bool,
@@ -49,6 +53,21 @@ impl Journal {
             self.facts += 1;
         }
         self.trace.push(Entry { actor, event });
+    }
+
+    /// Before the choice is taken. `None` for a lone thread, which has no order.
+    pub fn next_move(&self, choice: Choice, tasks: &Tasks) -> Option<Move> {
+        let preempts = match self.moves.last().map(|last| last.choice) {
+            Some(last @ Choice::Step(task)) if last != choice => {
+                tasks.get(task).is_some_and(Task::is_busy)
+            }
+            _ => false,
+        };
+        (tasks.births() > 1).then_some(Move { choice, first_entry: self.next_entry(), preempts })
+    }
+
+    pub fn record_move(&mut self, made: Option<Move>) {
+        self.moves.extend(made);
     }
 
     /// Without the facts, since a closer look must not change a run.
@@ -131,7 +150,9 @@ impl Journal {
         self.surprise.take_if(|it| matches!(*it, Surprise::Crash(actor, _) if is_ignored(actor)));
     }
 
-    pub fn close(self) -> (Vec<Entry>, BTreeSet<Caveat>) {
-        (self.trace, self.caveats)
+    /// As far as the journal knows it.
+    pub fn close(self) -> Record {
+        let Self { moves, trace, caveats, sees_private_locks, .. } = self;
+        Record { moves, trace, caveats, sees_private_locks, ..Record::default() }
     }
 }

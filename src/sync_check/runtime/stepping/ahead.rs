@@ -1,13 +1,13 @@
 //! Takes a thread to its next step without waking it. Between two accesses there are seldom more
 //! than a few dozen instructions, and doing those here is far cheaper than a stop.
 
-use super::current::Current;
-use super::machine::Machine;
-use super::mirror::Mirror;
-use super::space::Space;
 use crate::os::tracing::tracer::Stop;
 use crate::sync_check::arch::emulation::Bus;
 use crate::sync_check::arch::{RUNS_AHEAD, Sysno};
+use crate::sync_check::runtime::state::current::Current;
+use crate::sync_check::runtime::state::machine::Machine;
+use crate::sync_check::runtime::state::mirror::Mirror;
+use crate::sync_check::runtime::state::space::Space;
 
 /// Beyond so many, the processor is the faster.
 const MOST_INSTRUCTIONS: usize = 300;
