@@ -48,6 +48,7 @@ pub struct Tracer {
     living: BTreeSet<Tracee>,
     /// Stops that came while another was awaited.
     unclaimed: BTreeMap<Tracee, Stop>,
+    stops: u64,
 }
 
 /// Makes this process fit to trace. Its waits stay short for as long as the timer lives.
@@ -65,6 +66,11 @@ pub fn prepare() -> Result<Timer, Error> {
 impl Tracer {
     pub(super) fn adopt(&mut self, tracee: Tracee) {
         self.living.insert(tracee);
+    }
+
+    /// How many it has taken in, of all threads.
+    pub fn stops(&self) -> u64 {
+        self.stops
     }
 
     /// Its next stop. `None` if the alarm or another signal comes first.
@@ -117,6 +123,7 @@ impl Tracer {
     fn collect(&mut self, flags: libc::c_int) -> bool {
         let Ok(Some((pid, status))) = wait_for(ANYONE, flags | libc::__WALL) else { return false };
         let (mut tracee, stop) = (Tracee(pid), decode(Tracee(pid), status));
+        self.stops += 1;
         match stop {
             // An orphan's death comes twice: to us as its tracer, and later as its new parent.
             Stop::Ended(_) if !self.living.remove(&tracee) => return true,

@@ -19,6 +19,8 @@ pub fn settle(machine: &mut Machine, syscalls: &mut Syscalls) {
         for id in machine.tasks.ids() {
             life::attend(machine, id, |current| look_at(current, syscalls, stirred));
         }
+        // A call that still waits may have got a part of its data.
+        machine.shared_copy.forget();
     }
 }
 

@@ -1,5 +1,6 @@
 //! From the addresses of a running program to its functions, lines and variables.
 
+pub mod code_map;
 mod declarations;
 mod image;
 mod site;

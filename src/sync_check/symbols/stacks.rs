@@ -1,7 +1,6 @@
 //! Walks the stack of a stopped thread. What it learns of files and stacks serves every run.
 
 use std::collections::HashMap;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -9,12 +8,13 @@ use nix::unistd::Pid;
 use procfs::process::{MMPermissions, MMapPath, MemoryMap};
 use rustc_hash::FxHashMap;
 
+use super::code_map::{CodeAddress, CodeMap};
 use super::declarations::{self, Home};
 use super::image::Image;
 use super::site::{Frame, site_of};
 use super::unwind::Rule;
 use crate::os::process::memory_maps;
-use crate::sync_check::arch::{Instruction, Registers, without_signature};
+use crate::sync_check::arch::{Registers, without_signature};
 use crate::sync_check::model::ids::SiteId;
 use crate::sync_check::model::layouts::Shape;
 use crate::sync_check::model::library::Function;
@@ -23,52 +23,6 @@ use crate::sync_check::model::program::{Program, words};
 const MOST_FRAMES: usize = 32;
 /// A place and its callers, for a program that wraps `semop` in a function of its own.
 const OWN_FRAMES: usize = 3;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct CodeAddress {
-    image: usize,
-    address: u64,
-}
-
-/// Where the code lies in one address space.
-#[derive(Clone, Default)]
-pub struct CodeMap {
-    stretches: Vec<Stretch>,
-    instructions: FxHashMap<u64, Instruction>,
-}
-
-impl CodeMap {
-    /// `None` for code that was made at run time, and so may change.
-    pub fn instruction(
-        &mut self,
-        address: u64,
-        read: impl FnOnce() -> Option<Instruction>,
-    ) -> Option<Instruction> {
-        if let Some(&known) = self.instructions.get(&address) {
-            return Some(known);
-        }
-        self.stretches.iter().find(|it| it.addresses.contains(&address))?.start?;
-        read().inspect(|&instruction| _ = self.instructions.insert(address, instruction))
-    }
-
-    /// What is mapped at these addresses has changed.
-    pub fn forget(&mut self, changed: &Range<u64>) {
-        if self
-            .stretches
-            .iter()
-            .any(|it| it.addresses.start < changed.end && changed.start < it.addresses.end)
-        {
-            *self = Self::default();
-        }
-    }
-}
-
-#[derive(Clone)]
-struct Stretch {
-    addresses: Range<u64>,
-    /// `None` for code that was made at run time.
-    start: Option<CodeAddress>,
-}
 
 /// Where a thread stands.
 #[derive(Clone, Copy, Default)]
@@ -227,10 +181,7 @@ impl Symbols {
 
     /// Each with what is added to its addresses.
     fn loaded(&self, map: &CodeMap) -> impl Iterator<Item = (&Image, u64)> {
-        map.stretches.iter().filter_map(|Stretch { addresses, start }| {
-            let start = (*start)?;
-            Some((&self.images[start.image], addresses.start.wrapping_sub(start.address)))
-        })
+        map.images().map(|(image, bias)| (&self.images[image], bias))
     }
 
     /// The innermost first, and [`Whereabouts::instruction`].
@@ -243,7 +194,7 @@ impl Symbols {
     ) -> (Vec<Activation>, u64) {
         let (mut address, mut stack, mut frame_pointer) =
             (registers.instruction(), registers.stack(), registers.frame());
-        let (mut calls, mut own, mut instruction) = (Vec::new(), 0, address);
+        let (mut calls, mut own, mut instruction) = (Vec::with_capacity(8), 0, address);
         for depth in 0..MOST_FRAMES {
             let code = self.locate(thread, map, address);
             let Facts { rule, is_own, is_outlined_atomic } =
@@ -304,33 +255,22 @@ impl Symbols {
     }
 
     fn locate(&mut self, thread: Pid, map: &mut CodeMap, address: u64) -> Option<CodeAddress> {
-        let holds_it = |stretch: &Stretch| stretch.addresses.contains(&address);
-        if !map.stretches.iter().any(holds_it) {
+        if !map.has(address) {
             self.read_map(thread, map);
         }
-        let Stretch { addresses, start } = map.stretches.iter().find(|it| holds_it(it))?;
-        start.map(|start| CodeAddress {
-            address: start.address + address - addresses.start,
-            ..start
-        })
+        map.locate(address)
     }
 
     fn read_map(&mut self, thread: Pid, map: &mut CodeMap) {
         let all = memory_maps(thread).into_iter();
         let code = all.filter(|mapping| mapping.perms.contains(MMPermissions::EXECUTE));
-        map.stretches = code.map(|mapping| self.stretch(&mapping)).collect();
+        *map = CodeMap::new(code.map(|it| (it.address.0..it.address.1, self.start_of(&it))));
     }
 
-    fn stretch(&mut self, mapping: &MemoryMap) -> Stretch {
-        let image =
-            if let MMapPath::Path(path) = &mapping.pathname { self.image(path) } else { None };
-        let start = image.and_then(|image| {
-            Some(CodeAddress {
-                image,
-                address: self.images[image].address_of_page(mapping.offset)?,
-            })
-        });
-        Stretch { addresses: mapping.address.0..mapping.address.1, start }
+    fn start_of(&mut self, mapping: &MemoryMap) -> Option<CodeAddress> {
+        let MMapPath::Path(path) = &mapping.pathname else { return None };
+        let image = self.image(path)?;
+        Some(CodeAddress { image, address: self.images[image].address_of_page(mapping.offset)? })
     }
 
     fn image(&mut self, path: &Path) -> Option<usize> {

@@ -93,6 +93,25 @@ static void attachments(void) {
     WAIT_FOR_ALL
 }
 
+// The checker keeps a copy of what has been read, and each of these must show through it.
+static void other_ways_to_write(void) {
+    long page = sysconf(_SC_PAGESIZE);
+    int file = memfd_create("cards", 0);
+    assert(ftruncate(file, 2 * page) == 0);
+    volatile char *whole = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    volatile char *card = mmap(NULL, page, PROT_READ, MAP_SHARED, file, page);
+    IN_CHILD {}
+    assert(*card == 0);
+    whole[page] = 1;
+    assert(*card == 1);
+    assert(pwrite(file, "\2", 1, page) == 1 && *card == 2);
+    *(volatile double *)(whole + page) += 1;
+    assert(*card == 0);
+    *(volatile int *)(whole + page - 2) = 0x03030303;
+    assert(*card == 3);
+    WAIT_FOR_ALL
+}
+
 static void shared_memory_in_system_calls(void) {
     struct { int ends[2], status; char text[2][4]; struct timespec nap; } *table;
     SHARED(table);
@@ -298,7 +317,7 @@ int main(int argc, char **argv) {
         PROGRAM(attachments), PROGRAM(shared_memory_in_system_calls), PROGRAM(threads),
         PROGRAM(other_ways_to_start), PROGRAM(robust_mutex), PROGRAM(undo_at_exit), PROGRAM(timeouts),
         PROGRAM(generous_timeout), PROGRAM(watching_the_clock), PROGRAM(polling_until_an_alarm),
-        PROGRAM(counting_processor_time),
+        PROGRAM(counting_processor_time), PROGRAM(other_ways_to_write),
         PROGRAM(long_loops), PROGRAM(parent_leaves_first), PROGRAM(more_than_a_pipe_holds),
         PROGRAM(buffer_that_is_not_flushed_twice), PROGRAM(ending_the_children), {0}}, argv[argc - 1]);
 }

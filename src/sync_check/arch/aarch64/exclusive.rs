@@ -9,8 +9,8 @@ use crate::sync_check::arch::emulation::Bus;
 
 impl Instruction {
     /// A store always succeeds, so the caller must know that nobody has run since its load.
-    pub fn emulate(&self, mut registers: Registers, bus: &mut impl Bus) -> Option<Registers> {
-        let (half, operand) = (self.exclusive()?, self.operand(registers)?);
+    pub fn emulate(&self, registers: &mut Registers, bus: &mut impl Bus) -> Option<()> {
+        let (half, operand) = (self.exclusive()?, self.operand(*registers)?);
         let number = |part: &Part| if let Part::Register(_, it) = *part { Some(it) } else { None };
         let numbers = Vec::from_iter(self.parts.iter().filter_map(number));
         let size = operand.size as usize;
@@ -20,7 +20,7 @@ impl Instruction {
                 bus.load(operand.address, &mut bytes)?;
                 for (&number, bytes) in numbers.iter().zip(bytes.chunks(size / numbers.len())) {
                     let value = bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
-                    registers = registers.with_data(number, value);
+                    *registers = registers.with_data(number, value);
                 }
             }
             Exclusive::Store => {
@@ -28,10 +28,11 @@ impl Instruction {
                 let bytes_of =
                     |&it| registers.data(it).to_le_bytes().into_iter().take(size / data.len());
                 bus.store(operand.address, &Vec::from_iter(data.iter().flat_map(bytes_of)))?;
-                registers = registers.with_data(status, 0);
+                *registers = registers.with_data(status, 0);
             }
         }
-        Some(registers.at_next())
+        *registers = registers.at_next();
+        Some(())
     }
 
     /// No instruction repeats itself here.

@@ -124,12 +124,15 @@ impl Bus for [u8; 16] {
 #[test]
 fn an_exclusive_pair_moves_its_bytes_and_succeeds() {
     let mut memory: [u8; 16] = std::array::from_fn(|index| index as u8);
-    let start = Registers::beginning_with(&[0, 0, u64::MAX, 0, 1]);
+    let mut after = |words: &[u32]| {
+        let mut registers = Registers::beginning_with(&[0, 0, u64::MAX, 0, 1]);
+        words.iter().for_each(|&it| decode(it).emulate(&mut registers, &mut memory).unwrap());
+        registers
+    };
     // ldaxr w2, [x0]
-    assert_eq!(decode(0x885ffc02).emulate(start, &mut memory).unwrap().data(2), 0x0302_0100);
+    assert_eq!(after(&[0x885ffc02]).data(2), 0x0302_0100);
     // ldxp x2, x3, [x0]; stxp w4, x3, x2, [x0]
-    let loaded = decode(0xc87f0c02).emulate(start, &mut memory).unwrap();
-    let stored = decode(0xc8240803).emulate(loaded, &mut memory).unwrap();
+    let stored = after(&[0xc87f0c02, 0xc8240803]);
     assert_eq!(memory, std::array::from_fn(|index| index as u8 ^ 8));
     assert_eq!((stored.data(4), stored.instruction()), (0, 8));
 }

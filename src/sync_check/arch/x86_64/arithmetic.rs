@@ -10,7 +10,7 @@ const SIGN: u64 = 1 << 7;
 const OVERFLOW: u64 = 1 << 11;
 
 /// That of an operand, in bytes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Width(pub usize);
 
 impl Width {
@@ -50,6 +50,10 @@ pub fn compute(
         Mnemonic::Or => (a | b, false, false),
         Mnemonic::Xor => (a ^ b, false, false),
         Mnemonic::Not => return Some(!a),
+        Mnemonic::Bt => {
+            *flags = *flags & !CARRY | a >> (b % width.bits()) & CARRY;
+            return Some(a);
+        }
         _ if !(1..width.bits()).contains(&count) => return None,
         Mnemonic::Shl => {
             let carry = is_negative(a << (count - 1));

@@ -4,7 +4,7 @@ use iced_x86::{Code, ConditionCode, Mnemonic, OpKind, Register};
 
 use super::arithmetic::{Width, compute, holds};
 use super::instruction::Instruction;
-use super::registers::Registers;
+use super::registers::{NO_SYSCALL, Registers};
 use crate::sync_check::arch::decoded::Operand;
 use crate::sync_check::arch::emulation::Bus;
 use crate::sync_check::model::trace::Direction;
@@ -15,12 +15,17 @@ const BACKWARDS_FLAG: u64 = 1 << 10;
 const WORD: Width = Width(8);
 
 impl Instruction {
-    /// The registers afterwards. With `None` nothing has happened, since a store comes last.
-    pub fn emulate(&self, registers: Registers, bus: &mut impl Bus) -> Option<Registers> {
-        let mut processor =
-            Processor { code: &self.0, registers: registers.without_syscall(), bus };
-        processor.registers.0.rip = self.0.next_ip();
-        processor.execute().map(|()| processor.registers)
+    /// With `None` nothing has happened.
+    pub fn emulate(&self, registers: &mut Registers, bus: &mut impl Bus) -> Option<()> {
+        // Only these change before the last thing that can fail, and a copy of all is slow.
+        let before = (registers.0.rip, registers.0.rsp, registers.0.eflags);
+        registers.0.rip = self.0.next_ip();
+        let done = Processor { code: &self.0, registers, bus }.execute();
+        match done {
+            Some(()) => registers.0.orig_rax = NO_SYSCALL,
+            None => (registers.0.rip, registers.0.rsp, registers.0.eflags) = before,
+        }
+        done
     }
 
     /// Does a stretch of `rep movs` or `rep stos`, and gives its operands too.
@@ -55,12 +60,12 @@ impl Instruction {
 
 struct Processor<'a, B> {
     code: &'a iced_x86::Instruction,
-    registers: Registers,
+    registers: &'a mut Registers,
     bus: &'a mut B,
 }
 
 /// Where an operand is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Slot {
     Register(Register),
     Memory(u64, Width),
@@ -71,7 +76,8 @@ impl<B: Bus> Processor<'_, B> {
     fn execute(&mut self) -> Option<()> {
         use Mnemonic::*;
         let (code, count) = (self.code, self.code.op_count());
-        let is_met = holds(code.condition_code(), self.registers.0.eflags);
+        let (condition, flags) = (code.condition_code(), self.registers.0.eflags);
+        let is_met = || holds(condition, flags);
         match code.code() {
             _ if matches!(code.mnemonic(), Nop | Endbr64 | Pause | Mfence) => Some(()),
             Code::Retnq => self.pop().map(|address| self.registers.0.rip = address),
@@ -85,29 +91,40 @@ impl<B: Bus> Processor<'_, B> {
             Code::Call_rel32_64 | Code::Call_rm64 => {
                 self.jump().and_then(|()| self.push(code.next_ip()))
             }
-            Code::Lea_r32_m | Code::Lea_r64_m => self.assign(0, self.address(1)?),
+            Code::Lea_r32_m | Code::Lea_r64_m => {
+                self.address(1).and_then(|address| self.assign(0, address))
+            }
             Code::Jmp_rel8_64 | Code::Jmp_rel32_64 | Code::Jmp_rm64 => self.jump(),
-            _ if code.is_jcc_short_or_near() && is_met => self.jump(),
+            _ if code.is_jcc_short_or_near() && is_met() => self.jump(),
             _ if code.is_jcc_short_or_near() => Some(()),
-            _ if code.condition_code() != ConditionCode::None => match (count, code.op0_kind()) {
-                (1, OpKind::Register | OpKind::Memory) => self.assign(0, is_met.into()),
+            _ if condition != ConditionCode::None => match (count, code.op0_kind()) {
+                (1, OpKind::Register | OpKind::Memory) => self.assign(0, is_met().into()),
                 (2, OpKind::Register) => {
                     let values = [self.value(0)?, self.value(1)?];
-                    self.assign(0, values[usize::from(is_met)])
+                    self.assign(0, values[usize::from(is_met())])
                 }
                 _ => None,
             },
             _ => match code.mnemonic() {
                 Mov | Movzx => self.value(1).and_then(|value| self.assign(0, value)),
-                Movsx | Movsxd => self.extend(self.slot(0)?, self.slot(1)?),
+                Movsx | Movsxd => {
+                    let (target, source) = (self.slot(0)?, self.slot(1)?);
+                    self.extend(target, source)
+                }
                 Xchg | Xadd | Cmpxchg => self.exchange(),
                 Imul if count == 1 => None,
+                // In memory, the bit may lie beyond the operand.
+                Bt if code.op0_kind() != OpKind::Register => None,
                 operation @ (Add | Sub | Cmp | Inc | Dec | Neg | Imul | And | Test | Or | Xor
-                | Not | Shl | Shr | Sar) => {
+                | Not | Shl | Shr | Sar | Bt) => {
                     let values = [self.value(count.saturating_sub(2))?, self.value(count - 1)?];
                     let width = self.slot(0)?.width();
                     let result = compute(operation, values, width, &mut self.registers.0.eflags)?;
-                    if matches!(operation, Cmp | Test) { Some(()) } else { self.assign(0, result) }
+                    if matches!(operation, Cmp | Test | Bt) {
+                        Some(())
+                    } else {
+                        self.assign(0, result)
+                    }
                 }
                 _ => None,
             },
@@ -126,13 +143,15 @@ impl<B: Bus> Processor<'_, B> {
             Mnemonic::Xadd => compute(Mnemonic::Add, [old, new], width, &mut all.eflags)?,
             Mnemonic::Cmpxchg if matches!(target, Slot::Memory(_, Width(4 | 8))) => {
                 let is_equal = compute(Mnemonic::Cmp, [all.rax, old], width, &mut all.eflags)? == 0;
-                all.rax = if is_equal { all.rax } else { old };
-                return self.write(target, if is_equal { new } else { old });
+                let rax = if is_equal { all.rax } else { old };
+                self.write(target, if is_equal { new } else { old })?;
+                return self.write(Slot::Register(Register::RAX), rax);
             }
             Mnemonic::Cmpxchg => return None,
             _ => new,
         };
-        self.write(source, old).and_then(|()| self.write(target, new))
+        self.write(target, new)?;
+        if source == target { Some(()) } else { self.write(source, old) }
     }
 
     fn extend(&mut self, target: Slot, source: Slot) -> Option<()> {
@@ -152,19 +171,18 @@ impl<B: Bus> Processor<'_, B> {
     }
 
     fn value(&mut self, operand: u32) -> Option<u64> {
-        self.read(self.slot(operand)?)
+        self.slot(operand).and_then(|slot| self.read(slot))
     }
 
     fn assign(&mut self, operand: u32, value: u64) -> Option<()> {
-        self.write(self.slot(operand)?, value)
+        self.slot(operand).and_then(|slot| self.write(slot, value))
     }
 
-    fn address(&self, operand: u32) -> Option<u64> {
-        let mut registers = self.registers;
-        self.code.virtual_address(operand, 0, |register, _, _| registers.in_address(register))
+    fn address(&mut self, operand: u32) -> Option<u64> {
+        self.code.virtual_address(operand, 0, |register, _, _| self.registers.in_address(register))
     }
 
-    fn slot(&self, operand: u32) -> Option<Slot> {
+    fn slot(&mut self, operand: u32) -> Option<Slot> {
         use Register::{AH, BH, CH, DH};
         let (register, size) = (self.code.op_register(operand), self.code.memory_size().size());
         Some(match self.code.op_kind(operand) {

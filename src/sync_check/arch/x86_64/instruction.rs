@@ -1,6 +1,9 @@
 //! One instruction, and what it is about to do to memory.
 
-use iced_x86::{Code, Decoder, DecoderOptions, InstructionInfoFactory, Mnemonic, OpAccess};
+use iced_x86::{
+    Code, Decoder, DecoderOptions, InstructionInfoFactory, InstructionInfoOptions, Mnemonic,
+    OpAccess,
+};
 
 use super::registers::Registers;
 use crate::sync_check::arch::decoded::{Exclusive, Operand};
@@ -23,7 +26,8 @@ impl Instruction {
     /// Those in memory.
     pub fn operands(&self, mut registers: Registers) -> Vec<Operand> {
         let mut factory = InstructionInfoFactory::new();
-        let operands = factory.info(&self.0).used_memory().iter().filter_map(|used| {
+        let info = factory.info_options(&self.0, InstructionInfoOptions::NO_REGISTER_USAGE);
+        let operands = info.used_memory().iter().filter_map(|used| {
             let direction = match used.access() {
                 OpAccess::Read | OpAccess::CondRead => Direction::Read,
                 OpAccess::Write | OpAccess::CondWrite => Direction::Write,

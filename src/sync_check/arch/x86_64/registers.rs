@@ -14,7 +14,7 @@ const WORD: u64 = 8;
 const SYSCALL_LENGTH: u64 = 2;
 /// A function may keep data this far below the stack pointer.
 const RED_ZONE: u64 = 128;
-const NO_SYSCALL: u64 = u64::MAX;
+pub(super) const NO_SYSCALL: u64 = u64::MAX;
 /// Those of arithmetic that programs test, and that of direction.
 const FLAGS: u64 = 0xcc5;
 

@@ -1,10 +1,7 @@
-//! The machine as one task sees it: its memory, its place, and its entries in the trace.
+//! The machine as one task sees it: its place, and its entries in the trace.
 
-use std::ffi::{CStr, CString};
 use std::ops::Range;
 use std::time::Duration;
-
-use nix::libc::PATH_MAX;
 
 use super::clock::Instant;
 use super::journal::Surprise;
@@ -24,7 +21,8 @@ use crate::sync_check::model::library::Function;
 use crate::sync_check::model::program::Site;
 use crate::sync_check::model::resource::Resource;
 use crate::sync_check::model::trace::{Access, AccessKind, Direction, Event, Note, SyncObject};
-use crate::sync_check::symbols::stacks::{CodeMap, Symbols, Visible, Whereabouts};
+use crate::sync_check::symbols::code_map::CodeMap;
+use crate::sync_check::symbols::stacks::{Symbols, Visible, Whereabouts};
 
 pub struct Current<'a> {
     pub machine: &'a mut Machine,
@@ -151,19 +149,14 @@ impl Current<'_> {
         self.space().location(address).map_or(private, Lock::Word)
     }
 
-    /// Of the POSIX semaphore at `address`.
-    pub fn semaphore_value(&self, address: u64) -> Option<i32> {
-        self.read_bytes(address).ok().map(|word| i32::from_ne_bytes(word) & i32::MAX)
-    }
-
-    pub fn instruction(&mut self) -> nix::Result<Instruction> {
+    pub fn instruction(&self) -> nix::Result<Instruction> {
         let task = &self.machine.tasks[self.id];
         let address = task.thread().registers().instruction();
         if let Some(breakpoint) = self.space().breakpoints().at(address) {
             return Ok(breakpoint.instruction);
         }
         let read = || task.thread().mirror().instruction(address);
-        let known = self.machine.memory[task.space()].code_mut().instruction(address, read);
+        let known = self.space().code().instruction(address, read);
         known.or_else(read).ok_or(nix::Error::ESRCH)
     }
 
@@ -269,44 +262,5 @@ impl Current<'_> {
         let Some(notes) = self.machine.output.drain() else { return false };
         notes.into_iter().for_each(|note| self.note(note));
         true
-    }
-
-    /// Reads its memory, shared or not. Gives how many bytes could be read.
-    pub fn read_some(&self, address: u64, bytes: &mut [u8]) -> nix::Result<usize> {
-        let alias = self.space().reachable(address);
-        if alias == address {
-            self.task().thread().mirror().flush();
-        }
-        self.tracee().read_some(alias, bytes)
-    }
-
-    pub fn read_bytes<const N: usize>(&self, address: u64) -> nix::Result<[u8; N]> {
-        let mut bytes = [0; N];
-        (self.read_some(address, &mut bytes)? == N).then_some(bytes).ok_or(nix::Error::EFAULT)
-    }
-
-    pub fn read<const N: usize>(&self, address: u64) -> nix::Result<[u64; N]> {
-        self.task().thread().mirror().flush();
-        self.tracee().read_words(self.space().reachable(address))
-    }
-
-    pub fn text(&self, address: u64) -> Option<CString> {
-        let mut bytes = [0; PATH_MAX as usize];
-        let count = self.read_some(address, &mut bytes).ok()?;
-        CStr::from_bytes_until_nul(&bytes[..count]).ok().map(CStr::to_owned)
-    }
-
-    pub fn write_bytes(&self, address: u64, bytes: &[u8]) -> nix::Result<()> {
-        let alias = self.space().reachable(address);
-        if alias == address {
-            self.task().thread().mirror().forget();
-        }
-        self.tracee().write(alias, bytes)
-    }
-
-    /// A null address is left alone, as the kernel does with a result that is not asked for.
-    pub fn write<const N: usize>(&self, address: u64, words: [u64; N]) -> nix::Result<()> {
-        let bytes = words.map(u64::to_ne_bytes);
-        if address == 0 { Ok(()) } else { self.write_bytes(address, bytes.as_flattened()) }
     }
 }

@@ -13,6 +13,7 @@ use super::known_names::KnownNames;
 use super::leftovers::Leftovers;
 use super::locks::Locks;
 use super::memory::SharedMemory;
+use super::shared_copy::SharedCopy;
 use super::stored_pointers::StoredPointers;
 use super::tasks::Tasks;
 use super::timers::Timers;
@@ -36,6 +37,7 @@ pub struct Machine {
     pub symbols: Symbols,
     pub tasks: Tasks,
     pub memory: SharedMemory,
+    pub shared_copy: SharedCopy,
     pub locks: Locks,
     pub clock: Clock,
     pub timers: Timers,
@@ -64,6 +66,7 @@ impl Machine {
             symbols,
             tasks,
             memory,
+            shared_copy: SharedCopy::default(),
             locks,
             clock,
             output,

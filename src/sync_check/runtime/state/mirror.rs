@@ -9,7 +9,9 @@ use crate::os::tracing::tracee::Tracee;
 use crate::sync_check::arch::{Instruction, LONGEST_INSTRUCTION};
 
 /// No page is smaller.
-const LINE: usize = 1024;
+const LINE: usize = 4096;
+/// So that a thread that roams through much memory does not have it all copied.
+const MOST_LINES: usize = 128;
 
 pub struct Mirror {
     tracee: Tracee,
@@ -82,6 +84,9 @@ impl Mirror {
         address: u64,
         act: impl FnOnce(&mut Line, usize) -> Option<()>,
     ) -> Option<()> {
+        if self.lines.borrow().len() > MOST_LINES {
+            self.forget();
+        }
         let (offset, mut lines) = (address as usize % LINE, self.lines.borrow_mut());
         let line = match lines.entry(address - offset as u64) {
             Entry::Occupied(known) => known.into_mut(),

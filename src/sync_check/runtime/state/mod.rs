@@ -1,6 +1,7 @@
 //! All that a run remembers. Each file owns one part, and nothing else can change its fields.
 //!
-//! `machine` holds the parts together, and `current` is the machine as one task sees it.
+//! `machine` holds the parts together, and `current` is the machine as one task sees it, with
+//! its reads and writes in `task_memory`.
 
 pub mod breakpoints;
 pub mod buffers;
@@ -17,9 +18,11 @@ pub mod machine;
 pub mod memory;
 pub mod mirror;
 pub mod results;
+pub mod shared_copy;
 pub mod space;
 pub mod stored_pointers;
 pub mod task;
+mod task_memory;
 pub mod tasks;
 pub mod thread;
 pub mod timers;

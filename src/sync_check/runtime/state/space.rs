@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::breakpoints::Breakpoints;
 use crate::sync_check::arch::{page_size, remote_address};
 use crate::sync_check::model::ids::{Location, SiteId};
-use crate::sync_check::symbols::stacks::CodeMap;
+use crate::sync_check::symbols::code_map::CodeMap;
 
 /// Shared memory as the program sees it, with no permissions, and its alias.
 #[derive(Clone)]

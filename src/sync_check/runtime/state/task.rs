@@ -131,6 +131,10 @@ impl Task {
         }
     }
 
+    pub fn id(&self) -> TaskId {
+        self.id
+    }
+
     pub fn thread(&self) -> &Thread {
         &self.thread
     }

@@ -14,8 +14,10 @@ use crate::sync_check::model::ids::{ProcessId, TaskId};
 
 #[derive(Default)]
 pub struct Tasks {
-    living: BTreeMap<TaskId, Task>,
-    births: u32,
+    /// In order of birth.
+    living: Vec<Task>,
+    /// Of each that has been born, where it is among those. A step asks for its task very often.
+    places: Vec<Option<usize>>,
     /// Where the C library keeps the id of each thread, which is within its `pthread_t`.
     id_addresses: Vec<(ProcessId, u64, TaskId)>,
     /// Living or not, those that are not the first of their process.
@@ -49,25 +51,25 @@ impl Index<TaskId> for Tasks {
     type Output = Task;
 
     fn index(&self, id: TaskId) -> &Task {
-        &self.living[&id]
+        self.get(id).expect("the task lives")
     }
 }
 
 impl IndexMut<TaskId> for Tasks {
     fn index_mut(&mut self, id: TaskId) -> &mut Task {
-        self.living.get_mut(&id).expect("the task lives")
+        &mut self.living[self.places[id.0 as usize].expect("the task lives")]
     }
 }
 
 impl Tasks {
     pub fn add(&mut self, task: impl FnOnce(TaskId) -> Task) -> TaskId {
-        let id = TaskId(self.births);
+        let id = TaskId(self.births());
         let task = task(id);
         if task.thread().tracee() != self.leader(task.actor().process) {
             self.threads.insert(id, task.actor().process);
         }
-        self.living.insert(id, task);
-        self.births += 1;
+        self.places.push(Some(self.living.len()));
+        self.living.push(task);
         id
     }
 
@@ -88,24 +90,28 @@ impl Tasks {
         &self.threads
     }
 
-    pub fn remove(&mut self, is_gone: impl Fn(TaskId, &Task) -> bool) {
-        self.living.retain(|&id, task| !is_gone(id, task));
+    pub fn remove(&mut self, is_gone: impl Fn(&Task) -> bool) {
+        self.living.iter().for_each(|task| self.places[task.id().0 as usize] = None);
+        self.living.retain(|task| !is_gone(task));
+        for (place, task) in self.living.iter().enumerate() {
+            self.places[task.id().0 as usize] = Some(place);
+        }
     }
 
     pub fn get(&self, id: TaskId) -> Option<&Task> {
-        self.living.get(&id)
+        self.living.get((*self.places.get(id.0 as usize)?)?)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (TaskId, &Task)> {
-        self.living.iter().map(|(&id, task)| (id, task))
+        self.living.iter().map(|task| (task.id(), task))
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Task> {
-        self.living.values()
+        self.living.iter()
     }
 
     pub fn ids(&self) -> Vec<TaskId> {
-        self.living.keys().copied().collect()
+        self.living.iter().map(Task::id).collect()
     }
 
     pub fn of(&self, process: ProcessId) -> impl Iterator<Item = TaskId> {
@@ -117,7 +123,7 @@ impl Tasks {
     }
 
     pub fn births(&self) -> u32 {
-        self.births
+        self.places.len() as u32
     }
 
     pub fn steps(&self) -> u64 {
@@ -144,7 +150,7 @@ impl Tasks {
 
     pub fn end_process(&mut self, process: ProcessId, status: ExitStatus) {
         self.processes[process.index()].status = Some(status);
-        self.remove(|_, task| task.actor().process == process);
+        self.remove(|task| task.actor().process == process);
     }
 
     pub fn note_stopped(&mut self, process: ProcessId) {
@@ -222,14 +228,14 @@ impl Tasks {
 
     /// Something has changed, other than a lock's being taken or dropped, so any loop may end.
     pub fn note_progress(&mut self) {
-        self.living.values_mut().for_each(|task| task.looping_mut().forget());
+        self.living.iter_mut().for_each(|task| task.looping_mut().forget());
     }
 
     /// What one thread does may end another's loop.
     pub fn rouse_spinning_siblings(&mut self, id: TaskId) {
         let spins = |task: &Task| task.state() == State::Spinning;
         let process = self.get(id).filter(|task| !spins(task)).map(|task| task.actor().process);
-        let siblings = self.living.values_mut().filter(|it| Some(it.actor().process) == process);
+        let siblings = self.living.iter_mut().filter(|it| Some(it.actor().process) == process);
         siblings.filter(|it| spins(it)).for_each(|it| it.set_state(State::Ready(Next::Respin)));
     }
 

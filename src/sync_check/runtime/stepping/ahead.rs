@@ -5,7 +5,6 @@ use crate::os::tracing::tracer::Stop;
 use crate::sync_check::arch::emulation::Bus;
 use crate::sync_check::arch::{RUNS_AHEAD, Sysno};
 use crate::sync_check::runtime::state::current::Current;
-use crate::sync_check::runtime::state::machine::Machine;
 use crate::sync_check::runtime::state::mirror::Mirror;
 use crate::sync_check::runtime::state::space::Space;
 
@@ -33,33 +32,29 @@ pub fn run_ahead(current: &mut Current<'_>) -> nix::Result<Option<Reached>> {
         return Ok(None);
     }
     let has_met_breakpoint = current.task().has_met_breakpoint(registers.instruction());
-    let Machine { tasks, memory, .. } = &mut *current.machine;
-    let (space, mirror) =
-        (&mut memory[tasks[current.id].space()], tasks[current.id].thread().mirror());
+    let (space, mirror) = (current.space(), current.task().thread().mirror());
     let (mut bus, mut reached) = (PrivateBus { space, mirror, forbidden: None }, None);
     for count in 0..MOST_INSTRUCTIONS {
         let address = registers.instruction();
-        let breakpoint = bus.space.breakpoints().at(address);
+        let breakpoint = space.breakpoints().at(address);
         if breakpoint.is_some() && !(count == 0 && has_met_breakpoint) {
             (registers, reached) = (registers.without_syscall(), Some(Reached::Breakpoint));
             break;
         }
         let read = || mirror.instruction(address);
         let covered = breakpoint.map(|it| it.instruction);
-        let Some(instruction) = covered.or_else(|| bus.space.code_mut().instruction(address, read))
-        else {
+        let Some(instruction) = covered.or_else(|| space.code().instruction(address, read)) else {
             break;
         };
         if instruction.is_syscall() && is_answered_by_us(registers.entering_syscall().syscall()) {
             (registers, reached) = (registers.entering_syscall(), Some(Reached::Syscall));
             break;
         }
-        let Some(after) = instruction.emulate(registers, &mut bus) else {
+        if instruction.emulate(&mut registers, &mut bus).is_none() {
             (registers, reached) =
                 (registers.without_syscall(), bus.forbidden.map(Reached::Access));
             break;
-        };
-        registers = after;
+        }
     }
     if registers.instruction() != current.registers().instruction() {
         current.task_mut().leave_breakpoint();
@@ -79,7 +74,7 @@ fn is_answered_by_us(syscall: Option<Sysno>) -> bool {
 }
 
 struct PrivateBus<'a> {
-    space: &'a mut Space,
+    space: &'a Space,
     mirror: &'a Mirror,
     /// The shared address at which an instruction was turned back.
     forbidden: Option<u64>,

@@ -111,7 +111,7 @@ pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<Proc
 /// The task has replaced its program, and is now its process's only thread, with the id `tracee`.
 pub fn exec(current: &mut Current<'_>, tracee: Tracee) -> nix::Result<()> {
     let (id, process) = (current.id, current.process());
-    current.machine.tasks.remove(|other, task| other != id && task.actor().process == process);
+    current.machine.tasks.remove(|task| task.id() != id && task.actor().process == process);
     leave_program(current);
     current.machine.timers.remove(process, |timer| matches!(timer, TimerId::Posix(_)));
     let space = current.machine.memory.add_space(Space::default());
@@ -194,7 +194,7 @@ pub fn death(dead: &mut Current<'_>, status: ExitStatus) {
             })
         });
     }
-    dead.machine.tasks.remove(|other, _| other == id);
+    dead.machine.tasks.remove(|task| task.id() == id);
     dead.machine.tasks.note_progress();
     dead.machine.tasks.stir(Stirred::Signals);
 }

@@ -2,7 +2,7 @@
 //!
 //! | Part | Job |
 //! |---|---|
-//! | `aliasing`, `access`, `exclusive` | Forbids shared memory, and lets one access through |
+//! | `aliasing`, `access`, `exclusive`, `recording` | Forbids shared memory, lets one access through, and records it |
 //! | `naming`, `pointers` | What the program calls that memory, and the addresses that it keeps there |
 //! | `calls`, `patching` | Catches calls of the C library, with breakpoints |
 //! | `ahead`, `spin` | Gets to the next step: in the tracer, or on the processor |
@@ -17,5 +17,6 @@ pub mod life;
 mod naming;
 pub mod patching;
 pub mod pointers;
+mod recording;
 pub mod spin;
 pub mod waking;

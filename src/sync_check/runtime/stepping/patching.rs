@@ -2,7 +2,6 @@
 
 use super::exclusive;
 use crate::os::tracing::tracer::Stop;
-use crate::sync_check::arch::emulation::Bus;
 use crate::sync_check::arch::{BREAKPOINT, Exclusive};
 use crate::sync_check::model::library::Function;
 use crate::sync_check::runtime::state::breakpoints::Breakpoint;
@@ -46,13 +45,12 @@ pub fn step_over(current: &mut Current<'_>) -> nix::Result<Option<Stop>> {
         return Ok(None);
     };
     let Breakpoint { instruction, .. } = breakpoint;
-    if instruction.exclusive() == Some(Exclusive::Load) {
-        let is_private = !exclusive::touches_shared_memory(current, &instruction);
-        if is_private && exclusive::perform(current)? {
-            return Ok(None);
-        }
-    } else if let Some(after) = instruction.emulate(registers, &mut Unshared(current)) {
-        current.thread().set_registers(after);
+    let is_done = current.shared_operands(&instruction).is_empty()
+        && match instruction.exclusive() {
+            Some(Exclusive::Load) => exclusive::perform(current)?,
+            _ => current.emulate(&instruction),
+        };
+    if is_done {
         return Ok(None);
     }
     lifted(current, |current| {
@@ -68,19 +66,4 @@ fn patch<const N: usize>(
 ) -> nix::Result<[u8; N]> {
     current.task().thread().mirror().forget();
     current.tracee().patch_code(address, code)
-}
-
-/// A task's private memory as it really is, since other threads may have changed it.
-struct Unshared<'a, 'machine>(&'a Current<'machine>);
-
-impl Bus for Unshared<'_, '_> {
-    fn load(&mut self, address: u64, bytes: &mut [u8]) -> Option<()> {
-        let is_private = self.0.space().mapping(address).is_none();
-        (is_private && self.0.read_some(address, bytes) == Ok(bytes.len())).then_some(())
-    }
-
-    fn store(&mut self, address: u64, bytes: &[u8]) -> Option<()> {
-        let is_private = self.0.space().mapping(address).is_none();
-        (is_private && self.0.write_bytes(address, bytes).is_ok()).then_some(())
-    }
 }

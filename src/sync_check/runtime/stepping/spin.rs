@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 use nix::libc::{PR_SET_TSC, PR_TSC_ENABLE, PR_TSC_SIGSEGV, SIGTRAP};
 
-use super::exclusive;
 use crate::os::process::cpu_time;
 use crate::os::signals;
 use crate::os::tracing::tracer::Stop;
@@ -170,8 +169,8 @@ fn walk_lap(
         let mut is_done = false;
         if let Some(half) = instruction.exclusive() {
             is_done = (half == Exclusive::Load || *has_loaded)
-                && !exclusive::touches_shared_memory(current, &instruction)
-                && exclusive::emulate(current)?;
+                && current.shared_operands(&instruction).is_empty()
+                && current.emulate(&instruction);
             *has_loaded = is_done && half == Exclusive::Load;
         }
         let (thread, tracer) = current.thread_and_tracer();
