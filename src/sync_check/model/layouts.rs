@@ -151,3 +151,30 @@ impl Pointer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `struct { int count; struct { int size; } hands[2]; }`
+    fn table(first: &str) -> Rc<Shape> {
+        let shape = |size, kind| Rc::new(Shape { size, kind });
+        let member = |name: &str, offset, shape| Member { name: name.to_owned(), offset, shape };
+        let int = shape(4, ShapeKind::Opaque);
+        let hand = shape(4, ShapeKind::Struct(vec![member("size", 0, Rc::clone(&int))]));
+        let hands = member("hands", 4, shape(8, ShapeKind::Array(hand)));
+        shape(12, ShapeKind::Struct(vec![member(first, 0, int), hands]))
+    }
+
+    #[test]
+    fn a_field_is_named_by_a_pointer_or_by_the_only_struct_of_its_size() {
+        let behind = |offset| Field::behind("it", &table("count"), offset).unwrap().path;
+        assert_eq!([3, 8, 12].map(behind), ["it->count", "it->hands[1].size", "it[1].count"]);
+        let mut layouts = Layouts::default();
+        layouts.learn(vec![table("count"), table("count")]);
+        assert_eq!(layouts.field(12, 4).unwrap().path, "hands[0].size");
+        assert!(layouts.field(16, 4).is_none() && layouts.field(12, 12).is_none());
+        layouts.learn(vec![table("turn")]);
+        assert!(layouts.field(12, 4).is_none());
+    }
+}

@@ -9,3 +9,5 @@ mod lap;
 pub mod platform;
 pub mod registers;
 pub mod routine;
+#[cfg(test)]
+mod tests;

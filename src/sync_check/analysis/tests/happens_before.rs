@@ -2,7 +2,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use proptest::prelude::*;
 
-use super::happens_before::races;
+use crate::sync_check::analysis::happens_before::races;
 use crate::sync_check::model::ids::*;
 use crate::sync_check::model::trace::AccessKind::{Atomic, Plain, Primitive, Setup};
 use crate::sync_check::model::trace::Direction::{Read, Update, Write};

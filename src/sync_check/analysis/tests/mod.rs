@@ -1,0 +1,5 @@
+mod causes;
+mod crossings;
+mod findings;
+mod happens_before;
+mod script;
