@@ -112,7 +112,7 @@ impl Check<'_> {
             None => 0,
         };
         let (injection, mut longest) = (settings.injection.map(|it| (it, spread)), None);
-        let left = settings.runs - self.verdict.coverage.runs;
+        let left = settings.runs - self.verdict.runs();
         for index in 0..if settings.all { left.min(DEFAULT_RUNS) } else { left } {
             // A fault that is found within a limit is found again without one, as by `--runs 1`.
             let most_steps = match longest {
@@ -140,11 +140,8 @@ impl Check<'_> {
         let (settings, mut longest) = (self.settings, None);
         let (mut search, mut wrong) = (Search::new(settings.injection), BTreeSet::new());
         let with_output = settings.same_output || settings.judge.is_some();
-        while !search.is_exhausted()
-            && self.verdict.coverage.runs < settings.runs
-            && !self.is_over()
-        {
-            let is_first = self.verdict.coverage.runs == 0;
+        while !search.is_exhausted() && self.verdict.runs() < settings.runs && !self.is_over() {
+            let is_first = self.verdict.runs() == 0;
             let most_steps = if is_first {
                 u64::MAX
             } else {
@@ -171,11 +168,8 @@ impl Check<'_> {
             if begins_again {
                 search = Search::new(settings.injection);
             }
-            self.verdict.coverage.reach = Some(search.reach());
             self.take(case, true)?;
-            if begins_again {
-                self.verdict.coverage.abandoned = self.verdict.coverage.runs;
-            }
+            self.verdict.note_search(search.reach(), begins_again);
         }
         // What is left of the time is better spent on chance than on nothing.
         let is_lost =
@@ -185,7 +179,7 @@ impl Check<'_> {
 
     fn terms(&self, seed: u64) -> Terms {
         let (&Settings { time, runs, log, .. }, is_first) =
-            (self.settings, self.verdict.coverage.runs == 0);
+            (self.settings, self.verdict.runs() == 0);
         let share = if is_first && runs > 1 { time.mul_f64(FIRST_RUN_SHARE) } else { time };
         let sight = if is_first || log { Sight::Close } else { Sight::Plain };
         let until = time.min(self.runner.elapsed() + share);
@@ -197,9 +191,9 @@ impl Check<'_> {
         terms: Terms,
         new_scheduler: impl FnMut() -> S,
     ) -> Result<(Case, S), Error> {
-        let (settings, Verdict { printer, coverage, .. }) = (self.settings, &mut self.verdict);
+        let (settings, runs) = (self.settings, self.verdict.runs());
         let (mut case, scheduler) = self.runner.run(terms, new_scheduler, |elapsed| {
-            printer.show_progress(progress(settings, coverage.runs, elapsed))
+            self.verdict.show_progress(progress(settings, runs, elapsed))
         })?;
         if settings.runs > 1 && self.true_alarms < MOST_TRUE_ALARMS && is_suspect(&case) {
             if is_false_alarm(&mut self.runner, terms, &case)? {
@@ -221,7 +215,7 @@ impl Check<'_> {
     }
 
     fn is_over(&self) -> bool {
-        self.runner.elapsed() >= self.settings.time || self.verdict.to_watch.is_some()
+        self.runner.elapsed() >= self.settings.time || self.verdict.has_fault_to_watch()
     }
 }
 

@@ -19,8 +19,8 @@
 //! | `watch` | `--watch`: the keyboard as one more scheduler |
 //!
 //! To add a system call, give it a line in the `decode` of its family's file in `runtime/syscall/`,
-//! and say in that file's `enter` and `leave` what it does. A new family is one more file there,
-//! and one more line in `FAMILIES` in `runtime/syscall/mod.rs`.
+//! and say there what it does (`enter`, `leave`) and what it conflicts with (`mark`). A new family
+//! is one more file there, and one more line in `FAMILIES` in `runtime/syscall/mod.rs`.
 
 mod analysis;
 mod arch;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::analysis::findings::{Findings, Found};
 use super::analysis::warnings::Warnings;
 use super::inquiry::{Inquiry, Outcome, at_a_glance};
-use super::model::coverage::Coverage;
+use super::model::coverage::{Coverage, Reach};
 use super::model::evidence::{Case, Evidence};
 use super::model::fault::{Fault, Repeat, Repetition, Symptom};
 use super::model::kind::Kind;
@@ -19,6 +19,7 @@ use super::report::{Report, coverage};
 use super::runner::Runner;
 use super::settings::Settings;
 use crate::error::Error;
+use crate::progress::Progress;
 use crate::text::{escaped, printable};
 
 /// All inquiries together take this share of the time, and each takes this share of what is left.
@@ -30,10 +31,10 @@ const MOST_WARNINGS: usize = 12;
 
 pub struct Verdict<'a> {
     settings: &'a Settings,
-    pub printer: Printer<'a>,
-    pub coverage: Coverage,
+    printer: Printer<'a>,
+    coverage: Coverage,
     /// With `--watch`, the first fault.
-    pub to_watch: Option<(Case, Fault, Repeat)>,
+    to_watch: Option<(Case, Fault, Repeat)>,
     findings: Findings<'a>,
     time_for_inquiries: Duration,
     /// The latest run with no fault in which the first process has succeeded.
@@ -70,6 +71,31 @@ impl<'a> Verdict<'a> {
             warnings: Vec::new(),
             tentative: BTreeMap::new(),
             explained: Vec::new(),
+        }
+    }
+
+    pub fn runs(&self) -> u64 {
+        self.coverage.runs
+    }
+
+    /// `--watch` needs no more runs.
+    pub fn has_fault_to_watch(&self) -> bool {
+        self.to_watch.is_some()
+    }
+
+    pub fn into_fault_to_watch(self) -> Option<(Case, Fault, Repeat)> {
+        self.to_watch
+    }
+
+    pub fn show_progress(&mut self, progress: Progress) {
+        self.printer.show_progress(progress);
+    }
+
+    /// After each run of a search. If that begins again, its runs so far count for no order.
+    pub fn note_search(&mut self, reach: Reach, begins_again: bool) {
+        self.coverage.reach = Some(reach);
+        if begins_again {
+            self.coverage.abandoned = self.coverage.runs;
         }
     }
 

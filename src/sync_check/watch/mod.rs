@@ -51,13 +51,12 @@ pub fn watch(settings: &Settings) -> Result<(), Error> {
         )));
     }
     let input = Input::open(settings.input.as_deref())?;
-    examine_and(settings, &input, |mut runner, mut verdict| {
-        let lead = verdict.to_watch.take().map(|(case, fault, repeat)| {
+    examine_and(settings, &input, |mut runner, verdict| {
+        let runs = verdict.runs();
+        // That takes its progress bar away.
+        let lead = verdict.into_fault_to_watch().map(|(case, fault, repeat)| {
             Lead::new(settings, runner.evidence(&case), &fault, &repeat)
         });
-        let runs = verdict.coverage.runs;
-        // That takes its progress bar away.
-        drop(verdict);
         let session = RefCell::new(Session::open(settings, lead.as_ref(), runs)?);
         let watched = run_again_and_again(&mut runner, &session, terms(settings, lead.as_ref()));
         let (recap, has_fault) = session.into_inner().close();
