@@ -5,9 +5,10 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::time::Duration;
 
-use nix::libc::{FIONREAD, O_NONBLOCK, S_IRUSR, S_IWUSR};
+use nix::libc::{FIONREAD, O_NONBLOCK, S_IRUSR, S_IWUSR, SIGKILL};
 use nix::unistd::Pid;
-use procfs::process::{MemoryMap, ProcState, Process, Status};
+use procfs::process::{MemoryMap, ProcState, Process, Stat, StatFlags, Status};
+use procfs::{ProcError, ProcResult};
 
 /// `None` if it is gone. A thread's id gives that thread's.
 pub fn status(pid: Pid) -> Option<Status> {
@@ -19,12 +20,23 @@ pub fn kernel_state(pid: Pid) -> Option<ProcState> {
     Process::new(pid.as_raw()).and_then(|process| process.stat()?.state()).ok()
 }
 
+/// The thread has been killed, is on its way out, or is gone.
+pub fn is_dying(thread: Pid) -> bool {
+    let leaving = StatFlags::PF_SIGNALED | StatFlags::PF_EXITING;
+    match thread_stat(thread) {
+        Ok(it) => it.flags & leaving.bits() != 0 || it.signal & 1 << (SIGKILL - 1) != 0,
+        Err(cause) => matches!(cause, ProcError::NotFound(_)),
+    }
+}
+
 /// That of one thread.
 pub fn cpu_time(thread: Pid) -> Duration {
-    let id = thread.as_raw();
-    let stat = Process::new(id).and_then(|process| process.task_from_tid(id)?.stat());
-    let ticks = stat.map_or(0, |stat| stat.utime + stat.stime);
+    let ticks = thread_stat(thread).map_or(0, |stat| stat.utime + stat.stime);
     Duration::from_millis(ticks * 1000 / procfs::ticks_per_second())
+}
+
+fn thread_stat(thread: Pid) -> ProcResult<Stat> {
+    Process::new(thread.as_raw())?.task_from_tid(thread.as_raw())?.stat()
 }
 
 /// Empty if it is gone.

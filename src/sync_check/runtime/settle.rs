@@ -1,6 +1,7 @@
 //! After a step, finds out whom it has woken, signalled or killed. The kernel marks a thread as
 //! runnable before the waker's call returns, so the answer never depends on timing.
 
+use nix::errno::Errno;
 use nix::libc;
 
 use super::state::current::Current;
@@ -9,6 +10,7 @@ use super::state::task::{Next, State};
 use super::state::tasks::Stirred;
 use super::stepping::{life, waking};
 use super::syscall::dispatch::Syscalls;
+use crate::os::process::is_dying;
 use crate::sync_check::model::trace::{Note, SyncObject};
 
 /// It stops short where a futex has to choose among its waiters.
@@ -16,11 +18,37 @@ pub fn settle(machine: &mut Machine, syscalls: &mut Syscalls) {
     while waking::pay_undisputed(machine)
         && let Some(stirred) = machine.tasks.take_stirred()
     {
+        // A death may end a wait, which must then find it in the trace.
+        while stirred == Stirred::Signals && take_in_deaths(machine) {}
         for id in machine.tasks.ids() {
             life::attend(machine, id, |current| look_at(current, syscalls, stirred));
         }
         // A call that still waits may have got a part of its data.
         machine.shared_copy.forget();
+    }
+}
+
+/// True if there was one.
+fn take_in_deaths(machine: &mut Machine) -> bool {
+    let living = machine.tasks.count();
+    for id in machine.tasks.ids() {
+        life::attend(machine, id, |current| {
+            if is_doomed(current) {
+                life::await_death(current);
+            }
+            Ok(())
+        });
+    }
+    machine.tasks.count() < living
+}
+
+fn is_doomed(current: &mut Current<'_>) -> bool {
+    let tracee = current.tracee();
+    match current.task().state() {
+        State::Retired => !current.has_siblings(),
+        State::InKernel => !current.machine.tracer.is_at_rest(tracee) && is_dying(tracee.0),
+        // Nothing else takes a thread out of its stop.
+        _ => tracee.blocked_signals() == Err(Errno::ESRCH),
     }
 }
 
@@ -38,10 +66,8 @@ fn look_at(
                 current.machine.tasks.stir(Stirred::Waits);
             }
         }
-        State::InKernel => {}
+        State::InKernel | State::Retired => {}
         _ if stirred != Stirred::Signals => {}
-        State::Retired if !current.has_siblings() => life::await_death(current),
-        State::Retired => {}
         State::Stopped if tracee.pending_signals()?.contains(libc::SIGCONT) => {
             current.hold_before(Next::Run(0));
             current.acquire([SyncObject::Signal(process, libc::SIGCONT)]);

@@ -24,24 +24,28 @@ struct Stretch {
     /// `None` for code that was made at run time.
     start: Option<CodeAddress>,
     /// Shared with the copies that `fork` makes, so that each child need not decode the same.
-    instructions: Rc<RefCell<FxHashMap<u64, Instruction>>>,
+    /// `None` if the code may change.
+    instructions: Option<Rc<RefCell<FxHashMap<u64, Instruction>>>>,
 }
 
 impl CodeMap {
-    pub(super) fn new(code: impl Iterator<Item = (Range<u64>, Option<CodeAddress>)>) -> Self {
-        let stretch =
-            |(addresses, start)| Stretch { addresses, start, instructions: Rc::default() };
-        Self(code.map(stretch).collect())
+    pub(super) fn add(
+        &mut self,
+        addresses: Range<u64>,
+        start: Option<CodeAddress>,
+        is_writable: bool,
+    ) {
+        let instructions = (start.is_some() && !is_writable).then(Rc::default);
+        self.0.push(Stretch { addresses, start, instructions });
     }
 
-    /// `None` for code that was made at run time, and so may change.
+    /// `None` for code that may change.
     pub fn instruction(
         &self,
         address: u64,
         read: impl FnOnce() -> Option<Instruction>,
     ) -> Option<Instruction> {
-        let stretch = self.stretch(address).filter(|it| it.start.is_some())?;
-        let mut known = stretch.instructions.borrow_mut();
+        let mut known = self.stretch(address)?.instructions.as_ref()?.borrow_mut();
         known.get(&address).copied().or_else(|| read().inspect(|&it| _ = known.insert(address, it)))
     }
 
@@ -85,10 +89,16 @@ mod tests {
     #[test]
     fn a_forked_copy_knows_the_same_instructions_until_its_own_code_changes() {
         let start = Some(CodeAddress { image: 0, address: 0 });
-        let parent = CodeMap::new([(100..200, start), (200..300, None)].into_iter());
+        let mut parent = CodeMap::default();
+        parent.add(100..200, start, false);
+        parent.add(200..300, None, false);
+        parent.add(300..400, start, true);
         let (mut child, read) =
             (parent.clone(), || Some(Instruction::decode(&[0; LONGEST_INSTRUCTION], 0)));
-        assert!(child.instruction(150, read).is_some() && child.instruction(250, read).is_none());
+        assert_eq!(
+            [150, 250, 350].map(|it| child.instruction(it, read).is_some()),
+            [true, false, false]
+        );
         child.forget(&(199..200));
         assert!(child.instruction(150, read).is_none());
         assert!(parent.instruction(150, || None).is_some());

@@ -262,9 +262,15 @@ impl Symbols {
     }
 
     fn read_map(&mut self, thread: Pid, map: &mut CodeMap) {
-        let all = memory_maps(thread).into_iter();
-        let code = all.filter(|mapping| mapping.perms.contains(MMPermissions::EXECUTE));
-        *map = CodeMap::new(code.map(|it| (it.address.0..it.address.1, self.start_of(&it))));
+        *map = CodeMap::default();
+        for it in memory_maps(thread).iter().filter(|it| it.perms.contains(MMPermissions::EXECUTE))
+        {
+            map.add(
+                it.address.0..it.address.1,
+                self.start_of(it),
+                it.perms.contains(MMPermissions::WRITE),
+            );
+        }
     }
 
     fn start_of(&mut self, mapping: &MemoryMap) -> Option<CodeAddress> {

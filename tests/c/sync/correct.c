@@ -112,6 +112,39 @@ static void other_ways_to_write(void) {
     WAIT_FOR_ALL
 }
 
+static void *play_and_leave(void *card) {
+    *(int *)card = 1;
+    return NULL;
+}
+
+static void *play_and_exit(void *card) {
+    play_and_leave(card);
+    exit(0);
+}
+
+// None of these children ends in a step of its first thread, and yet each ends before its wait does.
+static void ends_by_other_hands(void) {
+    int *card, ready[2];
+    SHARED(card);
+    assert(pipe(ready) == 0);
+    for (int round = 0; round < 24; round++) {
+        pthread_t thread;
+        *card = 0;
+        IN_CHILD {
+            if (round % 3 < 2) pthread_create(&thread, NULL, round % 3 ? play_and_exit : play_and_leave, card);
+            if (round % 3 == 0) pthread_exit(NULL);
+            if (round % 3 == 2) {
+                pid_t victim = getpid();
+                IN_CHILD assert(read(ready[0], &round, 1) == 1 && kill(victim, SIGKILL) == 0);
+                assert(write(ready[1], "", 1) == 1);
+                *card = 1;
+            }
+            pause();
+        }
+        assert(wait(NULL) > 0 && *card <= 1);
+    }
+}
+
 static void shared_memory_in_system_calls(void) {
     struct { int ends[2], status; char text[2][4]; struct timespec nap; } *table;
     SHARED(table);
@@ -318,6 +351,7 @@ int main(int argc, char **argv) {
         PROGRAM(other_ways_to_start), PROGRAM(robust_mutex), PROGRAM(undo_at_exit), PROGRAM(timeouts),
         PROGRAM(generous_timeout), PROGRAM(watching_the_clock), PROGRAM(polling_until_an_alarm),
         PROGRAM(counting_processor_time), PROGRAM(other_ways_to_write),
+        PROGRAM(ends_by_other_hands),
         PROGRAM(long_loops), PROGRAM(parent_leaves_first), PROGRAM(more_than_a_pipe_holds),
         PROGRAM(buffer_that_is_not_flushed_twice), PROGRAM(ending_the_children), {0}}, argv[argc - 1]);
 }

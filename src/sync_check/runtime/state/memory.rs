@@ -55,6 +55,11 @@ impl SharedMemory {
         self.memories[memory.0 as usize].1.inode
     }
 
+    /// Then a process outside the run may have it too.
+    pub fn has_a_name(&self, memory: MemoryId) -> bool {
+        !matches!(self.memories[memory.0 as usize].1.backing, Backing::Anonymous)
+    }
+
     pub fn count(&self) -> usize {
         self.memories.len()
     }

@@ -7,6 +7,7 @@ use super::{aliasing, exclusive, naming};
 use crate::os::tracing::tracer::Stop;
 use crate::sync_check::arch::{Exclusive, Instruction, Operand};
 use crate::sync_check::model::fact::Fact;
+use crate::sync_check::model::ids::Location;
 use crate::sync_check::model::trace::Direction;
 use crate::sync_check::runtime::state::current::Current;
 use crate::sync_check::runtime::state::task::Next;
@@ -55,6 +56,11 @@ pub fn perform(current: &mut Current<'_>, address: u64) -> nix::Result<Option<St
         return Ok(None);
     }
 
+    // An update of a stale copy would undo what a process outside the run has done since.
+    let is_named = |at: Location| current.machine.memory.has_a_name(at.memory);
+    if instruction.is_locked() && current.space().location(address).is_some_and(is_named) {
+        current.machine.shared_copy.forget();
+    }
     let operands = current.shared_operands(&instruction);
     let main = operands.iter().find(|it| it.direction != Direction::Read).or(operands.first());
     let before = main.and_then(|it| contents(current, it));
