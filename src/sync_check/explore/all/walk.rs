@@ -330,10 +330,12 @@ impl Scheduler for Walk {
 }
 
 fn signature(enabled: &Enabled) -> u64 {
+    // One that has been stopped in a loop of its own may stand anywhere in that.
+    let look = |it: &Step| (it.operation.action != Action::RunOn).then_some(it.insight.look);
     let steps = enabled
         .steps
         .iter()
-        .map(|it| (it.task, it.insight.look, it.insight.gate.map(|gate| gate.is_open)));
+        .map(|it| (it.task, look(it), it.insight.gate.map(|gate| gate.is_open)));
     BuildHasherDefault::<DefaultHasher>::default()
         .hash_one((Vec::from_iter(steps), &enabled.waiters))
 }
