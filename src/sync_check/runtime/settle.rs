@@ -15,6 +15,7 @@ use crate::sync_check::model::trace::{Note, SyncObject};
 
 /// It stops short where a futex has to choose among its waiters.
 pub fn settle(machine: &mut Machine, syscalls: &mut Syscalls) {
+    machine.tasks.kill_the_condemned();
     while waking::pay_undisputed(machine)
         && let Some(stirred) = machine.tasks.take_stirred()
     {

@@ -43,6 +43,15 @@ fn an_order_that_does_not_fit_is_an_error_with_its_step() {
     assert_eq!(check(&format!("--order 1 {program}")).1["endings"]["exit status 0"], 1);
 }
 
+#[test]
+fn a_killed_child_is_dead_only_when_its_killers_step_is_over() {
+    let program = build("tests/c/sync/kill-and-wait.c", "-g");
+    for target in ["", "group"].repeat(4) {
+        let (faults, _) = check(&format!("--runs 1 --judge false {program} {target}"));
+        assert_eq!([&faults[0]["kind"], &faults[0]["order"]], ["wrong-result", "1x2,0x5"]);
+    }
+}
+
 /// Users keep seeds. Each of these is from the first release that had them.
 #[test]
 fn a_released_seed_keeps_its_order() {

@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use nix::libc::SIGKILL;
 use nix::unistd::Pid;
 
 use super::leftovers::Inode;
@@ -24,6 +25,8 @@ pub struct Tasks {
     threads: BTreeMap<TaskId, ProcessId>,
     steps: u64,
     processes: Vec<Process>,
+    /// Those that are to get SIGKILL when the step is over.
+    condemned: Vec<ProcessId>,
     stirred: Option<Stirred>,
     stirs: u64,
 }
@@ -151,6 +154,16 @@ impl Tasks {
     pub fn end_process(&mut self, process: ProcessId, status: ExitStatus) {
         self.processes[process.index()].status = Some(status);
         self.remove(|task| task.actor().process == process);
+    }
+
+    pub fn condemn(&mut self, process: ProcessId) {
+        self.condemned.push(process);
+    }
+
+    pub fn kill_the_condemned(&mut self) {
+        std::mem::take(&mut self.condemned)
+            .into_iter()
+            .for_each(|it| self.leader(it).signal(SIGKILL));
     }
 
     pub fn note_stopped(&mut self, process: ProcessId) {

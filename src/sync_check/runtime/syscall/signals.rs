@@ -1,6 +1,7 @@
 //! Sending signals and waiting for them. None may reach a process outside the run.
 
-use nix::libc::{ESRCH, SIG_IGN};
+use nix::libc::{ESRCH, SIG_IGN, SIGKILL};
+use nix::unistd::getpgid;
 
 use super::call::prelude::*;
 use crate::os::tracing::tracee::Signals as SignalSet;
@@ -138,6 +139,8 @@ impl Syscall for Signals {
                     if named.is_none() {
                         current.machine.journal.add_caveat(Caveat::DroppedSignal);
                     }
+                } else if !victims(current, target, signal).is_empty() {
+                    request.set(index, 0);
                 }
                 targets.iter().for_each(|&target| current.tell(Fact::Sends { signal, target }));
                 current.release(targets.into_iter().map(|target| Signal(target, signal)));
@@ -162,6 +165,11 @@ impl Syscall for Signals {
                 .and_then(|it| current.machine.timers.with_overruns(process, it))
         {
             current.write(*info, head)?;
+        }
+        if let (&Self::Send { target, signal, .. }, 0) = (&*self, exit.result) {
+            victims(current, target, signal)
+                .into_iter()
+                .for_each(|it| current.machine.tasks.condemn(it));
         }
         current.acquire(match *self {
             Self::Send { target, .. } if exit.failed_with(ESRCH) => {
@@ -196,4 +204,19 @@ impl Signals {
         };
         Some(awaited & tracee.pending_signals().ok()?.0)
     }
+}
+
+/// Those that SIGKILL would end while its sender runs on, so that its SIGCHLD could come at any
+/// instruction. We kill them ourselves, when the step is over.
+fn victims(current: &Current<'_>, target: i32, signal: i32) -> Vec<ProcessId> {
+    let tasks = &current.machine.tasks;
+    let is_hit = |&process: &ProcessId| match target {
+        ..-1 => getpgid(Some(tasks.leader(process).0))
+            .is_ok_and(|it| it.as_raw() == target.wrapping_neg()),
+        _ => tasks.process_by_pid(target) == Some(process),
+    };
+    let hit = Vec::from_iter(
+        tasks.living_processes().into_iter().filter(|it| signal == SIGKILL && is_hit(it)),
+    );
+    if hit.contains(&current.process()) { Vec::new() } else { hit }
 }
