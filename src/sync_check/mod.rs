@@ -12,15 +12,17 @@
 //! | `report` | From faults to words, as text or JSON |
 //! | `symbols` | From addresses to lines, names and types |
 //! | `arch` | All that depends on the processor |
-//! | `run`, `runner`, `check` | One run; its making; and the loop over the runs |
+//! | `settings`, `input` | What the user has asked for; the program's stdin |
+//! | `run`, `runner`, `check` | One run; the input and time that it gets; the loop over the runs |
 //! | `each`, `judge` | A check of each of many programs; the user's own test of a run |
 //! | `verdict`, `inquiry` | What is new in each run, and the further runs that explain it |
 //! | `false_alarms` | Knows a run that only a jump of the clocks has made go wrong |
 //! | `watch` | `--watch`: the keyboard as one more scheduler |
 //!
 //! To add a system call, give it a line in the `decode` of its family's file in `runtime/syscall/`,
-//! and say there what it does (`enter`, `leave`) and what it conflicts with (`mark`). A new family
-//! is one more file there, and one more line in `FAMILIES` in `runtime/syscall/mod.rs`.
+//! and say in that file's `impl Syscall` what it does (`enter`, `leave`) and what it conflicts with
+//! (`mark`); `futex.rs` is a short example. A new family is one more such file, and a line in
+//! `FAMILIES` in `runtime/syscall/mod.rs`.
 
 mod analysis;
 mod arch;

@@ -1,9 +1,10 @@
 //! One run of the program.
 //!
 //! The execution offers what is [`Enabled`](super::model::step::Enabled): each thread's next step,
-//! with its object and whether it writes. The scheduler, which sees nothing else, answers with a
-//! [`Choice`](super::model::step::Choice). A seed's scheduler draws it (`explore/seeded.rs`), and
-//! that of `--order` looks it up (`explore/replay.rs`).
+//! with its object and whether it writes, and the hidden choices, such as whom a futex wakes. The
+//! scheduler answers with a [`Choice`](super::model::step::Choice). A seed's scheduler draws it
+//! (`explore/seeded.rs`), and that of `--order` looks it up (`explore/replay.rs`). Only that of
+//! `--watch` also takes a `look` at the run, to draw it on the screen.
 
 use super::explore::scheduler::Scheduler;
 use super::model::record::Record;
@@ -13,8 +14,8 @@ use super::symbols::stacks::Symbols;
 use crate::error::Error;
 use crate::os::turns::Turn;
 
-/// However it ends, none of the program's processes or objects is left. It is given up if it
-/// needs a name whose turn another check has.
+/// However it ends, none of the program's processes or objects is left. If another check is using
+/// one of its system-wide names, the run is given up, and the result is the [`Turn`] to wait for.
 pub fn run(
     plan: &Plan<'_>,
     scheduler: &mut impl Scheduler,

@@ -101,6 +101,7 @@ pub enum Outlook {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Choice {
     Step(TaskId),
+    /// Of a futex's waiters, the one that is woken.
     Wake(TaskId),
     /// What is due happens. If nothing is, time passes until something is.
     Tick,

@@ -27,10 +27,11 @@ pub struct Execution<'a> {
     /// The threads, each a *task* that `ptrace` holds, and all that they share.
     machine: Machine,
     syscalls: Syscalls,
-    /// The watch over a hang, which must last a while to be believed.
+    /// Times a hang, which must last a while to be believed. Its loops go round in *laps*.
     vigil: Vigil,
     terminals: Terminals,
     ending: Option<Ending>,
+    /// What the latest choice has touched, as `marking` has gathered it.
     latest: Footprint,
     plan: &'a Plan<'a>,
     /// Lent to the machine, and given back with what it has learnt.
@@ -46,7 +47,7 @@ impl<'a> Execution<'a> {
         Ok(Self { machine, syscalls, vigil, terminals, ending, latest, plan, symbols })
     }
 
-    /// `None` when the run is over.
+    /// Lets the run come to rest, and offers what can come next. `None` when the run is over.
     pub fn enabled(&mut self) -> Result<Option<Enabled>, Error> {
         // The latest choice may have woken, signalled or killed others.
         settle(&mut self.machine, &mut self.syscalls);
@@ -69,7 +70,7 @@ impl<'a> Execution<'a> {
     /// `choice` is one that the latest `enabled` allows. A failure shows in the next `enabled`.
     pub fn take(&mut self, choice: Choice) {
         let (machine, syscalls) = (&mut self.machine, &mut self.syscalls);
-        let made = machine.journal.next_move(choice, &machine.tasks);
+        let this_move = machine.journal.next_move(choice, &machine.tasks);
         marking::begin(machine, choice);
         match choice {
             // The task does what it was held before, and runs on until it is held again.
@@ -86,9 +87,9 @@ impl<'a> Execution<'a> {
             Choice::Kill(process) => life::inject(machine, &[process], SIGKILL),
             Choice::Interrupt => life::inject(machine, &machine.tasks.living_processes(), SIGINT),
         }
-        // Every choice is recorded, but for the laps of a hang that is only being watched.
+        // Every choice is recorded, but for laps: their number depends on the real clock.
         if !self.vigil.is_lap(choice) {
-            machine.journal.record_move(made);
+            machine.journal.record_move(this_move);
         }
     }
 
@@ -96,7 +97,7 @@ impl<'a> Execution<'a> {
         Paused { machine: &mut self.machine, syscalls: &self.syscalls }
     }
 
-    /// Fails with the turn of a name that another check was using.
+    /// Fails with the turn to wait for, if another check was using one of the program's names.
     pub fn finish(self) -> Result<Record, Turn> {
         let surprise = self.machine.journal.surprise();
         let (record, symbols) = self.machine.shut_down(self.ending.unwrap_or(Ending::Cut));
