@@ -160,9 +160,11 @@ impl Tasks {
         self.condemned.push(process);
     }
 
+    /// One that has ended meanwhile is spared, for its pid may be another's by now.
     pub fn kill_the_condemned(&mut self) {
         std::mem::take(&mut self.condemned)
             .into_iter()
+            .filter(|it| self.processes[it.index()].status.is_none())
             .for_each(|it| self.leader(it).signal(SIGKILL));
     }
 

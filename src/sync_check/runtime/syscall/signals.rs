@@ -14,6 +14,8 @@ enum Signals {
         target: i32,
         signal: i32,
         index: usize,
+        /// Found on entering, and condemned on leaving if the call has succeeded.
+        victims: Vec<ProcessId>,
     },
     /// `pause` has no mask. Here and below, a `u64` is an address.
     Suspend {
@@ -36,8 +38,12 @@ enum Signals {
 }
 
 pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
-    let send =
-        |target: i32, index: usize| Signals::Send { target, signal: arguments.int(index), index };
+    let send = |target: i32, index: usize| Signals::Send {
+        target,
+        signal: arguments.int(index),
+        index,
+        victims: Vec::new(),
+    };
     Some(Box::new(match number {
         Sysno::kill | Sysno::tkill | Sysno::rt_sigqueueinfo => send(arguments.int(0), 1),
         Sysno::tgkill | Sysno::rt_tgsigqueueinfo => send(arguments.int(0), 2),
@@ -124,7 +130,10 @@ impl Syscall for Signals {
                     current.tell(Fact::SetsHandler(signal));
                 }
             }
-            Self::Send { target, signal, index } => {
+            Self::Send { target, signal, index, ref mut victims } => {
+                if signal == SIGKILL {
+                    *victims = victims_of_sigkill(current, target);
+                }
                 let living = current.machine.tasks.living_processes();
                 let named = current.machine.tasks.process_by_pid(target.saturating_abs());
                 let targets = match target {
@@ -139,7 +148,7 @@ impl Syscall for Signals {
                     if named.is_none() {
                         current.machine.journal.add_caveat(Caveat::DroppedSignal);
                     }
-                } else if !victims(current, target, signal).is_empty() {
+                } else if !victims.is_empty() {
                     request.set(index, 0);
                 }
                 targets.iter().for_each(|&target| current.tell(Fact::Sends { signal, target }));
@@ -166,10 +175,8 @@ impl Syscall for Signals {
         {
             current.write(*info, head)?;
         }
-        if let (&Self::Send { target, signal, .. }, 0) = (&*self, exit.result) {
-            victims(current, target, signal)
-                .into_iter()
-                .for_each(|it| current.machine.tasks.condemn(it));
+        if let (Self::Send { victims, .. }, 0) = (&*self, exit.result) {
+            victims.iter().for_each(|&it| current.machine.tasks.condemn(it));
         }
         current.acquire(match *self {
             Self::Send { target, .. } if exit.failed_with(ESRCH) => {
@@ -208,15 +215,13 @@ impl Signals {
 
 /// Those that SIGKILL would end while its sender runs on, so that its SIGCHLD could come at any
 /// instruction. We kill them ourselves, when the step is over.
-fn victims(current: &Current<'_>, target: i32, signal: i32) -> Vec<ProcessId> {
+fn victims_of_sigkill(current: &Current<'_>, target: i32) -> Vec<ProcessId> {
     let tasks = &current.machine.tasks;
     let is_hit = |&process: &ProcessId| match target {
         ..-1 => getpgid(Some(tasks.leader(process).0))
             .is_ok_and(|it| it.as_raw() == target.wrapping_neg()),
         _ => tasks.process_by_pid(target) == Some(process),
     };
-    let hit = Vec::from_iter(
-        tasks.living_processes().into_iter().filter(|it| signal == SIGKILL && is_hit(it)),
-    );
+    let hit = Vec::from_iter(tasks.living_processes().into_iter().filter(is_hit));
     if hit.contains(&current.process()) { Vec::new() } else { hit }
 }
