@@ -164,7 +164,7 @@ impl Tasks {
     pub fn kill_the_condemned(&mut self) {
         std::mem::take(&mut self.condemned)
             .into_iter()
-            .filter(|it| self.processes[it.index()].status.is_none())
+            .filter(|&it| self.status(it).is_none())
             .for_each(|it| self.leader(it).signal(SIGKILL));
     }
 
