@@ -6,26 +6,14 @@
 #[cfg(not(target_os = "linux"))]
 compile_error!("card-table runs on Linux only; build it there, or in a Linux VM or container");
 
-mod class;
+#[cfg(feature = "checkers")]
+mod checkers;
 mod cli;
-mod error;
-mod junit;
-mod lessons;
-#[allow(unsafe_code)]
-mod list;
-#[allow(unsafe_code)]
-mod os;
-mod pile;
-mod pile_check;
-mod progress;
-#[cfg(target_pointer_width = "64")]
-mod sync_check;
-mod table;
+mod games;
+mod support;
 #[cfg(test)]
 mod testing;
-mod text;
-mod trick;
-mod trick_check;
-mod view;
 
-pub use cli::{cards, pile_check, pile_game, referee, sync_check, trick_check};
+pub use cli::{cards, pile_game, referee};
+#[cfg(feature = "checkers")]
+pub use cli::{pile_check, sync_check, trick_check};

@@ -2,7 +2,7 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::trick::card::Card;
+use crate::games::trick::card::Card;
 
 /// Property tests that try the same cases on every run.
 pub fn seeded(cases: u32) -> Config {

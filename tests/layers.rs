@@ -8,48 +8,77 @@ use std::sync::LazyLock;
 use syn::visit::{self, Visit};
 use syn::{ItemMod, ItemUse, UseTree};
 
-/// Each top module, and those that it may import.
-const LAYERS: &[(&str, &str)] = &[
-    ("error", ""),
-    ("text", ""),
-    ("junit", "text"),
-    ("list", ""),
-    ("os", "error text"),
-    ("progress", "os"),
-    ("class", "error os progress"),
-    ("table", "error os"),
-    ("trick", "error text list os table"),
-    ("pile", "error text list os table"),
-    ("lessons", "error text list os table trick"),
-    ("view", "error text os progress table trick pile lessons"),
-    ("sync_check", "error text junit os progress class view"),
-    ("pile_check", "error text junit list os progress class pile"),
-    ("trick_check", "text trick"),
+/// Some folders of `src`, each with its parts and the others that a part may import.
+const LAYERS: &[(&str, &[(&str, &str)])] = &[
+    (
+        "crate",
+        &[
+            ("support", ""),
+            ("games", "support"),
+            ("checkers", "support games"),
+            ("cli", "support games checkers"),
+        ],
+    ),
+    (
+        "crate::support",
+        &[
+            ("error", ""),
+            ("text", ""),
+            ("os", "error text"),
+            ("progress", "os"),
+            ("terminal", "error os"),
+        ],
+    ),
+    (
+        "crate::games",
+        &[
+            ("list", ""),
+            ("table", ""),
+            ("trick", "list table"),
+            ("pile", "list table"),
+            ("lessons", "list table trick"),
+            ("view", "table trick pile lessons"),
+        ],
+    ),
+    (
+        "crate::checkers",
+        &[
+            ("os", ""),
+            ("grading", "os"),
+            ("sync", "os grading"),
+            ("pile", "os grading"),
+            ("trick", ""),
+        ],
+    ),
+    (
+        "crate::checkers::sync",
+        &[
+            ("model", ""),
+            ("input", ""),
+            ("settings", "model"),
+            ("explore", "model settings"),
+            ("analysis", "model settings"),
+            ("report", "model settings"),
+            ("arch", "model"),
+            ("symbols", "model arch"),
+            ("runtime", "model arch symbols"),
+            ("run", "model symbols runtime explore"),
+            ("judge", "model"),
+            ("runner", "model input judge settings explore analysis symbols runtime run"),
+            ("false_alarms", "model explore runner"),
+            ("inquiry", "model explore analysis runtime runner false_alarms"),
+            ("verdict", "model settings analysis report runner inquiry"),
+            ("check", "model input settings explore report runtime runner false_alarms verdict"),
+            ("each", "input settings report check"),
+            (
+                "watch",
+                "model input settings explore analysis report symbols runtime runner inquiry check",
+            ),
+        ],
+    ),
 ];
 
-/// The same for the parts of `sync_check`.
-const CHECKER_LAYERS: &[(&str, &str)] = &[
-    ("model", ""),
-    ("input", ""),
-    ("settings", "model"),
-    ("explore", "model settings"),
-    ("analysis", "model settings"),
-    ("report", "model settings"),
-    ("arch", "model"),
-    ("symbols", "model arch"),
-    ("runtime", "model arch symbols"),
-    ("run", "model symbols runtime explore"),
-    ("judge", "model"),
-    ("runner", "model input judge settings explore analysis symbols runtime run"),
-    ("false_alarms", "model explore runner"),
-    ("inquiry", "model explore analysis runtime runner false_alarms"),
-    ("verdict", "model settings analysis report runner inquiry"),
-    ("check", "model input settings explore report runtime runner false_alarms verdict"),
-    ("each", "input settings report check"),
-    ("watch", "model input settings explore analysis report symbols runtime runner inquiry check"),
-];
-
-/// And for those of `sync_check::runtime`, where each may import all that come before it.
+/// The parts of `checkers::sync::runtime`, where each may import all that come before it.
 const RUNTIME_LAYERS: &str = "output private_names plan state marking stepping syscall \
     time standstill settle step offer terminals snapshot execution";
 
@@ -135,24 +164,21 @@ fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
     SOURCE.iter().map(others).collect()
 }
 
-#[test]
-fn layers_run_one_way() {
-    for (file, imported) in imports().iter().filter(|(file, _)| file[1] != "cli") {
-        let (_, allowed) = LAYERS.iter().find(|(layer, _)| *layer == file[1]).unwrap();
-        for other in imported.iter().filter(|other| other[1] != file[1]) {
-            assert!(allowed.split(' ').any(|it| it == other[1]), "{file:?} imports {other:?}");
-        }
-    }
+/// The part of `folder` that `file` is in.
+fn part<'a>(folder: &str, file: &'a Module) -> Option<&'a str> {
+    let depth = folder.split("::").count();
+    file.get(depth).filter(|_| file[..depth].join("::") == folder).map(String::as_str)
 }
 
 #[test]
-fn running_exploring_and_analysing_meet_only_in_the_model() {
-    let part = |file: &Module| file.get(2).filter(|_| file[1] == "sync_check").cloned();
+fn layers_run_one_way_so_the_games_never_use_the_checkers() {
     for (file, imported) in imports() {
-        let Some(own) = part(&file) else { continue };
-        let (_, allowed) = CHECKER_LAYERS.iter().find(|(layer, _)| *layer == own).unwrap();
-        for other in imported.iter().filter_map(part).filter(|other| *other != own) {
-            assert!(allowed.split(' ').any(|it| it == other), "{file:?} imports {other}");
+        for (folder, parts) in LAYERS {
+            let Some(own) = part(folder, &file) else { continue };
+            let (_, allowed) = parts.iter().find(|(name, _)| *name == own).expect(own);
+            for other in imported.iter().filter_map(|it| part(folder, it)).filter(|it| *it != own) {
+                assert!(allowed.split(' ').any(|it| it == other), "{file:?} imports {other}");
+            }
         }
     }
 }
@@ -160,7 +186,7 @@ fn running_exploring_and_analysing_meet_only_in_the_model() {
 #[test]
 fn each_part_of_the_runtime_uses_only_those_below_it() {
     let height = |file: &Module| {
-        let part = file.get(3).filter(|_| file[2] == "runtime")?;
+        let part = part("crate::checkers::sync::runtime", file)?;
         Some(RUNTIME_LAYERS.split(' ').position(|it| it == part).expect(part))
     };
     for (file, imported) in imports().iter().filter(|(file, _)| height(file).is_some()) {
@@ -172,16 +198,23 @@ fn each_part_of_the_runtime_uses_only_those_below_it() {
 
 #[test]
 fn the_pure_parts_do_not_touch_the_system_and_only_arch_knows_the_processor() {
-    for (file, paths) in SOURCE.iter().filter(|(file, _)| file.len() > 2 && file[1] == "sync_check")
-    {
+    for (file, paths) in SOURCE.iter() {
+        let Some(own) = part("crate::checkers::sync", file) else { continue };
         let names = |starts: &[&str]| {
             paths.iter().any(|path| starts.iter().any(|it| path.join("::").starts_with(it)))
         };
-        let is_pure = ["model", "explore", "analysis"].contains(&file[2].as_str());
-        let system = ["crate::os", "procfs", "std::fs", "std::env", "std::time::Instant"];
+        let is_pure = ["model", "explore", "analysis"].contains(&own);
+        let system = [
+            "crate::support::os",
+            "crate::checkers::os",
+            "procfs",
+            "std::fs",
+            "std::env",
+            "std::time::Instant",
+        ];
         assert!(!is_pure || !names(&system), "{file:?}");
         assert!(
-            file[2] == "arch"
+            own == "arch"
                 || !names(&[
                     "iced_x86",
                     "syscalls::",
@@ -214,7 +247,10 @@ fn only_cli_knows_of_clap_and_the_rules_know_nothing_of_json() {
     for (file, paths) in SOURCE.iter() {
         let names = |library: &str| paths.iter().any(|path| path[0].starts_with(library));
         assert!(file[1] == "cli" || !names("clap"), "{file:?}");
-        assert!(!["trick", "pile"].contains(&file[1].as_str()) || !names("serde"), "{file:?}");
+        assert!(
+            !matches!(part("crate::games", file), Some("trick" | "pile")) || !names("serde"),
+            "{file:?}"
+        );
     }
 }
 
@@ -222,9 +258,9 @@ fn only_cli_knows_of_clap_and_the_rules_know_nothing_of_json() {
 fn the_pile_game_in_one_process_needs_no_table() {
     let imports = imports();
     let module = |path: &str| Vec::from_iter(path.split("::").map(str::to_owned));
-    let mut unseen = vec![module("crate::pile::solo"), module("crate::view::pile")];
+    let mut unseen = vec![module("crate::games::pile::solo"), module("crate::games::view::pile")];
     while let Some(file) = unseen.pop() {
-        assert_ne!(file[1], "table");
+        assert_ne!(part("crate::games", &file), Some("table"));
         unseen.extend(imports[&file].iter().cloned());
     }
 }

@@ -2,12 +2,14 @@
 
 mod generate;
 mod pile;
+#[cfg(feature = "checkers")]
 mod pile_check;
 mod run;
-#[cfg(target_pointer_width = "64")]
+#[cfg(all(feature = "checkers", target_pointer_width = "64"))]
 mod sync_check;
 mod table;
 mod trick;
+#[cfg(feature = "checkers")]
 mod trick_check;
 mod values;
 
@@ -34,14 +36,16 @@ pub fn cards() -> ExitCode {
 }
 
 /// Runs `pile-check` on this process's arguments. See [`referee`] for the conditions.
+#[cfg(feature = "checkers")]
 pub fn pile_check() -> ExitCode {
     exit_status(pile_check::run)
 }
 
 /// Runs `sync-check` on this process's arguments. See [`referee`] for the conditions.
+#[cfg(feature = "checkers")]
 pub fn sync_check() -> ExitCode {
     #[cfg(target_pointer_width = "64")]
-    if crate::sync_check::IS_SUPPORTED {
+    if crate::checkers::sync::IS_SUPPORTED {
         return exit_status(sync_check::run);
     }
     eprintln!(
@@ -51,6 +55,7 @@ pub fn sync_check() -> ExitCode {
 }
 
 /// Runs `trick-check` on this process's arguments. See [`referee`] for the conditions.
+#[cfg(feature = "checkers")]
 pub fn trick_check() -> ExitCode {
     exit_status(trick_check::run)
 }

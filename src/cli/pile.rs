@@ -8,19 +8,19 @@ use nix::unistd::tcgetpgrp;
 use super::run::begin_work;
 use super::table::TableArgs;
 use super::values::{FORMATS, one_of, whole};
-use crate::error::Error;
-use crate::os::memory;
-use crate::os::output::say;
-use crate::os::signals;
-use crate::pile::dice::Dice;
-use crate::pile::referee::PileReferee;
-use crate::pile::rules::{Event, MAX_CARDS, MAX_PLAYERS, Piles, Setup};
-use crate::pile::solo;
-use crate::pile::stack::BYTES_PER_CARD;
-use crate::view::format::FormatName;
-use crate::view::live::PileScene;
-use crate::view::pile::format;
-use crate::view::printer::Printer;
+use crate::games::pile::dice::Dice;
+use crate::games::pile::referee::PileReferee;
+use crate::games::pile::rules::{Event, MAX_CARDS, MAX_PLAYERS, Piles, Setup};
+use crate::games::pile::solo;
+use crate::games::pile::stack::BYTES_PER_CARD;
+use crate::games::view::format::FormatName;
+use crate::games::view::live::PileScene;
+use crate::games::view::pile::format;
+use crate::games::view::printer::Printer;
+use crate::support::error::Error;
+use crate::support::os::memory;
+use crate::support::os::output::say;
+use crate::support::os::signals;
 
 fn more_help(program: &str) -> String {
     format!(

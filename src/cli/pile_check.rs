@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use super::run::begin_work;
 use super::values::{duration, one_of, whole};
-use crate::error::Error;
-use crate::pile_check::class::Class;
-use crate::pile_check::report::Report;
-use crate::pile_check::verdict::Check;
-use crate::view::style::Look;
+use crate::checkers::pile::class::Class;
+use crate::checkers::pile::report::Report;
+use crate::checkers::pile::verdict::Check;
+use crate::support::error::Error;
+use crate::support::terminal::style::Look;
 
 const MORE_HELP: &str = "\
 Checks:

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use super::{generate, values};
-use crate::error::Error;
-use crate::os::output::{Output, say};
-use crate::os::{clock, signals};
+use crate::support::error::Error;
+use crate::support::os::output::{Output, say};
+use crate::support::os::{clock, signals};
 
 pub fn exit_status<Args: Parser>(run: fn(Args) -> Result<(), Error>) -> ExitCode {
     signals::listen();

@@ -9,12 +9,12 @@ use clap::{Parser, ValueHint};
 
 use super::run::begin_work;
 use super::values::{duration, one_of, whole};
-use crate::error::Error;
-use crate::sync_check::model::order::Order;
-use crate::sync_check::settings::{
+use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::settings::{
     DEFAULT_RUNS, DEFAULT_TIME, DEFAULT_TIMEOUT, Format, Ignore, Injection, Settings,
 };
-use crate::sync_check::{check, check_each, watch};
+use crate::checkers::sync::{check, check_each, watch};
+use crate::support::error::Error;
 
 const MORE_HELP: &str = "\
 Kinds of fault:

@@ -7,20 +7,21 @@ use std::time::Duration;
 
 use super::run::begin_work;
 use super::values::{self, one_of};
-use crate::error::Error;
-use crate::os::output::FileId;
-use crate::os::signals;
-use crate::table::journal::Observer;
-use crate::table::{Ending, Frontend, Game, OnFault, Options, WaitMode, supervise};
-use crate::text::{printable, shell_line};
-use crate::view::explain::Explain;
-use crate::view::format::{Format, GameEvent};
-use crate::view::live::{self, Live, Scene};
-use crate::view::paced::{Paced, PrintOptions};
-use crate::view::post_mortem;
-use crate::view::printer::Printer;
-use crate::view::stats::{Stats, StatsForm};
-use crate::view::trace::Trace;
+use crate::games::table::journal::Observer;
+use crate::games::table::{Ending, Frontend, Game, OnFault, Options, WaitMode, supervise};
+use crate::games::view::explain::Explain;
+use crate::games::view::format::{Format, GameEvent};
+use crate::games::view::live::{Live, Scene};
+use crate::games::view::paced::{Paced, PrintOptions};
+use crate::games::view::post_mortem;
+use crate::games::view::printer::Printer;
+use crate::games::view::stats::{Stats, StatsForm};
+use crate::games::view::trace::Trace;
+use crate::support::error::Error;
+use crate::support::os::output::FileId;
+use crate::support::os::signals;
+use crate::support::terminal::screen;
+use crate::support::text::{printable, shell_line};
 
 #[derive(clap::Args)]
 pub struct TableArgs {
@@ -72,7 +73,7 @@ impl TableArgs {
     /// Why the live view cannot be shown, if it cannot.
     pub fn obstacle_to_live_view(&self) -> Option<&'static str> {
         let explains_there = self.explain && stderr().is_terminal();
-        live::obstacle().or(explains_there.then_some("--explain needs the terminal"))
+        screen::obstacle().or(explains_there.then_some("--explain needs the terminal"))
     }
 
     pub fn live_view<S: Scene + 'static>(

@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use crate::error::Error;
-use crate::os::output::{Output, say};
-use crate::text::printable;
-use crate::trick_check::check::{Verdict, check};
+use crate::checkers::trick::check::{Verdict, check};
+use crate::support::error::Error;
+use crate::support::os::output::{Output, say};
+use crate::support::text::printable;
 
 /// Some 40,000 major rounds of the referee's text.
 const MAX_BYTES: u64 = 64 << 20;

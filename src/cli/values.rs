@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::view::format::FormatName;
+use crate::games::view::format::FormatName;
 
 pub const FORMATS: [(&str, FormatName); 3] =
     [("text", FormatName::Text), ("summary", FormatName::Summary), ("json", FormatName::Json)];

@@ -84,7 +84,7 @@ fn the_same_keys_cannot_break_the_hand_off() {
 #[test]
 fn the_view_shows_each_process_s_place_in_the_real_source_and_every_semaphore() {
     let mut terminal = lesson("hand-off", SMALL);
-    let source = fs::read_to_string("src/lessons/protocols/hand_off.rs").unwrap();
+    let source = fs::read_to_string("src/games/lessons/protocols/hand_off.rs").unwrap();
     let marks = |terminal: &Terminal, call: &str| {
         let (number, code) = (1..).zip(source.lines()).find(|(_, it)| it.contains(call)).unwrap();
         let text = terminal.text();

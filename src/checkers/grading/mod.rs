@@ -1,0 +1,4 @@
+//! Checking a whole class, and reporting the results to an autograder.
+
+pub mod class;
+pub mod junit;

@@ -1,0 +1,9 @@
+//! The system calls that only the checkers need, behind safe types.
+
+pub mod input;
+pub mod pipe;
+pub mod program;
+pub mod system_v;
+#[cfg(target_pointer_width = "64")]
+pub mod tracing;
+pub mod turns;

@@ -1,0 +1,96 @@
+//! What machine code shows without being run.
+
+use std::collections::HashSet;
+
+use iced_x86::{Code, FlowControl, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
+
+use super::instruction::{Instruction, decoder};
+use crate::checkers::sync::arch::decoded::Callee;
+use crate::checkers::sync::model::program::Reach;
+
+/// `code` is the whole of a library's routine, and the load is `offset` bytes into it.
+pub fn reach_of_load(code: &[u8], offset: u64) -> Reach {
+    use Mnemonic::*;
+    let compares = [
+        Pcmpeqb, Pcmpeqd, Pcmpistri, Pcmpistrm, Vpcmpeqb, Vpcmpeqd, Vpcmpb, Vpcmpub, Vpcmpd,
+        Vpcmpistri, Vptestnmb, Vptestmb, Vptestnmd, Vptestmd,
+    ];
+    if !decoder(code, 0).iter().any(|instruction| compares.contains(&instruction.mnemonic())) {
+        return Reach::All;
+    }
+    let at = |offset: u64| Some(decoder(code.get(offset as usize..)?, offset).decode());
+    let is_start = at(offset).is_some_and(|load| {
+        load.memory_index() == Register::None
+            && load.memory_displacement64() == 0
+            && [Register::RDI, Register::RSI].contains(&load.memory_base())
+            && is_unchanged_at(offset, load.memory_base(), at)
+    });
+    if is_start { Reach::FromStart } else { Reach::Unknown }
+}
+
+/// Whether some way leads from the routine's start to `goal`, and none changes `argument`.
+fn is_unchanged_at(
+    goal: u64,
+    argument: Register,
+    at: impl Fn(u64) -> Option<iced_x86::Instruction>,
+) -> bool {
+    let (mut ways, mut seen) = (vec![(0, false)], HashSet::new());
+    let mut factory = InstructionInfoFactory::new();
+    while let Some(way @ (offset, is_changed)) = ways.pop() {
+        let Some(instruction) = at(offset).filter(|_| seen.insert(way)) else { continue };
+        let mut used = factory.info(&instruction).used_registers().iter();
+        let is_changed = is_changed
+            || used.any(|it| {
+                it.access() != OpAccess::Read && it.register().full_register() == argument
+            });
+        let (next, target) = (instruction.next_ip(), instruction.near_branch_target());
+        let onward = match instruction.flow_control() {
+            FlowControl::Next => vec![next],
+            FlowControl::ConditionalBranch => vec![next, target],
+            FlowControl::UnconditionalBranch => vec![target],
+            _ => Vec::new(),
+        };
+        ways.extend(onward.into_iter().map(|it| (it, is_changed)));
+    }
+    seen.contains(&(goal, false)) && !seen.contains(&(goal, true))
+}
+
+/// Whether a routine has an atomic update or a system call.
+pub fn synchronises(code: &[u8], _: u64, _: impl Fn(u64) -> Vec<u8>) -> bool {
+    let is_in_memory = |it: &Instruction| it.0.op_kinds().any(|kind| kind == OpKind::Memory);
+    decoder(code, 0)
+        .iter()
+        .map(Instruction)
+        .any(|it| it.is_syscall() || (it.is_locked() && is_in_memory(&it)))
+}
+
+/// An atomic update is one instruction here, and needs no routine.
+pub fn is_outlined_atomic(_: &[u8]) -> bool {
+    false
+}
+
+pub fn leads_to_exclusive_store(_: u64, _: impl FnMut(u64) -> Option<Instruction>) -> bool {
+    false
+}
+
+/// What the call that returns to `address` calls. `code_at` gives a few bytes from an address on.
+pub fn callee(address: u64, code_at: impl Fn(u64) -> Vec<u8>) -> Option<Callee> {
+    let decode = |address: u64| Vec::from_iter(decoder(&code_at(address), address));
+    let call = [5, 6].into_iter().find_map(|length| {
+        let call = *decode(address.checked_sub(length)?).first()?;
+        (call.mnemonic() == Mnemonic::Call && call.next_ip() == address).then_some(call)
+    })?;
+    if call.code() != Code::Call_rel32_64 {
+        return call
+            .is_ip_rel_memory_operand()
+            .then(|| Callee::Imported(call.ip_rel_memory_address()));
+    }
+    let target = call.near_branch_target();
+    // A stub of the linker mold first puts its number in `r11d`.
+    let is_padding = |it: &iced_x86::Instruction| {
+        it.mnemonic() == Mnemonic::Endbr64 || it.op0_register() == iced_x86::Register::R11D
+    };
+    let first = decode(target).into_iter().find(|it| !is_padding(it))?;
+    let is_stub = first.mnemonic() == Mnemonic::Jmp && first.is_ip_rel_memory_operand();
+    Some(if is_stub { Callee::Imported(first.ip_rel_memory_address()) } else { Callee::At(target) })
+}

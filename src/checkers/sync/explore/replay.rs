@@ -1,0 +1,60 @@
+//! `--order`: makes the given choices, and goes on steadily where they end.
+
+use std::iter::Peekable;
+
+use super::scheduler::Scheduler;
+use super::steady::Steady;
+use crate::checkers::sync::model::order::Misfit;
+use crate::checkers::sync::model::step::{Choice, Enabled};
+
+pub struct Replay<Choices: Iterator<Item = Choice>> {
+    choices: Peekable<Choices>,
+    made: u64,
+    choices_left: u64,
+    steady: Steady,
+    /// What was enabled when the next choice was not.
+    refusal: Option<Enabled>,
+}
+
+impl<Choices: Iterator<Item = Choice>> Replay<Choices> {
+    pub fn new(choices: Choices) -> Self {
+        Self {
+            choices: choices.peekable(),
+            made: 0,
+            choices_left: u64::MAX,
+            steady: Steady::default(),
+            refusal: None,
+        }
+    }
+
+    pub fn cut_after(self, most_choices: u64) -> Self {
+        Self { choices_left: most_choices, ..self }
+    }
+
+    /// After the run.
+    pub fn misfit(mut self) -> Option<Misfit> {
+        Some(Misfit { step: self.made + 1, choice: self.choices.next()?, enabled: self.refusal })
+    }
+}
+
+impl<Choices: Iterator<Item = Choice>> Scheduler for Replay<Choices> {
+    fn choose(&mut self, enabled: &Enabled) -> Option<Choice> {
+        self.choices_left = self.choices_left.checked_sub(enabled.has_company.into())?;
+        let choice = match self.choices.peek() {
+            Some(&choice) if enabled.has_company && enabled.allows(choice) => choice,
+            // An order that is written by hand need not say whom a futex wakes.
+            Some(choice)
+                if enabled.has_company
+                    && (enabled.waiters.is_empty() || matches!(choice, Choice::Wake(_))) =>
+            {
+                self.refusal = Some(enabled.clone());
+                return None;
+            }
+            _ => return self.steady.choose(enabled),
+        };
+        self.choices.next();
+        self.made += 1;
+        self.steady.follow(choice);
+        Some(choice)
+    }
+}

@@ -1,0 +1,120 @@
+//! The order of a seed. It goes by turns: one step, and then perhaps more of the same task.
+//!
+//! Users keep seeds, so each draw from the generator stays where it is.
+
+use super::patience::Patience;
+use super::scheduler::Scheduler;
+use super::strategy::Dice;
+use crate::checkers::sync::model::ids::{ProcessId, TaskId};
+use crate::checkers::sync::model::step::{Action, Choice, Enabled, Readiness, Step, Time};
+use crate::checkers::sync::model::trace::AccessKind;
+use crate::checkers::sync::settings::Injection;
+
+const PLAIN_ACCESSES_IN_A_ROW: u32 = 32;
+
+pub struct Seeded {
+    dice: Dice,
+    /// The turn changes only at calls. Races show in any order, and without them no other matters.
+    is_coarse: bool,
+    /// With the step at which it is due.
+    injection: Option<(Injection, u64)>,
+    steps: u64,
+    most_steps: u64,
+    patience: Patience,
+    stage: Stage,
+}
+
+/// How far the turn has come.
+#[derive(Clone, Copy)]
+enum Stage {
+    Start,
+    Ticked,
+    Leapt,
+    /// The task takes another step whatever it is, or only so many plain accesses.
+    Going {
+        task: TaskId,
+        takes_another: bool,
+        accesses: u32,
+    },
+}
+
+impl Seeded {
+    /// The injection comes within the given number of steps. After `most_steps` the run is cut.
+    pub fn new(seed: u64, injection: Option<(Injection, u64)>, most_steps: u64) -> Self {
+        let mut dice = Dice::new(seed);
+        let injection = injection.map(|(injection, steps)| (injection, dice.below(steps.max(1))));
+        let (is_coarse, patience) = (seed % 3 != 1, Patience::default());
+        Self { dice, is_coarse, injection, steps: 0, most_steps, patience, stage: Stage::Start }
+    }
+
+    /// From the birth of the second process or thread on.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    fn go_on(&mut self, enabled: &Enabled) -> Option<Choice> {
+        let Stage::Going { task, takes_another, accesses } = self.stage else { return None };
+        self.stage = Stage::Start;
+        let Step { readiness, operation, .. } = *enabled.step(task)?;
+        let accesses = match (readiness, operation.action) {
+            (_, Action::EndSleep) => return None,
+            _ if takes_another => accesses,
+            (Readiness::Busy, Action::Access(AccessKind::Plain)) if accesses > 0 => {
+                self.steps += u64::from(enabled.has_company);
+                accesses - 1
+            }
+            _ => return None,
+        };
+        self.stage = Stage::Going { task, takes_another: false, accesses };
+        Some(Choice::Step(task))
+    }
+
+    fn inject(&mut self, enabled: &Enabled) -> Option<Choice> {
+        let (injection, _) = self.injection.filter(|&(_, due)| self.steps > due)?;
+        let (first, children): (Vec<ProcessId>, Vec<ProcessId>) =
+            enabled.living.iter().partition(|&&it| it == ProcessId::FIRST);
+        let choice = match injection {
+            Injection::KillChild if children.is_empty() => return None,
+            Injection::KillChild => Some(Choice::Kill(self.dice.pick(&children))),
+            Injection::KillParent => first.first().copied().map(Choice::Kill),
+            Injection::Interrupt => Some(Choice::Interrupt),
+        };
+        self.injection = None;
+        choice
+    }
+
+    fn begin_turn(&mut self, enabled: &Enabled) -> Choice {
+        let Some(Step { task, operation, .. }) = self.dice.next(enabled) else {
+            self.stage = Stage::Ticked;
+            return if enabled.time == Time::NothingAhead { Choice::Leap } else { Choice::Tick };
+        };
+        self.steps += u64::from(enabled.has_company);
+        self.patience.count_turn();
+        // Or a newborn would nearly always lose the first lock to its parent.
+        let takes_another = operation.action == Action::RunOn && self.dice.below(2) == 0;
+        let accesses = if self.is_coarse { PLAIN_ACCESSES_IN_A_ROW } else { 0 };
+        self.stage = Stage::Going { task, takes_another, accesses };
+        Choice::Step(task)
+    }
+}
+
+impl Scheduler for Seeded {
+    fn choose(&mut self, enabled: &Enabled) -> Option<Choice> {
+        let longest_waiter = enabled.waiters.first().copied().map(Choice::Wake);
+        if let Some(choice) = longest_waiter.or_else(|| self.go_on(enabled)) {
+            return Some(choice);
+        }
+        let (stage, choice) = match self.stage {
+            Stage::Leapt => return Some(self.begin_turn(enabled)),
+            Stage::Start if enabled.time == Time::Due => (Stage::Ticked, Choice::Tick),
+            _ if self.steps >= self.most_steps && !self.patience.has_given_up() => return None,
+            _ => match self.inject(enabled) {
+                Some(injection) => (Stage::Start, injection),
+                None if self.patience.is_spent(enabled) => (Stage::Leapt, Choice::Leap),
+                None => return Some(self.begin_turn(enabled)),
+            },
+        };
+        self.stage = stage;
+        Some(choice)
+    }
+}

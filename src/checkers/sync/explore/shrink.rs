@@ -1,0 +1,90 @@
+//! Takes out of an order the switches that a fault does not need.
+
+use std::iter::repeat_n;
+
+use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::step::Choice;
+
+/// Three stretches are the fewest with a switch to spare: away, and back.
+const NARROWEST: usize = 3;
+
+type Stretch = (Choice, u32);
+
+/// What has come of following an order.
+pub enum Trial {
+    /// The fault has shown, and this is the order that the run really had.
+    Kept(Order),
+    Lost,
+    OutOfTime,
+}
+
+/// Gives the order with the fewest switches that `try_order` has kept.
+pub fn shrink(mut best: Order, mut try_order: impl FnMut(&Order) -> Trial) -> Order {
+    // `None` once the time is up, and otherwise whether it is better.
+    let mut offer = |best: &mut Order, stretches: &[Stretch]| match try_order(&joined(stretches)) {
+        Trial::Kept(order) if order.stretches().len() < best.stretches().len() => {
+            *best = order;
+            Some(true)
+        }
+        Trial::Kept(_) | Trial::Lost => Some(false),
+        Trial::OutOfTime => None,
+    };
+    _ = cut_short(&mut best, &mut offer).and_then(|()| regroup(&mut best, &mut offer));
+    best
+}
+
+/// The start of an order, and then as few switches as can be.
+pub fn starts(order: &Order) -> impl Iterator<Item = Order> {
+    let lengths = [0].into_iter().chain((0..).map(|power| 1 << power));
+    lengths.map_while(|length| order.stretches().get(..length)).map(joined)
+}
+
+fn cut_short(
+    best: &mut Order,
+    offer: &mut impl FnMut(&mut Order, &[Stretch]) -> Option<bool>,
+) -> Option<()> {
+    for start in starts(&best.clone()) {
+        if offer(best, start.stretches())? {
+            break;
+        }
+    }
+    Some(())
+}
+
+/// In ever narrower windows, each task takes all its steps in one go.
+fn regroup(
+    best: &mut Order,
+    offer: &mut impl FnMut(&mut Order, &[Stretch]) -> Option<bool>,
+) -> Option<()> {
+    let mut width = best.stretches().len();
+    while width >= NARROWEST {
+        let mut start = 0;
+        while start + NARROWEST <= best.stretches().len() {
+            let (all, mut is_better) = (best.stretches().to_vec(), false);
+            let window = start..all.len().min(start + width);
+            for is_late in [false, true] {
+                let mut candidate = all.clone();
+                candidate[window.clone()].sort_by_key(|stretch| {
+                    let mut within = all[window.clone()].iter().map(|it| it.0);
+                    if is_late {
+                        within.rposition(|it| it == stretch.0)
+                    } else {
+                        within.position(|it| it == stretch.0)
+                    }
+                });
+                is_better = is_better || (candidate != all && offer(best, &candidate)?);
+            }
+            start += if is_better { 0 } else { width / 2 };
+        }
+        width = if width == NARROWEST {
+            0
+        } else {
+            NARROWEST.max((width / 2).min(best.stretches().len()))
+        };
+    }
+    Some(())
+}
+
+fn joined(stretches: &[Stretch]) -> Order {
+    stretches.iter().flat_map(|&(choice, count)| repeat_n(choice, count as usize)).collect()
+}

@@ -1,0 +1,44 @@
+//! `--judge`: a command of the user's that says whether a run has given the right result.
+
+use std::ffi::OsStr;
+use std::time::Duration;
+
+use super::model::record::{Objection, Record};
+use crate::checkers::os::program::shell::{Answer, ask};
+use crate::support::error::Error;
+use crate::support::os::signals::check_quit;
+use crate::support::text::{CANNOT_START, escaped};
+
+const TIME_LIMIT: Duration = Duration::from_secs(10);
+const LINES_KEPT: usize = 6;
+
+/// `None` if the judge is content.
+pub fn hear(command: &OsStr, record: &Record) -> Result<Option<Objection>, Error> {
+    if !record.stdout.is_whole() {
+        return Err(Error::Failed(
+            "the program prints more than the 4 MiB that a judge can be given; give it less work"
+                .to_owned(),
+        ));
+    }
+    let answer = ask(command, record.stdout.start(), TIME_LIMIT);
+    let Answer { status, output } = answer
+        .map_err(|cause| Error::system("start the judge", cause, "check that /bin/sh runs"))?;
+    check_quit()?;
+    let text = String::from_utf8_lossy(&output);
+    let lines =
+        Vec::from_iter(text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned));
+    let lines = lines[lines.len().saturating_sub(LINES_KEPT)..].to_vec();
+    match status {
+        None => Err(Error::Failed(
+            "the judge has not ended in 10 s; it must read its stdin, say what is wrong, and exit"
+                .to_owned(),
+        )),
+        Some(status) if status.code().is_some_and(|it| CANNOT_START.contains(&it)) => {
+            Err(Error::Failed(format!(
+                "cannot start the judge: {}; give a command that runs in the program's folder",
+                escaped(lines.last().map_or("not found", String::as_str))
+            )))
+        }
+        Some(status) => Ok((!status.success()).then_some(Objection { status, lines })),
+    }
+}

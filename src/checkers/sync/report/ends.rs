@@ -1,0 +1,218 @@
+//! Crashes, leaks and output, in words.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use nix::libc;
+
+use super::names::semaphore_name;
+use super::narrator::Narrator;
+use super::steps::describe;
+use super::warnings::witness;
+use super::wording::{Witness, Wording};
+use crate::checkers::sync::model::fact::Fact;
+use crate::checkers::sync::model::fault::Difference;
+use crate::checkers::sync::model::ids::Actor;
+use crate::checkers::sync::model::record::{Doubling, Leftover, Objection};
+use crate::checkers::sync::model::resource::Resource;
+use crate::checkers::sync::model::trace::{Event, Note};
+use crate::support::os::signals::signal_name;
+use crate::support::text::{counted, escaped, excerpt, printable};
+
+const SHOWN_OF_A_LINE: usize = 200;
+
+const DOUBLING_HELP: &str = "call fflush(stdout) before fork. On a terminal each line is flushed \
+    anyway, so this shows only in a pipe or a file";
+/// Nothing is ever mapped below this.
+const NULL_PAGE: u64 = 4096;
+
+pub fn crash(narrator: &Narrator<'_>, actor: Actor, signal: i32) -> Wording {
+    let cause = match signal {
+        libc::SIGSEGV => "touches memory that it may not",
+        libc::SIGBUS => "touches a mapping beyond the end of its file",
+        libc::SIGFPE => "divides by zero",
+        libc::SIGABRT => "aborts",
+        _ => "runs an illegal instruction",
+    };
+    let mut wording = Wording::new(format!(
+        "{} {cause}, and dies of {}",
+        narrator.title(actor),
+        signal_name(signal)
+    ));
+    let callee = narrator.site(actor).callee.as_deref();
+    let within = callee.map_or(String::new(), |callee| format!(", in {}", escaped(callee)));
+    wording.witnesses.push(Witness {
+        actor,
+        does: "crash".to_owned(),
+        label: format!("dies here{within}"),
+    });
+    wording.notes.extend(last_words(narrator, actor));
+    let address = narrator
+        .facts()
+        .rev()
+        .find_map(|it| if let Fact::Faults(address) = *it.2 { Some(address) } else { None });
+    let what = address.filter(|_| signal == libc::SIGSEGV).and_then(|address| match address {
+        0 => Some("NULL".to_owned()),
+        u64::MAX => Some("-1, as a failed mmap or shmat gives".to_owned()),
+        1..NULL_PAGE => Some(format!("{address}, just past NULL or -1")),
+        _ => None,
+    });
+    wording.why.extend(
+        what.map(|what| format!("the address that {} touches is {what}", narrator.who(actor))),
+    );
+    wording
+}
+
+pub fn failure(narrator: &Narrator<'_>, end: usize, is_in_every_run: bool) -> Wording {
+    let when =
+        if is_in_every_run { "in every run" } else { "in this order, and with 0 in another" };
+    let mut wording =
+        Wording::new(format!("the first process {} {when}", describe(narrator, end).does));
+    // A return from `main` has no line.
+    let mut earlier = narrator.steps_before(end + 1, Some(narrator.actor(end).process));
+    let last = earlier.find(|&it| narrator.site(narrator.actor(it)).is_own).unwrap_or(end);
+    let label = if last == end { "ends here" } else { "takes its last step here" };
+    wording.witnesses.push(Witness {
+        does: "exit".to_owned(),
+        label: label.to_owned(),
+        ..witness(narrator, last)
+    });
+    wording.notes.extend(last_words(narrator, narrator.actor(end)));
+    wording
+}
+
+pub fn wrong_result(narrator: &Narrator<'_>, Objection { status, lines }: &Objection) -> Wording {
+    let said = Vec::from_iter(lines.iter().map(|line| shortened(&line.replace('\t', " "))));
+    let message = if said.is_empty() {
+        format!("the judge ends with {}, and says nothing", ending(Some(*status)))
+    } else {
+        said.join("\n")
+    };
+    let mut wording = Wording::new(message);
+    wording.notes.extend(
+        narrator
+            .record
+            .stdout
+            .start()
+            .is_empty()
+            .then(|| "the run has printed nothing on stdout".to_owned()),
+    );
+    wording
+}
+
+fn last_words(narrator: &Narrator<'_>, actor: Actor) -> Option<String> {
+    let own = narrator.last_words(actor.process).map(|line| ("its", line));
+    let (whose, line) = own.or_else(|| Some(("the", narrator.record.stderr.last_line()?)))?;
+    Some(format!("{whose} last line on stderr: {}", shortened(&line)))
+}
+
+/// There is at least one.
+pub fn leak(narrator: &Narrator<'_>, leaks: &[Leftover]) -> Wording {
+    let what = match leaks {
+        [only] => format!("{} is", removal(&only.resource).0),
+        _ => format!("{} are", counted(leaks.len() as u64, "object")),
+    };
+    let mut calls: Vec<&str> = leaks.iter().map(|leak| removal(&leak.resource).1).collect();
+    calls.sort_unstable();
+    calls.dedup();
+    let help = format!(
+        "call {} on every way out, Ctrl-C included. What is left lasts until the machine restarts, \
+         and a run that uses its name or key finds the old contents",
+        calls.join(" and ")
+    );
+    let mut wording = Wording::new(format!("all processes have ended, and {what} still there"));
+    wording.help = Some(help);
+    wording.why.push(format!(
+        "no process calls {} on {} after {} made",
+        calls.join(" or "),
+        if leaks.len() == 1 { "it" } else { "them" },
+        if leaks.len() == 1 { "it is" } else { "they are" }
+    ));
+    for leak in leaks {
+        let actor = leak.maker;
+        let label = format!("makes {}", removal(&leak.resource).0);
+        wording.witnesses.push(Witness { actor, does: narrator.callee(actor, "create"), label });
+    }
+    wording
+}
+
+/// Its name, and the call that removes it.
+fn removal(resource: &Resource) -> (String, &'static str) {
+    match resource {
+        Resource::Name(path) | Resource::Obstacle(path) => match semaphore_name(path) {
+            Some(name) => (format!("the semaphore {name} ({})", printable(path)), "sem_unlink"),
+            None => (printable(path), "shm_unlink"),
+        },
+        Resource::Segment(_) => ("a System V segment".to_owned(), "shmctl(id, IPC_RMID, NULL)"),
+        Resource::SemaphoreSet(_) => {
+            ("a System V semaphore set".to_owned(), "semctl(id, 0, IPC_RMID)")
+        }
+        Resource::MessageQueue(_) => {
+            ("a System V message queue".to_owned(), "msgctl(id, IPC_RMID, NULL)")
+        }
+        Resource::Queue(name) => (format!("the message queue {}", escaped(name)), "mq_unlink"),
+    }
+}
+
+pub fn doubled_output(Doubling { fork, bytes, writers: [first, second] }: &Doubling) -> Wording {
+    let text = excerpt(&String::from_utf8_lossy(bytes));
+    let message = format!("{text} is printed by both {first} and {second}");
+    let mut wording = Wording::new(message);
+    wording.help = Some(DOUBLING_HELP.to_owned());
+    wording.why.push("the fork copies the buffer of stdout with that in it, and each process later writes its copy".to_owned());
+    let label = "forks with that still in the buffer of stdout".to_owned();
+    wording.witnesses.push(Witness { actor: *fork, does: "fork".to_owned(), label });
+    wording
+}
+
+/// The other run's seed comes first.
+pub fn differing_output(seeds: [u64; 2], difference: &Difference) -> Wording {
+    let between = format!("between seeds {} and {}", seeds[0], seeds[1]);
+    let line =
+        |text: &Option<String>| text.as_deref().map_or("(no such line)".to_owned(), shortened);
+    let (message, sides) = match difference {
+        Difference::Line { number, texts } => (
+            format!("line {number} of stdout differs {between}"),
+            Vec::from_iter(texts.iter().map(line)),
+        ),
+        Difference::LateLine => {
+            (format!("stdout differs {between}, beyond its first 4 MiB"), Vec::new())
+        }
+        Difference::Status(statuses) => {
+            (format!("the exit status differs {between}"), statuses.map(ending).into())
+        }
+    };
+    let notes =
+        seeds.iter().zip(sides).map(|(seed, side)| format!("seed {seed}: {side}")).collect();
+    Wording { notes, ..Wording::new(message) }
+}
+
+/// What `--inject` did in this run.
+pub fn injection(narrator: &Narrator<'_>) -> Option<String> {
+    let sent = narrator.record.trace.iter().filter_map(|entry| match entry.event {
+        Event::Note(Note::Injected { signal }) => Some((entry.actor, signal)),
+        _ => None,
+    });
+    Some(match Vec::from_iter(sent)[..] {
+        _ if !narrator.record.is_injected() => return None,
+        [] => return None,
+        [(victim, signal)] => {
+            let place = &narrator.site(victim).shown()[0];
+            format!("--inject sent {} to {}, at {place}", signal_name(signal), victim.process)
+        }
+        [(_, signal), ..] => format!("--inject sent {} to all processes", signal_name(signal)),
+    })
+}
+
+/// "exit status 0", "SIGKILL".
+pub fn ending(status: Option<ExitStatus>) -> String {
+    match status.map(|status| (status.code(), status.signal())) {
+        Some((Some(code), _)) => format!("exit status {code}"),
+        Some((_, signal)) => format!("death by {}", signal_name(signal.unwrap_or(0))),
+        None => "no exit".to_owned(),
+    }
+}
+
+pub fn shortened(line: &str) -> String {
+    escaped(&String::from_iter(line.chars().take(SHOWN_OF_A_LINE)))
+}

@@ -1,0 +1,87 @@
+//! Gets the reports out in the chosen format as they come, round the progress bar, and keeps them.
+
+use super::finished::Report;
+use super::marks::Marks;
+use super::narrator::Narrator;
+use super::{coverage, json, text};
+use crate::checkers::sync::model::coverage::Coverage;
+use crate::checkers::sync::model::evidence::Evidence;
+use crate::checkers::sync::settings::{Format, Settings};
+use crate::support::error::Error;
+use crate::support::os::output::Output;
+use crate::support::progress::{Bar, Progress};
+
+pub struct Printer<'a> {
+    settings: &'a Settings,
+    is_json: bool,
+    /// `None` where all is printed at the end, from the marks.
+    output: Option<Output>,
+    bar: Bar,
+    faults: Vec<Report>,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(settings: &'a Settings) -> Self {
+        let is_alone = settings.folder.is_none();
+        let output = (is_alone && settings.format != Format::Junit).then(Output::stdout);
+        let (is_json, bar) = (settings.format == Format::Json, Bar::new(is_alone && !settings.log));
+        Self { settings, is_json, output, bar, faults: Vec::new() }
+    }
+
+    pub fn show_progress(&mut self, progress: Progress) {
+        self.bar.update(Some(progress));
+    }
+
+    pub fn start(&mut self) -> Result<(), Error> {
+        if self.is_json { self.print(&json::check(self.settings)) } else { Ok(()) }
+    }
+
+    pub fn log(&mut self, evidence: Evidence<'_>) -> Result<(), Error> {
+        let (is_json, seed) = (self.is_json, evidence.record.seed);
+        self.print(&if is_json { json::run(seed) } else { format!("run with seed {seed}\n") })?;
+        let (narrator, Some(output)) = (&Narrator::new(evidence), &mut self.output) else {
+            return Ok(());
+        };
+        for entry in 0..evidence.record.trace.len() {
+            let lines = if is_json { json::log_entry } else { text::log_entry }(narrator, entry);
+            output.buffer.extend_from_slice(lines.as_bytes());
+            if output.is_full() {
+                output.drain()?;
+            }
+        }
+        self.print(if is_json { "" } else { "\n" })
+    }
+
+    pub fn fault(&mut self, report: Report) -> Result<(), Error> {
+        self.print(&if self.is_json { format!("{}\n", report.json) } else { report.text.clone() })?;
+        self.faults.push(report);
+        Ok(())
+    }
+
+    pub fn result(
+        &mut self,
+        coverage: &Coverage,
+        warnings: &[Report],
+        notes: &[String],
+    ) -> Result<Marks, Error> {
+        self.bar.remove();
+        let (summary, result) =
+            (text::result(coverage, warnings, notes), json::result(coverage, warnings, notes));
+        self.print(&if self.is_json { format!("{result}\n") } else { summary.clone() })?;
+        let (faults, verdict) =
+            (std::mem::take(&mut self.faults), coverage::verdict(coverage, warnings.len() as u64));
+        Ok(Marks { error: None, faults, summary, verdict, result: Some(result) })
+    }
+
+    fn print(&mut self, text: &str) -> Result<(), Error> {
+        let mut printed = Ok(());
+        self.bar.aside(|| printed = self.output.as_mut().map_or(Ok(()), |it| it.print(text)));
+        printed
+    }
+}
+
+impl Drop for Printer<'_> {
+    fn drop(&mut self) {
+        self.bar.remove();
+    }
+}

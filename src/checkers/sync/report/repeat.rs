@@ -1,0 +1,104 @@
+//! The command that repeats a run.
+
+use std::ffi::OsString;
+
+use humantime::format_duration;
+
+use crate::checkers::sync::model::clue::Clue;
+use crate::checkers::sync::model::evidence::Evidence;
+use crate::checkers::sync::model::fact::{Chance, Fact};
+use crate::checkers::sync::model::fault::{Repeat, Repetition, Symptom};
+use crate::checkers::sync::model::kind::Kind;
+use crate::checkers::sync::model::order::{LONGEST_ORDER, Order};
+use crate::checkers::sync::settings::{DEFAULT_TIME, DEFAULT_TIMEOUT, Settings};
+use crate::support::text::shell_line;
+
+pub fn commands(settings: &Settings, seed: u64, symptom: &Symptom, repeat: &Repeat) -> Vec<String> {
+    let order = Some(&repeat.order).filter(|_| repeat.repetition != Repetition::Fails);
+    let is_strict = settings.strict || symptom.kind() == Kind::Failure;
+    match symptom {
+        Symptom::Output { other_seed, other_order, .. } => {
+            [(*other_seed, Some(other_order)), (seed, order)]
+                .map(|it| command(settings, Runs::One(it.0, it.1), is_strict, true))
+                .into()
+        }
+        // It takes the other orders to know of the handler.
+        Symptom::Warning(_, clues) if matches!(clues[0], Clue::Killed { .. }) => {
+            vec![command(settings, Runs::All, is_strict, false)]
+        }
+        _ => vec![command(settings, Runs::One(seed, order), is_strict, false)],
+    }
+}
+
+/// Why the command may not bring the fault about.
+pub fn doubt(evidence: Evidence<'_>, repeat: &Repeat) -> Option<String> {
+    let reason = (repeat.repetition == Repetition::Fails).then(|| likely_reason(evidence))?;
+    Some(format!(
+        "the program did not repeat this in the same order, so the command below may not either. Most likely {reason}"
+    ))
+}
+
+/// Why a program does not repeat.
+pub fn likely_reason(evidence: Evidence<'_>) -> &'static str {
+    let drawn = evidence
+        .facts()
+        .filter_map(|it| if let Fact::Draws(chance) = *it.2 { Some(chance) } else { None });
+    let has_device = evidence.program.imports.iter().any(|it| it.contains("random_device"));
+    match drawn.min() {
+        _ if has_device => "it uses std::random_device",
+        Some(Chance::RandomDevice) => "it reads /dev/urandom",
+        Some(Chance::PidAsSeed) => "it takes a seed from getpid, and each run has other pids",
+        Some(Chance::Pid) => "it draws on getpid, and each run has other pids",
+        None => "it depends on a file, on its processor time or on something else outside the run",
+    }
+}
+
+pub enum Runs<'a> {
+    /// With no order, in that of its seed.
+    One(u64, Option<&'a Order>),
+    All,
+}
+
+/// With every option that bears on the run. Two runs that are to be compared need `--log`.
+pub fn command(settings: &Settings, runs: Runs<'_>, is_strict: bool, with_log: bool) -> String {
+    let mut words: Vec<OsString> = vec!["sync-check".into()];
+    let mut add = |option: &str, value: Option<OsString>| {
+        words.extend([option.into()].into_iter().chain(value))
+    };
+    let (seed, order, count) = match runs {
+        Runs::One(seed, order) => (seed, order.map(Order::to_string), 1),
+        Runs::All => (settings.seed, None, settings.runs),
+    };
+    add("--seed", Some(seed.to_string().into()));
+    let is_wanted = settings.order.is_some() || settings.all || settings.watch;
+    match order.filter(|it| it.len() <= LONGEST_ORDER || is_wanted) {
+        Some(order) => add("--order", Some(order.into())),
+        None if settings.all && count > 1 => add("--all", None),
+        None => add("--runs", Some(count.to_string().into())),
+    }
+    for (option, time, default) in
+        [("--time", settings.time, DEFAULT_TIME), ("--timeout", settings.timeout, DEFAULT_TIMEOUT)]
+    {
+        if time != default {
+            add(option, Some(format_duration(time).to_string().into()));
+        }
+    }
+    settings.input.iter().for_each(|path| add("--input", Some(path.into())));
+    settings.judge.iter().for_each(|judge| add("--judge", Some(judge.clone())));
+    settings.firsts.iter().for_each(|first| add("--first", Some(first.clone())));
+    settings.injection.iter().for_each(|injection| add("--inject", Some(injection.name().into())));
+    settings.ignored.iter().for_each(|ignore| add("--ignore", Some(ignore.to_string().into())));
+    for (option, is_given) in [
+        ("--same-output", settings.same_output),
+        ("--tty", settings.tty),
+        ("--strict", is_strict),
+        ("--log", with_log),
+    ] {
+        if is_given {
+            add(option, None);
+        }
+    }
+    let entering =
+        settings.folder.as_ref().map_or(String::new(), |it| format!("cd {} && ", shell_line([it])));
+    entering + &shell_line(words.iter().chain(&settings.command))
+}

@@ -1,0 +1,59 @@
+//! How far `--all` has got, in words.
+
+use crate::checkers::sync::model::coverage::{Coverage, Reach};
+use crate::checkers::sync::model::footprint::Doubt;
+use crate::support::text::counted;
+
+const TERMS: &str = "\"all\" means: with this input and these random bytes; memory is sequentially consistent; \
+    a sleep of under a minute may end at any point, and longer ones, timeouts and timers only when nobody else can go on; \
+    what the clocks show, and a look in a polling loop that sees nothing new, make no new order; \
+    threads share data only under locks";
+
+/// The end of the last line.
+pub fn extent(coverage: &Coverage, reach: &Reach) -> String {
+    let orders = coverage.runs - coverage.abandoned;
+    let tried =
+        format!("{} {} tried", counted(orders, "order"), if orders == 1 { "was" } else { "were" });
+    match (reach.left, reach.deviations_tried) {
+        _ if reach.is_complete() && orders == 1 => {
+            "There is only one order, and it was tried.".to_owned()
+        }
+        _ if reach.is_complete() => format!("All {tried}."),
+        (0, _) => format!("{tried}. That is no proof: see the notes above."),
+        (left, Some(switches @ 1..)) if reach.doubts.is_empty() => format!(
+            "{tried}, among them all that differ from the first by up to {switches} of the search's switches. \
+             More are left, on at least {left} branches; raise --time or give the program less work."
+        ),
+        (left, _) => format!(
+            "{tried}. More are left, on at least {left} branches; raise --time or give the program less work."
+        ),
+    }
+}
+
+pub fn notes(reach: &Reach) -> Vec<String> {
+    let doubts = reach
+        .doubts
+        .iter()
+        .map(|&it| format!("orders may have been left out, since {}", reason(it)));
+    doubts.chain(reach.is_complete().then(|| TERMS.to_owned())).collect()
+}
+
+fn reason(doubt: Doubt) -> String {
+    match doubt {
+        Doubt::UnknownCall(name) => return format!("it is not known what {name} conflicts with"),
+        Doubt::DoesNotRepeat => "the program does not repeat in the same order",
+        Doubt::DrawsOnChance => {
+            "the program draws on its pid or on /dev/urandom, which no seed fixes"
+        }
+        Doubt::Cut => "a run was cut, or was too long to search",
+        Doubt::UnseenLocks => "its threads synchronise by other means than the C library's locks",
+        Doubt::UnseenOutput => "its threads print into one buffer, in an order that cannot be seen",
+        Doubt::UnwatchedMemory => "some shared memory could not be watched",
+        Doubt::SleepNearTimeout => "a sleep was not ended early, so as not to bring a timeout near",
+        Doubt::SignalHeldUp => "a condition was signalled without its mutex, and the C library made that wait for a woken thread",
+Doubt::WaitsOutside => "something outside the run has ended a wait",
+        Doubt::WrongShortcut(_) => "a shortcut of the search does not hold for the program",
+Doubt::Mispredicted => "a call went ahead that seemed sure to block",
+    }
+    .to_owned()
+}

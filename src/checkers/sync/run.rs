@@ -1,0 +1,34 @@
+//! One run of the program.
+//!
+//! The execution offers what is [`Enabled`](super::model::step::Enabled): each thread's next step,
+//! with its object and whether it writes, and the hidden choices, such as whom a futex wakes. The
+//! scheduler answers with a [`Choice`](super::model::step::Choice). A seed's scheduler draws it
+//! (`explore/seeded.rs`), and that of `--order` looks it up (`explore/replay.rs`). Only that of
+//! `--watch` also takes a `look` at the run, to draw it on the screen.
+
+use super::explore::scheduler::Scheduler;
+use super::model::record::Record;
+use super::runtime::execution::Execution;
+use super::runtime::plan::Plan;
+use super::symbols::stacks::Symbols;
+use crate::checkers::os::turns::Turn;
+use crate::support::error::Error;
+
+/// However it ends, none of the program's processes or objects is left. If another check is using
+/// one of its system-wide names, the run is given up, and the result is the [`Turn`] to wait for.
+pub fn run(
+    plan: &Plan<'_>,
+    scheduler: &mut impl Scheduler,
+    symbols: &mut Symbols,
+    mut show_progress: impl FnMut(),
+) -> Result<Result<Record, Turn>, Error> {
+    let mut execution = Execution::start(plan, symbols)?;
+    while let Some(enabled) = execution.enabled()? {
+        scheduler.look(&mut execution.at_rest(), Some(&enabled));
+        let Some(choice) = scheduler.choose(&enabled) else { break };
+        execution.take(choice);
+        show_progress();
+    }
+    scheduler.look(&mut execution.at_rest(), None);
+    Ok(execution.finish())
+}

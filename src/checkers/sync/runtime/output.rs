@@ -1,0 +1,78 @@
+//! Our ends of what the program prints on.
+
+use std::fs::read_link;
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::time::Duration;
+
+use crate::checkers::os::pipe::{Pipe, read_some};
+use crate::checkers::sync::model::record::Printed;
+use crate::checkers::sync::model::trace::Note;
+use crate::support::os::terminal::open_plain_terminal;
+
+#[derive(Default)]
+pub struct Output {
+    streams: Vec<Stream>,
+    /// Stdout comes first.
+    printed: [Printed; 2],
+}
+
+struct Stream {
+    pipe: Pipe,
+    /// As `/proc/PID/fd` shows the program's end.
+    name: String,
+    to_stderr: bool,
+}
+
+impl Output {
+    /// Gives the program's end.
+    pub fn open(&mut self, is_terminal: bool, to_stderr: bool) -> io::Result<OwnedFd> {
+        let (ours, its): (OwnedFd, OwnedFd) = match is_terminal {
+            true => open_plain_terminal()?,
+            false => io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?,
+        };
+        let name =
+            read_link(format!("/proc/self/fd/{}", its.as_raw_fd()))?.to_string_lossy().into_owned();
+        self.streams.push(Stream { pipe: Pipe::new(Some(ours)), name, to_stderr });
+        Ok(its)
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.streams.iter().any(|it| it.name == name)
+    }
+
+    pub fn is_stdout(&self, name: &str) -> bool {
+        self.streams.iter().any(|it| it.name == name && !it.to_stderr)
+    }
+
+    /// Takes all that is there. `None` if there was nothing.
+    pub fn drain(&mut self) -> Option<Vec<Note>> {
+        // A terminal gives a few kilobytes at a time, and holds less than a pipe in all.
+        const MOST_READS: usize = 32;
+        let is_cut_short = |it: &Stream| it.name.starts_with("/dev") && !it.pipe.bytes.is_empty();
+        for _ in 0..MOST_READS {
+            let has_read =
+                read_some(self.streams.iter_mut().map(|it| &mut it.pipe), Duration::ZERO);
+            if !has_read || !self.streams.iter().any(is_cut_short) {
+                break;
+            }
+        }
+        self.streams.iter().find(|it| !it.pipe.bytes.is_empty())?;
+        let notes = self.streams.iter_mut().filter_map(|Stream { pipe, to_stderr, .. }| {
+            let printed = &mut self.printed[usize::from(*to_stderr)];
+            let start = printed.start().len() as u32;
+            printed.add(pipe.bytes.drain(..).as_slice());
+            let end = printed.start().len() as u32;
+            (end > start).then_some(Note::Prints { to_stderr: *to_stderr, start, end })
+        });
+        Some(notes.collect())
+    }
+
+    pub fn so_far(&self) -> [Printed; 2] {
+        self.printed.clone()
+    }
+
+    pub fn close(self) -> [Printed; 2] {
+        self.printed
+    }
+}

@@ -1,0 +1,53 @@
+//! The breakpoints of one address space.
+
+use rustc_hash::FxHashMap;
+
+use crate::checkers::sync::arch::{BREAKPOINT, Instruction};
+use crate::checkers::sync::model::library::Function;
+
+#[derive(Clone, Default)]
+pub struct Breakpoints {
+    set: FxHashMap<u64, Breakpoint>,
+    hits: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Breakpoint {
+    /// The one that begins here. With `None`, a call returns here.
+    pub function: Option<Function>,
+    pub instruction: Instruction,
+    pub covered: [u8; BREAKPOINT.len()],
+}
+
+impl Breakpoints {
+    pub fn at(&self, address: u64) -> Option<Breakpoint> {
+        self.set.get(&address).copied()
+    }
+
+    pub fn has(&self, address: u64) -> bool {
+        self.set.contains_key(&address)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.set.is_empty()
+    }
+
+    pub fn insert(&mut self, address: u64, breakpoint: Breakpoint) {
+        self.set.insert(address, breakpoint);
+    }
+
+    pub fn take_all(&mut self) -> FxHashMap<u64, Breakpoint> {
+        std::mem::take(&mut self.set)
+    }
+
+    /// Gives how many there have been.
+    pub fn count_hit(&mut self) -> u32 {
+        self.hits = self.hits.saturating_add(1);
+        self.hits
+    }
+
+    /// Their code is no longer mapped.
+    pub fn forget(&mut self, is_gone: impl Fn(u64) -> bool) {
+        self.set.retain(|&address, _| !is_gone(address));
+    }
+}

@@ -1,0 +1,102 @@
+//! The shared memory of a run, and the address spaces that have it.
+
+use std::ops::{Index, IndexMut};
+use std::path::Path;
+
+use procfs::process::{MMapPath, MemoryMap};
+
+use super::space::Space;
+use crate::checkers::sync::model::ids::{MemoryId, SiteId};
+use crate::checkers::sync::model::record::{Backing, Memory};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct SpaceId(usize);
+
+/// The device and the inode. A System V segment has its id for the latter.
+type Identity = ((i32, i32), u64);
+
+#[derive(Default)]
+pub struct SharedMemory {
+    memories: Vec<(Identity, Memory)>,
+    spaces: Vec<Space>,
+    is_open: bool,
+}
+
+impl Index<SpaceId> for SharedMemory {
+    type Output = Space;
+
+    fn index(&self, space: SpaceId) -> &Space {
+        &self.spaces[space.0]
+    }
+}
+
+impl IndexMut<SpaceId> for SharedMemory {
+    fn index_mut(&mut self, space: SpaceId) -> &mut Space {
+        &mut self.spaces[space.0]
+    }
+}
+
+impl SharedMemory {
+    pub fn add_space(&mut self, space: Space) -> SpaceId {
+        self.spaces.push(space);
+        SpaceId(self.spaces.len() - 1)
+    }
+
+    /// The first thread is alone and has much to set up, so nothing is forbidden until it forks.
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    pub fn set_open(&mut self, is_open: bool) {
+        self.is_open = is_open;
+    }
+
+    pub fn inode(&self, memory: MemoryId) -> u64 {
+        self.memories[memory.0 as usize].1.inode
+    }
+
+    /// Then a process outside the run may have it too.
+    pub fn has_a_name(&self, memory: MemoryId) -> bool {
+        !matches!(self.memories[memory.0 as usize].1.backing, Backing::Anonymous)
+    }
+
+    pub fn count(&self) -> usize {
+        self.memories.len()
+    }
+
+    /// What the kernel lists as `mapping`, which is new unless some process has mapped it before.
+    pub fn identify(&mut self, mapping: &MemoryMap, size: u64, mapped_at: SiteId) -> MemoryId {
+        let backing = match &mapping.pathname {
+            MMapPath::Vsys(key) => Backing::SystemV { key: *key },
+            MMapPath::Path(path) if !path.to_string_lossy().starts_with("/dev/zero") => {
+                Backing::File(path.to_string_lossy().trim_end_matches(" (deleted)").into())
+            }
+            _ => Backing::Anonymous,
+        };
+        let (identity, kind) = ((mapping.dev, mapping.inode), std::mem::discriminant);
+        let is_it =
+            |it: &(Identity, Memory)| it.0 == identity && kind(&it.1.backing) == kind(&backing);
+        let index = self.memories.iter().position(is_it).unwrap_or(self.memories.len());
+        if index == self.memories.len() {
+            self.memories
+                .push((identity, Memory { backing, size, mapped_at, inode: mapping.inode }));
+        }
+        MemoryId(index as u32)
+    }
+
+    /// `sem_open` maps a file under a temporary name, and only then gives it the real one.
+    pub fn rename(&mut self, from: &Path, to: &Path) {
+        let old = Backing::File(from.to_owned());
+        for (_, memory) in self.memories.iter_mut().filter(|(_, it)| it.backing == old) {
+            memory.backing = Backing::File(to.to_owned());
+        }
+    }
+
+    pub fn so_far(&self) -> Vec<Memory> {
+        self.memories.iter().map(|(_, memory)| memory.clone()).collect()
+    }
+
+    pub fn close(self) -> Vec<Memory> {
+        self.memories.into_iter().map(|(_, memory)| memory).collect()
+    }
+}

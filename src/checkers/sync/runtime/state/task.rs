@@ -1,0 +1,352 @@
+//! One thread of the program, and what it is held before.
+
+use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+
+use super::caught_call::Call;
+use super::clock::Instant;
+use super::loops::{Look, Loop};
+use super::memory::SpaceId;
+use super::thread::Thread;
+use crate::checkers::os::tracing::tracee::{Origin, Signals};
+use crate::checkers::sync::model::ids::{Actor, Location, ProcessId, TaskId};
+use crate::checkers::sync::symbols::stacks::Whereabouts;
+
+/// For so many steps after it reads the clock, it may be about to wait until a time.
+const CLOCK_GRACE: u8 = 8;
+
+const MOST_CALLS: usize = 8;
+
+pub struct Task {
+    id: TaskId,
+    thread: Thread,
+    process: ProcessId,
+    space: SpaceId,
+    state: State,
+    whereabouts: Whereabouts,
+    library_call: LibraryCall,
+    /// Those that a breakpoint has caught. A signal's handler can make one within another.
+    calls: Vec<Call>,
+    /// The breakpoint that it has met and is yet to get past.
+    breakpoint: Option<u64>,
+    /// The system call that the handler of a signal has cut into.
+    interrupted: Option<(Actor, &'static str)>,
+    looping: Loop,
+    /// It is not in the kernel, and has a signal to take.
+    is_signalled: bool,
+    /// That of its system call. It is kept when the kernel begins the call again.
+    deadline: Option<Instant>,
+    clock_grace: u8,
+    /// With a long sleep: the run's count of steps before which it is not ended early.
+    sleeps_until_step: Option<u64>,
+    /// The signals that it has taken from others, and those that it has caused.
+    sent: Signals,
+    caused: Signals,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Ready(Next),
+    /// Held on its way into the system call, which we do for it.
+    Asleep,
+    /// The same.
+    OnFutex(FutexWait),
+    /// Blocked for real.
+    InKernel,
+    /// By SIGSTOP.
+    Stopped,
+    /// Until this child has called `exec` or ended.
+    InVfork(ProcessId),
+    /// In a loop that only a signal or another thread can end.
+    Spinning,
+    /// A first thread that has left its process to the others.
+    Retired,
+    /// Until the commands of `--first` wait.
+    Unstarted,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Next {
+    /// Runs on, with this signal or none.
+    Run(i32),
+    /// Finds out whether it can now leave the loop that it was spinning in.
+    Respin,
+    Access {
+        address: u64,
+        at: Location,
+        writes: bool,
+    },
+    Syscall,
+    /// The library's function at whose start it stands.
+    Call,
+    /// Comes back with this result from a system call that we did for it.
+    Return(i64),
+    /// The same, because of a signal.
+    BreakOff,
+    /// Comes back from `vfork`.
+    FinishSyscall,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct FutexWait {
+    pub key: FutexKey,
+    pub address: u64,
+    pub expected: u32,
+    pub bits: u32,
+    /// The length of the trace when it began.
+    pub since: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FutexKey {
+    Shared(Location),
+    Private(SpaceId, u64),
+}
+
+impl Task {
+    pub fn new(
+        id: TaskId,
+        thread: Thread,
+        process: ProcessId,
+        space: SpaceId,
+        whereabouts: Whereabouts,
+    ) -> Self {
+        Self {
+            id,
+            thread,
+            process,
+            space,
+            state: State::Ready(Next::Run(0)),
+            whereabouts,
+            library_call: LibraryCall::default(),
+            calls: Vec::new(),
+            breakpoint: None,
+            interrupted: None,
+            looping: Loop::default(),
+            is_signalled: false,
+            deadline: None,
+            clock_grace: 0,
+            sleeps_until_step: None,
+            sent: Signals::default(),
+            caused: Signals::default(),
+        }
+    }
+
+    pub fn id(&self) -> TaskId {
+        self.id
+    }
+
+    pub fn thread(&self) -> &Thread {
+        &self.thread
+    }
+
+    pub fn thread_mut(&mut self) -> &mut Thread {
+        &mut self.thread
+    }
+
+    pub fn actor(&self) -> Actor {
+        Actor { process: self.process, task: self.id, site: self.whereabouts.site }
+    }
+
+    pub fn space(&self) -> SpaceId {
+        self.space
+    }
+
+    pub fn enter_program(&mut self, thread: Thread, space: SpaceId) {
+        (self.thread, self.space, self.calls) = (thread, space, Vec::new());
+    }
+
+    pub fn state(&self) -> State {
+        self.state
+    }
+
+    pub fn set_state(&mut self, state: State) {
+        self.state = state;
+    }
+
+    pub fn is_ready(&self) -> bool {
+        matches!(self.state, State::Ready(_))
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_ready() && !self.looping.is_polling()
+    }
+
+    pub fn whereabouts(&self) -> Whereabouts {
+        self.whereabouts
+    }
+
+    pub fn move_to(&mut self, whereabouts: Whereabouts) {
+        if self.whereabouts.caller != whereabouts.caller {
+            self.library_call.0.clear();
+        }
+        self.whereabouts = whereabouts;
+    }
+
+    pub fn library_call(&self) -> &LibraryCall {
+        &self.library_call
+    }
+
+    /// True unless the access is the first of its call of a library.
+    pub fn note_access(&mut self, look: Look, is_in_library: bool) -> bool {
+        let so_far = &mut self.library_call.0;
+        if !is_in_library || so_far.first().is_some_and(|first| first.0 == look.0) {
+            so_far.clear();
+        }
+        so_far.extend((so_far.len() <= LibraryCall::LONGEST).then_some(look));
+        so_far.len() > 1
+    }
+
+    /// The caught call that it is in.
+    pub fn call(&self) -> Option<Call> {
+        self.calls.iter().rfind(|it| it.is_made_from(self.whereabouts.caller)).copied()
+    }
+
+    pub fn begin_call(&mut self, call: Call) {
+        // The return of some is not watched.
+        if self.calls.len() == MOST_CALLS {
+            self.calls.remove(0);
+        }
+        self.calls.push(call);
+    }
+
+    pub fn end_call(&mut self, is_it: impl Fn(&Call) -> bool) -> Option<Call> {
+        self.calls.drain(self.calls.iter().rposition(is_it)?..).next()
+    }
+
+    pub fn forget_calls(&mut self) {
+        self.calls.clear();
+    }
+
+    pub fn meet_breakpoint(&mut self, address: u64) {
+        self.breakpoint = Some(address);
+    }
+
+    pub fn has_met_breakpoint(&self, address: u64) -> bool {
+        self.breakpoint == Some(address)
+    }
+
+    pub fn leave_breakpoint(&mut self) -> Option<u64> {
+        self.breakpoint.take()
+    }
+
+    pub fn note_interruption(&mut self, syscall: &'static str) {
+        self.interrupted = Some((self.actor(), syscall));
+    }
+
+    pub fn take_interruption(&mut self) -> Option<(Actor, &'static str)> {
+        self.interrupted.take()
+    }
+
+    pub fn looping(&self) -> &Loop {
+        &self.looping
+    }
+
+    pub fn looping_mut(&mut self) -> &mut Loop {
+        &mut self.looping
+    }
+
+    /// Where it stands, and what it is about.
+    pub fn look(&self) -> Look {
+        let (stack, caller) = self.whereabouts.caller;
+        let subject = match (self.state, self.call()) {
+            (State::Ready(Next::Access { address, .. }), _) => address,
+            (State::Ready(Next::Call), Some(call)) => call.arguments[0],
+            _ => stack,
+        };
+        (self.thread.registers().instruction() ^ caller.rotate_left(32), subject)
+    }
+
+    pub fn note_look(&mut self) {
+        self.looping.note_look(self.look(), || self.thread.fingerprint());
+    }
+
+    pub fn is_signalled(&self) -> bool {
+        self.is_signalled
+    }
+
+    /// A signal ends a wait of ours, and a spin.
+    pub fn set_signalled(&mut self, is_signalled: bool) {
+        self.is_signalled = is_signalled;
+        self.state = match self.state {
+            State::Asleep | State::OnFutex(_) if is_signalled => State::Ready(Next::BreakOff),
+            State::Spinning if is_signalled => State::Ready(Next::Run(0)),
+            state => state,
+        };
+    }
+
+    pub fn note_signal(&mut self, signal: i32, origin: Origin) {
+        match origin {
+            Origin::Another => self.sent.0 |= Signals::of([signal]).0,
+            // A handler may raise again what it was sent.
+            Origin::Itself if self.sent.contains(signal) => {}
+            Origin::Itself | Origin::Fault => self.caused.0 |= Signals::of([signal]).0,
+        }
+    }
+
+    /// Then its death by this signal is a crash.
+    pub fn has_brought_on_itself(&self, signal: i32) -> bool {
+        [SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL].contains(&signal) && self.caused.contains(signal)
+    }
+
+    pub fn sleeps_until_step(&self) -> Option<u64> {
+        self.sleeps_until_step
+    }
+
+    pub fn fall_asleep(&mut self, until_step: Option<u64>) {
+        (self.state, self.sleeps_until_step) = (State::Asleep, until_step);
+    }
+
+    /// When its sleep ends or its wait times out.
+    pub fn deadline(&self) -> Option<Instant> {
+        let is_waiting = matches!(self.state, State::Asleep | State::OnFutex(_) | State::InKernel);
+        self.deadline.filter(|_| is_waiting)
+    }
+
+    /// A call that is begun again keeps its first one. Gives the one that holds.
+    pub fn limit_wait(&mut self, deadline: Instant) -> Instant {
+        *self.deadline.get_or_insert(deadline)
+    }
+
+    /// Also when it is no longer waiting, until the call is over.
+    pub fn limit(&self) -> Option<Instant> {
+        self.deadline
+    }
+
+    pub fn take_deadline(&mut self) -> Option<Instant> {
+        self.deadline.take()
+    }
+
+    pub fn begin_step(&mut self) {
+        self.calls.iter_mut().for_each(|call| call.has_begun = true);
+        self.clock_grace = self.clock_grace.saturating_sub(1);
+    }
+
+    /// Gives how often it has, since the run's latest progress.
+    pub fn note_clock_read(&mut self) -> u32 {
+        self.clock_grace = CLOCK_GRACE;
+        self.looping.note_clock_read()
+    }
+
+    /// It may be working out a deadline, which a jump of the clock would spoil.
+    pub fn is_timing(&self) -> bool {
+        self.is_ready() && self.clock_grace > 0
+    }
+}
+
+/// The accesses to shared memory in a task's present call of a library.
+#[derive(Default)]
+pub struct LibraryCall(Vec<Look>);
+
+impl LibraryCall {
+    /// With more accesses than this, it is more than one step.
+    const LONGEST: usize = 64;
+
+    pub fn is_under_way(&self) -> bool {
+        (1..=Self::LONGEST).contains(&self.0.len())
+    }
+
+    /// False for the next lap of a loop, or the next call from the same place.
+    pub fn is_new(&self, look: Look) -> bool {
+        self.0.first().is_none_or(|first| first.0 != look.0) && !self.0.contains(&look)
+    }
+}

@@ -1,0 +1,43 @@
+//! The program's system calls. Each is decoded once, by its family, into a [`Syscall`].
+//!
+//! `call` is what a family implements, `dispatch` takes a call through the kernel, and `request`,
+//! `files` and `paths` are what families have in common. Every other file is one family.
+
+mod call;
+mod descriptors;
+pub mod dispatch;
+mod files;
+mod futex;
+mod memory;
+mod names;
+mod other;
+mod paths;
+mod processes;
+mod request;
+mod signals;
+mod system_v;
+mod time;
+mod timers;
+mod transfers;
+
+use crate::checkers::sync::arch::Sysno;
+use call::{Decoded, Syscall};
+use request::Arguments;
+
+const FAMILIES: [fn(Sysno, Arguments) -> Decoded; 10] = [
+    futex::decode,
+    memory::decode,
+    system_v::decode,
+    time::decode,
+    timers::decode,
+    signals::decode,
+    processes::decode,
+    transfers::decode,
+    descriptors::decode,
+    names::decode,
+];
+
+fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
+    let known = FAMILIES.iter().find_map(|decode| decode(number, arguments));
+    known.unwrap_or_else(|| other::decode(number, arguments))
+}

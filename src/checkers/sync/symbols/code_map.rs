@@ -1,0 +1,106 @@
+//! Where the code lies in one address space, and those of its instructions that have been decoded.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::checkers::sync::arch::Instruction;
+
+/// An address in one of the files that have been opened.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct CodeAddress {
+    pub image: usize,
+    pub address: u64,
+}
+
+#[derive(Clone, Default)]
+pub struct CodeMap(Vec<Stretch>);
+
+#[derive(Clone)]
+struct Stretch {
+    addresses: Range<u64>,
+    /// `None` for code that was made at run time.
+    start: Option<CodeAddress>,
+    /// Shared with the copies that `fork` makes, so that each child need not decode the same.
+    /// `None` if the code may change.
+    instructions: Option<Rc<RefCell<FxHashMap<u64, Instruction>>>>,
+}
+
+impl CodeMap {
+    pub(super) fn add(
+        &mut self,
+        addresses: Range<u64>,
+        start: Option<CodeAddress>,
+        is_writable: bool,
+    ) {
+        let instructions = (start.is_some() && !is_writable).then(Rc::default);
+        self.0.push(Stretch { addresses, start, instructions });
+    }
+
+    /// `None` for code that may change.
+    pub fn instruction(
+        &self,
+        address: u64,
+        read: impl FnOnce() -> Option<Instruction>,
+    ) -> Option<Instruction> {
+        let mut known = self.stretch(address)?.instructions.as_ref()?.borrow_mut();
+        known.get(&address).copied().or_else(|| read().inspect(|&it| _ = known.insert(address, it)))
+    }
+
+    /// What is mapped at these addresses has changed.
+    pub fn forget(&mut self, changed: &Range<u64>) {
+        if self
+            .0
+            .iter()
+            .any(|it| it.addresses.start < changed.end && changed.start < it.addresses.end)
+        {
+            self.0.clear();
+        }
+    }
+
+    pub(super) fn has(&self, address: u64) -> bool {
+        self.stretch(address).is_some()
+    }
+
+    pub(super) fn locate(&self, address: u64) -> Option<CodeAddress> {
+        let Stretch { addresses, start, .. } = self.stretch(address)?;
+        start.map(|it| CodeAddress { address: it.address + address - addresses.start, ..it })
+    }
+
+    /// Each with what is added to its addresses.
+    pub(super) fn images(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.0.iter().filter_map(|Stretch { addresses, start, .. }| {
+            start.map(|it| (it.image, addresses.start.wrapping_sub(it.address)))
+        })
+    }
+
+    fn stretch(&self, address: u64) -> Option<&Stretch> {
+        self.0.iter().find(|it| it.addresses.contains(&address))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checkers::sync::arch::LONGEST_INSTRUCTION;
+
+    #[test]
+    fn a_forked_copy_knows_the_same_instructions_until_its_own_code_changes() {
+        let start = Some(CodeAddress { image: 0, address: 0 });
+        let mut parent = CodeMap::default();
+        parent.add(100..200, start, false);
+        parent.add(200..300, None, false);
+        parent.add(300..400, start, true);
+        let (mut child, read) =
+            (parent.clone(), || Some(Instruction::decode(&[0; LONGEST_INSTRUCTION], 0)));
+        assert_eq!(
+            [150, 250, 350].map(|it| child.instruction(it, read).is_some()),
+            [true, false, false]
+        );
+        child.forget(&(199..200));
+        assert!(child.instruction(150, read).is_none());
+        assert!(parent.instruction(150, || None).is_some());
+    }
+}

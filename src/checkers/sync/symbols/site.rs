@@ -1,0 +1,142 @@
+//! What a stack means: where in the program's own code it is, and what that code has called.
+
+use super::image::Image;
+use super::source;
+use crate::checkers::sync::model::place::Place;
+use crate::checkers::sync::model::program::{Reach, Site};
+use crate::checkers::sync::model::trace::AccessKind;
+
+/// An address in a file. For a caller it is the last byte of its call.
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'a> {
+    pub image: &'a Image,
+    pub address: u64,
+}
+
+impl Frame<'_> {
+    pub fn is_own(self) -> bool {
+        !self.own_places().is_empty()
+    }
+
+    fn is_in_c_library(self) -> bool {
+        self.image.is_c_library()
+            || (!self.image.is_library && self.image.places(self.address).is_empty())
+    }
+
+    fn own_places(self) -> Vec<Place> {
+        if self.image.has_lines() {
+            let is_own =
+                |place: &Place| place.line.as_ref().is_some_and(|line| !source::is_foreign(line));
+            return self.image.places(self.address).into_iter().filter(is_own).collect();
+        }
+        // A static program has the C library inside it.
+        let place = self.image.bare_place(self.address);
+        let is_reserved = |name: &String| name.starts_with('_') || is_primitive(name);
+        let is_own = !self.image.is_library && !place.function.iter().any(is_reserved);
+        Vec::from_iter(is_own.then_some(place))
+    }
+
+    /// The functions that it lies in, inlined ones too, short of the program's own.
+    fn foreign_functions(self) -> Vec<String> {
+        let places = self.image.places(self.address);
+        if places.is_empty() {
+            return Vec::from_iter(self.image.function(self.address).filter(|_| !self.is_own()));
+        }
+        let foreign = places.into_iter().take_while(|it| it.line.iter().any(source::is_foreign));
+        foreign.filter_map(|place| place.function).collect()
+    }
+}
+
+/// `frames` begins with the innermost. It is empty for code that is in no file.
+pub(super) fn site_of(frames: &[Frame<'_>]) -> Site {
+    let own = frames.iter().position(|frame| frame.is_own());
+    let first = own.or_else(|| frames.iter().position(|frame| !frame.image.is_library));
+    let inner = &frames[..frames.len().min(first.map_or(1, |first| first + 1))];
+    let mut places: Vec<Place> = frames.iter().flat_map(|frame| frame.own_places()).collect();
+    if places.is_empty() {
+        places.push(inner.last().map_or(Place::default(), |it| it.image.bare_place(it.address)));
+    }
+    let caller = inner.last().filter(|_| inner.len() > 1);
+    let mut functions: Vec<String> = inner.iter().flat_map(|it| it.foreign_functions()).collect();
+    functions.extend(caller.and_then(|frame| frame.image.callee(frame.address + 1)));
+    // Rust has `<std::sync::atomic::AtomicU8>::load`.
+    let is_atomic = functions.iter().any(|name| name.contains("atomic"));
+    functions.iter_mut().for_each(|name| *name = public_name(name));
+    // The call that the program made may have been a jump from a wrapper of its own.
+    let callee = functions.iter().rfind(|name| is_primitive(name)).or(functions.last()).cloned();
+    let top = frames.first().filter(|top| !(top.image.has_lines() && top.is_own()));
+    let text_of = |place: &Place| place.line.as_ref().and_then(source::text_of).unwrap_or_default();
+    let texts = Vec::from_iter(places.iter().map(text_of));
+    let between = inner.get(1..inner.len().saturating_sub(1)).unwrap_or_default();
+    let passes_it_on = |frame: &Frame<'_>| {
+        !frame.is_in_c_library()
+            || frame.foreign_functions().iter().any(|it| is_primitive(&public_name(it)))
+    };
+    Site {
+        kind: match callee.as_deref() {
+            Some(name) if is_primitive(name) && name.ends_with("_init") => AccessKind::Setup,
+            Some(name) if is_primitive(name) => AccessKind::Primitive,
+            _ if is_atomic => AccessKind::Atomic,
+            Some(_) => AccessKind::Plain,
+            None => texts[0].kind,
+        },
+        texts: texts.into_iter().map(|it| it.source).collect(),
+        wrappers: callee
+            .as_deref()
+            .filter(|it| is_wrapped(it))
+            .map_or(0, |it| wrappers(&places, it)),
+        is_own_call: own.is_some() && between.iter().all(passes_it_on),
+        library: inner.iter().find(|it| it.image.is_other_library()).map(|it| it.image.name()),
+        is_doubtful: top.is_some_and(|top| top.image.may_hide_a_lock(top.address)),
+        reach: top.map_or(Reach::All, |top| top.image.reach_of_load(top.address)),
+        is_in_library: caller.is_some() || first.is_none(),
+        is_own: own.is_some(),
+        callee,
+        places,
+    }
+}
+
+/// How many of the places are in functions that only pass a call of `callee` on.
+fn wrappers<'a>(places: &'a [Place], mut callee: &'a str) -> usize {
+    let wraps = |place: &&'a Place| {
+        let name = place.bare_function().unwrap_or_default();
+        source::only_wraps(place, std::mem::replace(&mut callee, name))
+    };
+    places[..places.len() - 1].iter().take_while(wraps).count()
+}
+
+fn is_wrapped(name: &str) -> bool {
+    is_primitive(name)
+        || ["sem", "shm", "msg", "mq_", "mmap", "fork"].iter().any(|it| name.starts_with(it))
+}
+
+fn is_primitive(name: &str) -> bool {
+    ["sem_", "pthread_", "mtx_", "cnd_"].iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// `__new_sem_wait` is `sem_wait`, `__memcpy_chk` is `memcpy`, and C++ loses its types.
+fn public_name(name: &str) -> String {
+    if let Some(start) = name.find("operator") {
+        return name[start..].split(['(', ' ']).next().unwrap_or_default().to_owned();
+    }
+    let mut depth = 0;
+    let untyped = String::from_iter(name.chars().filter(|&character| {
+        depth += i32::from(character == '<') - i32::from(character == '>');
+        depth == 0 && character != '>'
+    }));
+    let name = untyped.split('(').next().and_then(|it| it.rsplit(' ').next()).unwrap_or_default();
+    let name = name.trim_start_matches('_').trim_end_matches("_chk");
+    let prefixes = ["new_", "isoc99_", "isoc23_", "libc_"];
+    prefixes.iter().fold(name, |name, prefix| name.trim_start_matches(prefix)).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::public_name;
+
+    #[test]
+    fn a_function_goes_by_the_name_that_its_caller_wrote() {
+        let names = ["__new_sem_wait", "__memcpy_chk", "void std::swap<a<int> >(int&)"];
+        assert_eq!(names.map(public_name), ["sem_wait", "memcpy", "std::swap"]);
+    }
+}

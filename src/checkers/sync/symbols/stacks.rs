@@ -1,0 +1,297 @@
+//! Walks the stack of a stopped thread. What it learns of files and stacks serves every run.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use nix::unistd::Pid;
+use procfs::process::{MMPermissions, MMapPath, MemoryMap};
+use rustc_hash::FxHashMap;
+
+use super::code_map::{CodeAddress, CodeMap};
+use super::declarations::{self, Home};
+use super::image::Image;
+use super::site::{Frame, site_of};
+use super::unwind::Rule;
+use crate::checkers::sync::arch::{Registers, without_signature};
+use crate::checkers::sync::model::ids::SiteId;
+use crate::checkers::sync::model::layouts::Shape;
+use crate::checkers::sync::model::library::Function;
+use crate::checkers::sync::model::program::{Program, words};
+use crate::support::os::process::memory_maps;
+
+const MOST_FRAMES: usize = 32;
+/// A place and its callers, for a program that wraps `semop` in a function of its own.
+const OWN_FRAMES: usize = 3;
+
+/// Where a thread stands.
+#[derive(Clone, Copy, Default)]
+pub struct Whereabouts {
+    pub site: SiteId,
+    /// The stack pointer and the address in the program's own code. One call of a library has one.
+    pub caller: (u64, u64),
+    /// Its address. In a routine that stands for one atomic instruction, that of the call.
+    pub instruction: u64,
+}
+
+/// A variable that the lines of a stack may mean.
+pub struct Visible {
+    pub name: String,
+    pub address: u64,
+    pub shape: Rc<Shape>,
+    /// It is a global, or of the outermost frame.
+    pub is_lasting: bool,
+}
+
+/// One call that is under way.
+#[derive(Clone, Copy)]
+struct Activation {
+    code: CodeAddress,
+    /// The same as the thread has it.
+    address: u64,
+    is_own: bool,
+    stack: u64,
+    frame_pointer: u64,
+    callers_stack: u64,
+}
+
+/// What is known of an address.
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    rule: Option<Rule>,
+    is_own: bool,
+    is_outlined_atomic: bool,
+}
+
+#[derive(Default)]
+pub struct Symbols {
+    program: Program,
+    images: Vec<Image>,
+    image_by_path: HashMap<PathBuf, Option<usize>>,
+    facts: FxHashMap<CodeAddress, Facts>,
+    site_by_stack: FxHashMap<Vec<CodeAddress>, SiteId>,
+}
+
+impl Symbols {
+    pub fn new() -> Self {
+        let mut symbols = Self::default();
+        symbols.site_of(Vec::new());
+        symbols
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// `word_at` reads the thread's stack.
+    pub fn walk(
+        &mut self,
+        thread: Pid,
+        map: &mut CodeMap,
+        registers: &Registers,
+        word_at: impl FnMut(u64) -> Option<u64>,
+    ) -> Whereabouts {
+        let (calls, instruction) = self.unwind(thread, map, registers, word_at);
+        let caller = calls.iter().find(|it| it.is_own).map_or((0, 0), |it| (it.stack, it.address));
+        Whereabouts {
+            site: self.site_of(calls.iter().map(|it| it.code).collect()),
+            caller,
+            instruction,
+        }
+    }
+
+    /// Where the call that the program has made returns to, and then its callers.
+    pub fn return_addresses(
+        &mut self,
+        thread: Pid,
+        map: &mut CodeMap,
+        registers: &Registers,
+        word_at: impl FnMut(u64) -> Option<u64>,
+    ) -> Vec<u64> {
+        let calls = self.unwind(thread, map, registers, word_at).0.into_iter().skip(1);
+        calls.skip_while(|it| !it.is_own).map(|it| it.address + 1).collect()
+    }
+
+    /// Those that the lines of the stack name, the outermost first; and then the other globals.
+    pub fn variables(
+        &mut self,
+        thread: Pid,
+        map: &mut CodeMap,
+        registers: &Registers,
+        word_at: impl FnMut(u64) -> Option<u64>,
+    ) -> Vec<Visible> {
+        let (calls, _) = self.unwind(thread, map, registers, word_at);
+        let site = self.site_of(calls.iter().map(|it| it.code).collect());
+        let named = Vec::from_iter(self.program[site].texts.iter().flat_map(|it| words(&it.code)));
+        let (mut globals, mut locals, mut seen) = (Vec::new(), Vec::<Visible>::new(), Vec::new());
+        for call in calls.iter().rev().filter(|it| it.is_own) {
+            let is_outermost = locals.is_empty();
+            for variable in &self.images[call.code.image].variables {
+                let visible = |address: u64, is_lasting: bool| Visible {
+                    name: variable.name.clone(),
+                    address,
+                    shape: Rc::clone(&variable.shape),
+                    is_lasting,
+                };
+                match variable.home {
+                    Home::Static(address) if !seen.contains(&call.code.image) => {
+                        globals.push(visible(
+                            address.wrapping_add(call.address - call.code.address),
+                            true,
+                        ));
+                    }
+                    Home::Frame { ref function, offset, from_frame_pointer }
+                        if function.contains(&call.code.address)
+                            && named.contains(&variable.name.as_str()) =>
+                    {
+                        let base = if from_frame_pointer {
+                            call.frame_pointer
+                        } else {
+                            call.callers_stack
+                        };
+                        locals.push(visible(base.wrapping_add_signed(offset), is_outermost));
+                    }
+                    _ => {}
+                }
+            }
+            seen.push(call.code.image);
+        }
+        globals.sort_by_key(|it| !named.contains(&it.name.as_str()));
+        let count = globals.partition_point(|it| named.contains(&it.name.as_str()));
+        globals.splice(count..count, locals);
+        globals
+    }
+
+    /// The address of the C library's `FILE` for stdout.
+    pub fn stdout(&self, map: &CodeMap) -> Option<u64> {
+        self.loaded(map).find_map(|(image, bias)| Some(image.stdout?.wrapping_add(bias)))
+    }
+
+    pub fn errno_location(&self, map: &CodeMap) -> Option<u64> {
+        self.loaded(map).find_map(|(image, bias)| Some(image.errno_location?.wrapping_add(bias)))
+    }
+
+    pub fn library_functions(&mut self, thread: Pid, map: &mut CodeMap) -> Vec<(u64, Function)> {
+        self.read_map(thread, map);
+        let all = self.loaded(map).flat_map(|(image, bias)| {
+            image.library_functions.iter().map(move |&(at, it)| (at.wrapping_add(bias), it))
+        });
+        all.collect()
+    }
+
+    /// Each with what is added to its addresses.
+    fn loaded(&self, map: &CodeMap) -> impl Iterator<Item = (&Image, u64)> {
+        map.images().map(|(image, bias)| (&self.images[image], bias))
+    }
+
+    /// The innermost first, and [`Whereabouts::instruction`].
+    fn unwind(
+        &mut self,
+        thread: Pid,
+        map: &mut CodeMap,
+        registers: &Registers,
+        mut word_at: impl FnMut(u64) -> Option<u64>,
+    ) -> (Vec<Activation>, u64) {
+        let (mut address, mut stack, mut frame_pointer) =
+            (registers.instruction(), registers.stack(), registers.frame());
+        let (mut calls, mut own, mut instruction) = (Vec::with_capacity(8), 0, address);
+        for depth in 0..MOST_FRAMES {
+            let code = self.locate(thread, map, address);
+            let Facts { rule, is_own, is_outlined_atomic } =
+                code.map(|code| self.facts_of(code)).unwrap_or_default();
+            if is_outlined_atomic && depth == 0 {
+                address = registers.spare().wrapping_sub(1);
+                instruction = address;
+                continue;
+            }
+            // `clone` has no rule at its system call, and nor has the target of a wild call.
+            let rule = rule.or((depth == 0).then_some(Rule::LEAF));
+            let callers_stack = rule.map_or(0, |rule| {
+                if rule.from_frame_pointer { frame_pointer } else { stack }
+                    .wrapping_add_signed(rule.offset)
+            });
+            calls.extend(code.map(|code| Activation {
+                code,
+                address,
+                is_own,
+                stack,
+                frame_pointer,
+                callers_stack,
+            }));
+            own += usize::from(is_own);
+            let Some(rule) = rule.filter(|_| own < OWN_FRAMES) else { break };
+            stack = callers_stack;
+            let mut saved = |offset: i64| word_at(stack.wrapping_add_signed(offset));
+            frame_pointer = rule.frame_pointer.and_then(&mut saved).unwrap_or(frame_pointer);
+            // A call has overwritten the spare register of all but the innermost.
+            let spare = (depth == 0).then(|| registers.spare());
+            match rule.return_address.map_or(spare, saved).map(without_signature) {
+                Some(way_back @ 1..) => address = way_back - 1,
+                _ => break,
+            }
+        }
+        (calls, instruction)
+    }
+
+    fn site_of(&mut self, stack: Vec<CodeAddress>) -> SiteId {
+        *self.site_by_stack.entry(stack).or_insert_with_key(|stack| {
+            let frame = |code: &CodeAddress| Frame {
+                image: &self.images[code.image],
+                address: code.address,
+            };
+            self.program.sites.push(site_of(&Vec::from_iter(stack.iter().map(frame))));
+            SiteId(self.program.sites.len() as u32 - 1)
+        })
+    }
+
+    fn facts_of(&mut self, code: CodeAddress) -> Facts {
+        let (image, address) = (&self.images[code.image], code.address);
+        let learn = || Facts {
+            rule: image.frames.rule(address),
+            is_own: Frame { image, address }.is_own(),
+            is_outlined_atomic: image.is_outlined_atomic(address),
+        };
+        *self.facts.entry(code).or_insert_with(learn)
+    }
+
+    fn locate(&mut self, thread: Pid, map: &mut CodeMap, address: u64) -> Option<CodeAddress> {
+        if !map.has(address) {
+            self.read_map(thread, map);
+        }
+        map.locate(address)
+    }
+
+    fn read_map(&mut self, thread: Pid, map: &mut CodeMap) {
+        *map = CodeMap::default();
+        for it in memory_maps(thread).iter().filter(|it| it.perms.contains(MMPermissions::EXECUTE))
+        {
+            map.add(
+                it.address.0..it.address.1,
+                self.start_of(it),
+                it.perms.contains(MMPermissions::WRITE),
+            );
+        }
+    }
+
+    fn start_of(&mut self, mapping: &MemoryMap) -> Option<CodeAddress> {
+        let MMapPath::Path(path) = &mapping.pathname else { return None };
+        let image = self.image(path)?;
+        Some(CodeAddress { image, address: self.images[image].address_of_page(mapping.offset)? })
+    }
+
+    fn image(&mut self, path: &Path) -> Option<usize> {
+        *self.image_by_path.entry(path.to_owned()).or_insert_with(|| {
+            let mut image = Image::open(path)?;
+            self.program.has_own_locks |= image.has_own_locks();
+            if image.has_lines() {
+                self.program.has_lines = true;
+                self.program.imports.extend(image.imports());
+                let declared = declarations::read(path).unwrap_or_default();
+                self.program.layouts.learn(declared.structs);
+                image.variables = declared.variables;
+            }
+            self.images.push(image);
+            Some(self.images.len() - 1)
+        })
+    }
+}

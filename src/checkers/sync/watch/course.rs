@@ -1,0 +1,155 @@
+//! The choices that have been made, and who would be next.
+
+use std::collections::VecDeque;
+use std::mem;
+
+use crate::checkers::sync::explore::scheduler::Scheduler;
+use crate::checkers::sync::explore::seeded::Seeded;
+use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::step::{Choice, Enabled};
+
+pub struct Course {
+    seed: u64,
+    /// It is asked at every choice, so that following it gives the run of its seed.
+    seeded: Seeded,
+    /// What is laid out, and then the seed goes on. `None` if the user is the only guide.
+    order: Option<Vec<Choice>>,
+    taken: Vec<Choice>,
+    /// The user has made another choice than the proposed one.
+    is_astray: bool,
+    /// What an earlier run took, and this one is yet to.
+    to_redo: VecDeque<Choice>,
+    /// After how many choices the user had a say, each time.
+    halts: Vec<usize>,
+}
+
+/// The program does not allow a choice that it has allowed in another run.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Misfit;
+
+impl Course {
+    pub fn new(seed: u64, order: Option<&Order>) -> Self {
+        let (taken, is_astray, to_redo, halts) = Default::default();
+        let order = order.map(|it| it.choices().collect());
+        Self { seed, seeded: seeded(seed), order, taken, is_astray, to_redo, halts }
+    }
+
+    /// The new run is to get as far as the last one.
+    pub fn begin_run(&mut self) {
+        self.to_redo =
+            mem::take(&mut self.taken).into_iter().chain(self.to_redo.drain(..)).collect();
+        (self.seeded, self.is_astray) = (seeded(self.seed), false);
+    }
+
+    /// What the order or the seed would choose. To be asked once before each choice.
+    pub fn propose(&mut self, enabled: &Enabled) -> (Option<Choice>, Result<(), Misfit>) {
+        let drawn = self.seeded.choose(enabled);
+        let laid_out = self.ahead().first().copied().filter(|_| enabled.has_company);
+        // An order that is written by hand need not say whom a futex wakes.
+        if let (Some(Choice::Step(_)), Some(wake @ Choice::Wake(_))) = (laid_out, drawn)
+            && let Some(order) = &mut self.order
+        {
+            order.insert(self.taken.len(), wake);
+            return (drawn, Ok(()));
+        }
+        let mut due = laid_out.iter().chain(self.to_redo.front().filter(|_| enabled.has_company));
+        if due.all(|&it| enabled.allows(it)) {
+            (laid_out.or(drawn), Ok(()))
+        } else {
+            (drawn, Err(Misfit))
+        }
+    }
+
+    pub fn redo(&mut self) -> Option<Choice> {
+        self.to_redo.pop_front()
+    }
+
+    pub fn is_redoing(&self) -> bool {
+        !self.to_redo.is_empty()
+    }
+
+    pub fn take(&mut self, choice: Choice, proposal: Choice) {
+        self.is_astray |= choice != proposal;
+        self.taken.push(choice);
+    }
+
+    pub fn taken(&self) -> &[Choice] {
+        &self.taken
+    }
+
+    pub fn is_on_order(&self) -> bool {
+        self.order.is_some() && !self.is_astray
+    }
+
+    /// What is left of the order, if the run is on it.
+    pub fn ahead(&self) -> &[Choice] {
+        let order = self.order.as_ref().filter(|_| !self.is_astray);
+        order.and_then(|it| it.get(self.taken.len()..)).unwrap_or_default()
+    }
+
+    /// This run has turned out to be another, so nothing of the earlier ones holds.
+    pub fn forget_other_runs(&mut self) {
+        (self.order, self.to_redo) = (None, VecDeque::new());
+    }
+
+    pub fn halt(&mut self) {
+        self.halts.retain(|&it| it < self.taken.len());
+        self.halts.push(self.taken.len());
+    }
+
+    /// Goes back to the halt before, and gives the choice that was made there.
+    pub fn back(&mut self) -> Option<Choice> {
+        let halt = *self.halts.iter().rfind(|&&it| it < self.taken.len())?;
+        self.taken.drain(halt..).next()
+    }
+}
+
+fn seeded(seed: u64) -> Seeded {
+    Seeded::new(seed, None, u64::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checkers::sync::model::ids::TaskId;
+    use crate::checkers::sync::model::step::{Action, Operation, Readiness, Step};
+
+    fn enabled(tasks: u32) -> Enabled {
+        let (readiness, operation) = (Readiness::Busy, Operation::private(Action::Return));
+        let steps = (0..tasks).map(|task| Step {
+            task: TaskId(task),
+            readiness,
+            operation,
+            insight: Default::default(),
+        });
+        Enabled { steps: steps.collect(), has_company: true, ..Enabled::default() }
+    }
+
+    fn take(course: &mut Course, task: u32) {
+        course.halt();
+        let proposal = course.propose(&enabled(2)).0.unwrap();
+        let choice = course.redo().unwrap_or(Choice::Step(TaskId(task)));
+        course.take(choice, proposal);
+    }
+
+    #[test]
+    fn a_step_back_returns_to_the_order() {
+        let mut course = Course::new(1, Some(&"1,0,1".parse().unwrap()));
+        take(&mut course, 1);
+        take(&mut course, 1);
+        assert!(!course.is_on_order());
+        assert_eq!(course.back(), Some(Choice::Step(TaskId(1))));
+        course.begin_run();
+        take(&mut course, 0);
+        assert_eq!(course.ahead(), [0, 1].map(|task| Choice::Step(TaskId(task))));
+        assert!(course.back().is_some() && course.back().is_none());
+    }
+
+    #[test]
+    fn a_choice_that_is_gone_is_a_misfit() {
+        let mut course = Course::new(1, None);
+        take(&mut course, 1);
+        course.begin_run();
+        assert_eq!(course.propose(&enabled(1)), (Some(Choice::Step(TaskId(0))), Err(Misfit)));
+    }
+}

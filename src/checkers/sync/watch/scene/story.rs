@@ -1,0 +1,117 @@
+//! The steps so far, and what the program has printed.
+
+use std::ops::Range;
+
+use super::tasks::Task;
+use crate::checkers::sync::model::ids::{ProcessId, TaskId};
+use crate::checkers::sync::model::snapshot::Present;
+use crate::checkers::sync::model::step::Choice;
+use crate::checkers::sync::model::trace::Note;
+use crate::checkers::sync::report::narrator::Narrator;
+use crate::checkers::sync::report::steps::{describe, printed, step};
+use crate::support::text::escaped;
+
+/// More would fit no screen.
+const MOST_LINES: usize = 100;
+const LONGEST_LINE: usize = 300;
+const TAB_STOP: usize = 4;
+const RUNS_ON: &str = "runs on";
+
+pub struct Step {
+    /// That of its choice, from 1. Those before the first fork have 0.
+    pub number: usize,
+    pub task: TaskId,
+    pub who: String,
+    pub does: String,
+    pub place: String,
+}
+
+pub struct Printed {
+    pub process: ProcessId,
+    pub stream: Stream,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+    /// The C library has yet to write it to stdout.
+    Buffer,
+}
+
+/// Of the entries before `now`.
+pub fn steps(narrator: &Narrator<'_>, tasks: &[Task], now: usize) -> Vec<Step> {
+    let (moves, mut steps) = (&narrator.record.moves, Vec::new());
+    for number in moves.len().saturating_sub(MOST_LINES)..=moves.len() {
+        let made = number.checked_sub(1).map(|index| moves[index]);
+        let end = moves.get(number).map_or(now, |it| it.first_entry);
+        let before = steps.len();
+        steps.extend(of_a_move(narrator, number, made.map_or(0, |it| it.first_entry)..end));
+        if let Some(Choice::Step(id)) = made.map(|it| it.choice).filter(|_| steps.len() == before)
+            && let Some(task) = tasks.iter().find(|it| it.id == id)
+        {
+            // A loader or a long computation takes many such steps.
+            steps.pop_if(|last| last.task == id && last.does == RUNS_ON);
+            let (who, does, place) = (task.who.clone(), RUNS_ON.to_owned(), String::new());
+            steps.push(Step { number, task: id, who, does, place });
+        }
+    }
+    steps
+}
+
+fn of_a_move(narrator: &Narrator<'_>, number: usize, entries: Range<usize>) -> Vec<Step> {
+    let (trace, end) = (&narrator.record.trace, entries.end);
+    let entries = entries.start.max(end.saturating_sub(MOST_LINES))..end;
+    let mut told = Vec::from_iter(entries.clone().filter_map(|it| Some((it, step(narrator, it)?))));
+    // A woken task's taking of its lock is no step of the trace, nor is the flush at an exit.
+    if told.is_empty() {
+        let is_news =
+            |&it: &usize| trace[it].lock_event().is_some() || printed(**narrator, it).is_some();
+        told.extend(entries.filter(is_news).map(|it| (it, describe(narrator, it))));
+    }
+    let lines = told.into_iter().map(|(entry, it)| {
+        // What came of it only in a later move is told there.
+        let is_ahead = narrator.outcome(entry).is_some_and(|outcome| outcome >= end);
+        let does = if is_ahead { it.does } else { it.in_full };
+        Step { number, task: it.actor.task, who: narrator.who(it.actor), does, place: it.place }
+    });
+    let mut lines = Vec::from_iter(lines);
+    // One call of a library can make several system calls.
+    lines.dedup_by(|next, step| (next.task, &next.does) == (step.task, &step.does));
+    lines
+}
+
+/// The latest lines, and then those that are still in a buffer.
+pub fn output(narrator: &Narrator<'_>, present: &Present) -> Vec<Printed> {
+    let trace = narrator.record.trace.iter().enumerate().rev();
+    let prints = trace.filter(|it| matches!(it.1.note(), Some(Note::Prints { .. })));
+    let mut pieces: Vec<Printed> = Vec::new();
+    for (index, entry) in Vec::from_iter(prints.take(4 * MOST_LINES)).into_iter().rev() {
+        let Some((text, to_stderr)) = printed(**narrator, index) else { continue };
+        let stream = if to_stderr { Stream::Stderr } else { Stream::Stdout };
+        match pieces.last_mut() {
+            Some(last) if (last.process, last.stream) == (entry.actor.process, stream) => {
+                last.text += &text;
+            }
+            _ => pieces.push(Printed { process: entry.actor.process, stream, text }),
+        }
+    }
+    pieces.extend(present.buffered.iter().map(|(&process, bytes)| Printed {
+        process,
+        stream: Stream::Buffer,
+        text: String::from_utf8_lossy(bytes).into(),
+    }));
+    let lines = pieces.iter().rev().flat_map(|piece| {
+        piece.text.lines().rev().map(|line| Printed { text: as_text(line), ..*piece })
+    });
+    let mut lines = Vec::from_iter(lines.take(MOST_LINES));
+    lines.reverse();
+    lines
+}
+
+/// A line of somebody else's, which then cannot move the cursor.
+pub fn as_text(line: &str) -> String {
+    let start = String::from_iter(line.chars().take(LONGEST_LINE));
+    escaped(&start.replace('\t', &" ".repeat(TAB_STOP)))
+}

@@ -1,0 +1,151 @@
+//! Each process and thread: where it is, and what it does next or waits for.
+
+use std::collections::BTreeMap;
+
+use crate::checkers::sync::analysis::ledger::Ledger;
+use crate::checkers::sync::model::fault::Wait;
+use crate::checkers::sync::model::ids::{Actor, Lock, TaskId};
+use crate::checkers::sync::model::place::Place;
+use crate::checkers::sync::model::record::{Awaited, Waiter};
+use crate::checkers::sync::model::snapshot::{Present, Stance};
+use crate::checkers::sync::model::step::Enabled;
+use crate::checkers::sync::model::trace::Note;
+use crate::checkers::sync::report::narrator::Narrator;
+use crate::checkers::sync::report::standstill::witness;
+use crate::checkers::sync::report::steps::describe;
+use crate::support::text::listed;
+
+pub struct Task {
+    pub id: TaskId,
+    /// The one in its name, by which a key picks it.
+    pub number: u32,
+    /// "process 1", and the same with its role.
+    pub who: String,
+    pub title: String,
+    pub state: State,
+    pub doing: String,
+    /// Its latest place in the program's own code, and then the callers.
+    pub places: Vec<Place>,
+    /// It is at that place now, and not before `main`, after it, or gone.
+    pub is_there: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Ready,
+    Waits,
+    Ended,
+}
+
+/// What the trace says last of a task.
+struct Past {
+    actor: Actor,
+    in_own_code: Option<Actor>,
+    end: Option<usize>,
+}
+
+/// In order of birth. From the entry `now` on, the trace holds their next steps.
+pub fn all(
+    narrator: &Narrator<'_>,
+    ledger: &Ledger,
+    present: &Present,
+    enabled: &Enabled,
+    now: usize,
+) -> Vec<Task> {
+    let mut pasts = BTreeMap::new();
+    let past_steps = narrator.record.trace[..now].iter().map(|it| (it.actor, it.note()));
+    let standing = present.tasks.iter().map(|it| (it.0, None));
+    for (entry, (actor, note)) in past_steps.chain(standing).enumerate() {
+        let past = pasts.entry(actor.task).or_insert(Past { actor, in_own_code: None, end: None });
+        if narrator.site(actor).is_own {
+            past.in_own_code = Some(actor);
+        }
+        if matches!(note, Some(Note::Exits { .. } | Note::Dies { .. })) {
+            past.end = Some(entry);
+        }
+    }
+    let mut next_entries = now..;
+    let task = |Past { actor, in_own_code, end }| {
+        let living = present.tasks.iter().find(|it| it.0.task == actor.task);
+        let (state, doing) = match living {
+            Some((_, Stance::Before(_))) => {
+                let next = next_entries.next().map(|entry| next_step(narrator, entry));
+                (State::Ready, format!("next: {}", next.unwrap_or_default()))
+            }
+            Some((_, Stance::RunsOn)) => (State::Ready, "next: runs on".to_owned()),
+            Some((actor, Stance::Woken)) => {
+                (State::Ready, format!("next: goes on in {}", narrator.callee(*actor, "its call")))
+            }
+            Some((_, Stance::Sleeps)) if enabled.step(actor.task).is_some() => {
+                (State::Ready, "next: wakes from its sleep".to_owned())
+            }
+            Some((_, Stance::Sleeps)) => (State::Waits, "sleeps".to_owned()),
+            Some((_, Stance::Unstarted)) => {
+                (State::Waits, "starts when the others wait".to_owned())
+            }
+            Some((_, Stance::Loops)) => (State::Waits, "only loops".to_owned()),
+            Some((actor, Stance::Waits(awaited))) => {
+                let offer =
+                    if enabled.waiters.contains(&actor.task) { "; Enter wakes it" } else { "" };
+                (State::Waits, wait(narrator, ledger, *actor, awaited) + offer)
+            }
+            None => {
+                let end = end.map_or("ended".to_owned(), |entry| describe(narrator, entry).does);
+                (
+                    State::Ended,
+                    format!("has {}", end.replace("exits", "exited").replace("dies", "died")),
+                )
+            }
+        };
+        Task {
+            id: actor.task,
+            number: number(narrator, actor),
+            who: narrator.who(actor),
+            title: narrator.title(actor),
+            state,
+            doing,
+            places: in_own_code.map_or(Vec::new(), |it| narrator.site(it).shown().to_vec()),
+            is_there: living.is_some_and(|it| narrator.site(it.0).is_own),
+        }
+    };
+    pasts.into_values().map(task).collect()
+}
+
+fn next_step(narrator: &Narrator<'_>, entry: usize) -> String {
+    let is_own = narrator.site(narrator.actor(entry)).is_own;
+    match narrator.record.trace[entry].note() {
+        Some(Note::Syscall("exit" | "exit_group")) => "exits".to_owned(),
+        Some(Note::Syscall("write")) if !is_own => "writes out its buffer".to_owned(),
+        Some(Note::Syscall(name)) if !is_own => format!("{name}, in the loader or a library"),
+        _ => describe(narrator, entry).does,
+    }
+}
+
+fn number(narrator: &Narrator<'_>, actor: Actor) -> u32 {
+    let is_thread = narrator.record.threads.contains_key(&actor.task);
+    if is_thread { actor.task.0 } else { actor.process.0.into() }
+}
+
+/// Who has taken a lock and not given it back.
+pub fn holders(narrator: &Narrator<'_>, ledger: &Ledger, lock: Lock) -> Option<String> {
+    let holds = ledger.get(lock).filter(|it| it.is_lock())?.holds(usize::MAX);
+    let names = Vec::from_iter(holds.iter().map(|it| narrator.who(it.actor)));
+    (!names.is_empty()).then(|| format!("held by {}", listed(&names)))
+}
+
+fn wait(narrator: &Narrator<'_>, ledger: &Ledger, actor: Actor, awaited: &Awaited) -> String {
+    let waiter = Waiter { actor, awaited: awaited.clone() };
+    let in_full = || witness(narrator, &Wait { waiter, unshared: None, taker: None }).label;
+    match (awaited.lock(), awaited) {
+        (_, Awaited::SystemV { wants_zero: true, .. }) => in_full(),
+        (Some(lock), _) => {
+            let holders = holders(narrator, ledger, lock).map(|it| format!(", {it}"));
+            format!("waits on {}{}", narrator.lock(lock), holders.unwrap_or_default())
+        }
+        (_, Awaited::Pipe { other_end, .. }) if !other_end.is_empty() => {
+            let names = Vec::from_iter(other_end.iter().map(|it| it.0.to_string()));
+            format!("{}; other end: {}", in_full(), listed(&names))
+        }
+        _ => in_full(),
+    }
+}

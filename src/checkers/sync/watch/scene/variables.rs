@@ -1,0 +1,158 @@
+//! The semaphores, the locks and the shared variables that the run has come to, with their values.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::tasks::holders;
+use crate::checkers::sync::analysis::ledger::{Account, Ledger};
+use crate::checkers::sync::model::fact::LockVerb;
+use crate::checkers::sync::model::ids::{Location, Lock};
+use crate::checkers::sync::model::record::Record;
+use crate::checkers::sync::model::snapshot::Present;
+use crate::checkers::sync::model::trace::{Access, AccessKind, Entry};
+use crate::checkers::sync::report::narrator::Narrator;
+use crate::checkers::sync::report::steps::number;
+use crate::checkers::sync::watch::lead::Lead;
+use crate::support::text::excerpt;
+
+/// More would fit no screen.
+const MOST_SHOWN: usize = 100;
+
+pub struct Variable {
+    pub name: String,
+    pub value: Value,
+    /// Who holds a lock.
+    pub note: String,
+    /// It has changed last.
+    pub is_lit: bool,
+    /// It is part of the fault's cause.
+    pub matters: bool,
+}
+
+pub enum Value {
+    Semaphore(i32),
+    Other(String),
+}
+
+/// What is known of a variable from the steps on it.
+#[derive(Clone, Copy)]
+struct Data {
+    latest: Access,
+    /// The access is a library's, which takes it for a run of bytes.
+    is_bulk: bool,
+    is_lit: bool,
+    matters: bool,
+}
+
+/// From the entry `now` on, the trace holds steps that are yet to be taken.
+pub fn all(
+    narrator: &Narrator<'_>,
+    ledger: &Ledger,
+    present: &Present,
+    lead: Option<&Lead>,
+    now: usize,
+) -> Vec<Variable> {
+    let lit = latest_change(narrator.record, now)..now;
+    let locks = ledger.all().map(|(it, account)| Variable {
+        is_lit: account.items().iter().any(|it| lit.contains(&it.entry) && changes(it.verb)),
+        matters: lead.is_some_and(|lead| lead.uses(it)),
+        ..lock(narrator, ledger, it, account)
+    });
+    let mut all = Vec::from_iter(locks);
+    let mut data = Vec::from_iter(data(narrator, lead, &lit).into_values());
+    if data.len() > MOST_SHOWN {
+        data.sort_by_key(|it| (!it.matters, !it.is_lit));
+    }
+    all.extend(data.iter().take(MOST_SHOWN).map(|it| Variable {
+        name: bare(&narrator.variable(it.latest.at)),
+        value: Value::Other(value(narrator, present, it).unwrap_or("…".to_owned())),
+        note: String::new(),
+        is_lit: it.is_lit,
+        matters: it.matters,
+    }));
+    all.sort_by_key(|it| !it.matters);
+    all
+}
+
+/// The first entry of the latest move that has changed something.
+fn latest_change(record: &Record, now: usize) -> usize {
+    let is_change = |entry: &Entry| {
+        entry.access().is_some_and(|it| it.changes && is_data(&it))
+            || entry.lock_event().is_some_and(|it| changes(it.verb))
+    };
+    let entry = record.trace[..now].iter().rposition(is_change);
+    let made = entry.and_then(|it| record.moves[..record.moves_until(it)].last());
+    made.map_or(now, |it| it.first_entry)
+}
+
+fn changes(verb: LockVerb) -> bool {
+    verb != LockVerb::Blocks
+}
+
+fn is_data(access: &Access) -> bool {
+    !matches!(access.kind, AccessKind::Primitive | AccessKind::Setup)
+}
+
+fn lock(narrator: &Narrator<'_>, ledger: &Ledger, lock: Lock, account: &Account) -> Variable {
+    let mut name = bare(&narrator.lock(lock));
+    if let (Lock::Private { process, .. }, 2..) = (lock, narrator.record.processes) {
+        name += &format!(" of {process}");
+    }
+    let note = holders(narrator, ledger, lock).unwrap_or_default();
+    let value = account.items().iter().rev().find_map(|it| it.value).map(Value::Semaphore);
+    let value = value.unwrap_or(Value::Other(if note.is_empty() { "free" } else { "" }.to_owned()));
+    Variable { name, value, note, is_lit: false, matters: false }
+}
+
+fn data(
+    narrator: &Narrator<'_>,
+    lead: Option<&Lead>,
+    lit: &Range<usize>,
+) -> BTreeMap<Location, Data> {
+    let mut all = BTreeMap::new();
+    // Those of the cause are there before anybody touches them.
+    if let Some(lead) = lead {
+        let mapped = |it: &&Access| lead.shares(it.at.memory, &narrator.record.memories);
+        for &access in lead.accesses.iter().filter(|it| is_data(it)).filter(mapped) {
+            let latest = Access { value: None, ..access };
+            all.insert(access.at, Data { latest, is_bulk: false, is_lit: false, matters: true });
+        }
+    }
+    for (index, entry) in narrator.record.trace.iter().enumerate() {
+        let site = narrator.site(entry.actor);
+        let is_variable = |it: &Access| is_data(it) && !it.continues && !site.calls("sem_");
+        let Some(latest) = entry.access().filter(is_variable) else { continue };
+        let is_bulk = site.is_in_library;
+        let data =
+            all.entry(latest.at).or_insert(Data { latest, is_bulk, is_lit: false, matters: false });
+        if index < lit.end {
+            (data.latest, data.is_bulk) = (latest, is_bulk);
+            data.is_lit |= latest.changes && lit.contains(&index);
+        }
+    }
+    all
+}
+
+/// As the memory has it, or once that is gone, as it was last seen.
+fn value(narrator: &Narrator<'_>, present: &Present, data: &Data) -> Option<String> {
+    let (access, bytes) = (data.latest, present.bytes(data.latest.at));
+    let declared = narrator.declaration(access.at).map(|it| it.shape.size as u32);
+    let size = declared.unwrap_or(access.size);
+    if size == 1 && (data.is_bulk || access.size > 1) && !bytes.is_empty() {
+        let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+        return Some(excerpt(&String::from_utf8_lossy(text)));
+    }
+    let held = match bytes.get(..size as usize) {
+        Some(&[byte]) => Some(byte.cast_signed().into()),
+        Some(&[a, b]) => Some(i16::from_ne_bytes([a, b]).into()),
+        Some(&[a, b, c, d]) => Some(i32::from_ne_bytes([a, b, c, d]).into()),
+        Some(bytes) => bytes.try_into().ok().map(i64::from_ne_bytes),
+        None => access.value.filter(|_| access.size == size),
+    };
+    number(**narrator, Access { size, value: held, ..access })
+}
+
+/// A column of names needs no quotes.
+fn bare(name: &str) -> String {
+    name.replace('`', "")
+}

@@ -1,0 +1,83 @@
+//! One way to fill the gaps in the rules, and the points that it leads to.
+
+use crate::games::trick::rules::{OpenerRule, Play, next_opener, sums};
+use crate::games::trick::team::{Player, Tally, Team};
+
+/// Who scores if the teams are level.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tie {
+    Nobody,
+    Always(Team),
+    Both,
+    Opener,
+    OtherThanOpener,
+    HighestCard,
+}
+
+const TIES: [Tie; 7] = {
+    use Tie::*;
+    [Nobody, Always(Team::One), Always(Team::Two), Both, Opener, OtherThanOpener, HighestCard]
+};
+
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub opener_rule: OpenerRule,
+    pub equal_sums: Tie,
+    /// Decided as the last minor round would be.
+    pub equal_points: Tie,
+    pub minor_points: Tally,
+    pub major_points: Tally,
+}
+
+impl Reading {
+    /// The project's own rulings come first.
+    pub fn all() -> Vec<Self> {
+        let (mut all, minor_points, major_points) =
+            (Vec::new(), Tally::default(), Tally::default());
+        for opener_rule in [OpenerRule::HighestCard, OpenerRule::WinningTeam] {
+            for equal_sums in TIES {
+                let reading = |equal_points| Self {
+                    opener_rule,
+                    equal_sums,
+                    equal_points,
+                    minor_points,
+                    major_points,
+                };
+                all.extend(TIES.map(reading));
+            }
+        }
+        all
+    }
+
+    /// After equal sums, the team that was given the point may count as the winning one or not.
+    pub fn openers(&self, plays: &[Play; 4]) -> [Player; 2] {
+        let mut scored = Tally::default();
+        self.equal_sums.award(&mut scored, sums(plays), plays);
+        [sums(plays), scored].map(|it| next_opener(plays, it.leader(), self.opener_rule))
+    }
+
+    pub fn score_minor_round(&mut self, plays: &[Play; 4]) {
+        self.equal_sums.award(&mut self.minor_points, sums(plays), plays);
+    }
+
+    pub fn score_major_round(&mut self, last_plays: &[Play; 4]) {
+        self.equal_points.award(&mut self.major_points, self.minor_points, last_plays);
+    }
+}
+
+impl Tie {
+    fn award(self, points: &mut Tally, contest: Tally, plays: &[Play; 4]) {
+        if points.award(contest).is_some() {
+            return;
+        }
+        let scores = |team: &Team| match self {
+            Self::Nobody => false,
+            Self::Always(favoured) => *team == favoured,
+            Self::Both => true,
+            Self::Opener => *team == plays[0].player.team(),
+            Self::OtherThanOpener => *team != plays[0].player.team(),
+            Self::HighestCard => *team == next_opener(plays, None, OpenerRule::HighestCard).team(),
+        };
+        Team::BOTH.into_iter().filter(scores).for_each(|team| points.add(team, 1));
+    }
+}
