@@ -61,26 +61,26 @@ const LAYERS: &[(&str, &[(&str, &str)])] = &[
             ("report", "model settings"),
             ("arch", "model"),
             ("symbols", "model arch"),
-            ("runtime", "model arch symbols"),
-            ("run", "model symbols runtime explore"),
+            ("tracer", "model arch symbols"),
+            ("run", "model symbols tracer explore"),
             ("judge", "model"),
-            ("runner", "model input judge settings explore analysis symbols runtime run"),
+            ("runner", "model input judge settings explore analysis symbols tracer run"),
             ("false_alarms", "model explore runner"),
-            ("inquiry", "model explore analysis runtime runner false_alarms"),
+            ("inquiry", "model explore analysis tracer runner false_alarms"),
             ("verdict", "model settings analysis report runner inquiry"),
-            ("check", "model input settings explore report runtime runner false_alarms verdict"),
+            ("check", "model input settings explore report tracer runner false_alarms verdict"),
             ("each", "input settings report check"),
             (
                 "watch",
-                "model input settings explore analysis report symbols runtime runner inquiry check",
+                "model input settings explore analysis report symbols tracer runner inquiry check",
             ),
         ],
     ),
 ];
 
-/// The parts of `checkers::sync::runtime`, where each may import all that come before it.
+/// The parts of `checkers::sync::tracer`, where each may import all that come before it.
 const RUNTIME_LAYERS: &str = "output private_names plan state marking stepping syscall \
-    time standstill settle step offer terminals snapshot execution";
+    time livelock settle step offer terminals snapshot execution";
 
 type Module = Vec<String>;
 
@@ -184,9 +184,9 @@ fn layers_run_one_way_so_the_games_never_use_the_checkers() {
 }
 
 #[test]
-fn each_part_of_the_runtime_uses_only_those_below_it() {
+fn each_part_of_the_tracer_uses_only_those_below_it() {
     let height = |file: &Module| {
-        let part = part("crate::checkers::sync::runtime", file)?;
+        let part = part("crate::checkers::sync::tracer", file)?;
         Some(RUNTIME_LAYERS.split(' ').position(|it| it == part).expect(part))
     };
     for (file, imported) in imports().iter().filter(|(file, _)| height(file).is_some()) {

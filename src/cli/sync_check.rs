@@ -9,7 +9,7 @@ use clap::{Parser, ValueHint};
 
 use super::run::begin_work;
 use super::values::{duration, one_of, whole};
-use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::settings::{
     DEFAULT_RUNS, DEFAULT_TIME, DEFAULT_TIMEOUT, Format, Ignore, Injection, Settings,
 };
@@ -76,7 +76,7 @@ pub struct Args {
 
     /// One run, in the order that a report gives
     #[arg(long, hide_short_help = true)]
-    order: Option<Order>,
+    order: Option<Schedule>,
 
     /// The program's stdin in every run [default: empty]
     #[arg(long, value_name = "FILE", hide_short_help = true)]

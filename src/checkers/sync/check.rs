@@ -11,14 +11,14 @@ use super::explore::seeded::Seeded;
 use super::false_alarms::{is_false_alarm, is_suspect};
 use super::input::Input;
 use super::model::evidence::Case;
-use super::model::footprint::{Doubt, Shortcut};
-use super::model::order::Order;
+use super::model::footprint::{Incompleteness, Shortcut};
 use super::model::record::{Caveat, Ending};
+use super::model::schedule::Schedule;
 use super::report::marks::{Marks, Sheet};
 use super::report::misfit;
 use super::runner::{Runner, Terms};
-use super::runtime::plan::Sight;
 use super::settings::{DEFAULT_RUNS, Format, Settings};
+use super::tracer::plan::TraceLevel;
 use super::verdict::Verdict;
 use crate::checkers::os::tracing::tracer;
 use crate::support::error::Error;
@@ -92,10 +92,10 @@ pub fn examine_and<'a, T>(
 }
 
 impl Check<'_> {
-    fn follow(&mut self, order: &Order) -> Result<(), Error> {
+    fn follow(&mut self, order: &Schedule) -> Result<(), Error> {
         let (case, replay) =
             self.run(self.terms(self.settings.seed), || Replay::new(order.choices()))?;
-        let is_cut = matches!(case.record.ending, Ending::Cut);
+        let is_cut = matches!(case.record.ending, Ending::StoppedEarly);
         match replay.misfit().filter(|it| it.enabled.is_some() || !is_cut) {
             Some(misfit) if !case.record.is_alone() => Err(Error::Failed(misfit::explain(&misfit))),
             _ => self.take(case, true),
@@ -123,7 +123,7 @@ impl Check<'_> {
             let seed = settings.seed.wrapping_add(index);
             let (case, seeded) =
                 self.run(self.terms(seed), || Seeded::new(seed, injection, most_steps))?;
-            let is_cut = matches!(case.record.ending, Ending::Cut);
+            let is_cut = matches!(case.record.ending, Ending::StoppedEarly);
             longest = longest.max((!is_cut).then_some(seeded.steps()));
             // With no second process, every other run would be the same.
             let is_last = self.is_over() || (index == 0 && case.record.is_alone());
@@ -148,12 +148,14 @@ impl Check<'_> {
                 longest.map_or(SHORT_SEARCH, |it| LEAST_STEPS.max(SLACK * it))
             };
             let [reaps_at_once, holds_back] = [Shortcut::Reaping, Shortcut::Holding]
-                .map(|it| !wrong.contains(&Doubt::WrongShortcut(it)));
-            let sight = Sight::Exhaustive { with_output, reaps_at_once, holds_back };
-            let (mut case, walk) =
-                self.run(Terms { sight, ..self.terms(settings.seed) }, || search.walk(most_steps))?;
+                .map(|it| !wrong.contains(&Incompleteness::WrongShortcut(it)));
+            let trace_level = TraceLevel::Exhaustive { with_output, reaps_at_once, holds_back };
+            let (mut case, walk) = self
+                .run(Terms { trace_level, ..self.terms(settings.seed) }, || {
+                    search.walk(most_steps)
+                })?;
             let (record, is_abandoned) = (&mut case.record, walk.is_abandoned());
-            let is_cut = matches!(record.ending, Ending::Cut) && !is_abandoned;
+            let is_cut = matches!(record.ending, Ending::StoppedEarly) && !is_abandoned;
             if is_cut && !is_first && self.is_over() {
                 return self.take(case, false);
             } else if is_abandoned {
@@ -163,7 +165,8 @@ impl Check<'_> {
             }
             search.absorb(walk, record.final_footprint().as_ref());
             search.doubt(record.all_doubts());
-            let shortcut = record.doubts.iter().find(|it| matches!(it, Doubt::WrongShortcut(_)));
+            let shortcut =
+                record.doubts.iter().find(|it| matches!(it, Incompleteness::WrongShortcut(_)));
             let begins_again = shortcut.is_some_and(|&it| wrong.insert(it));
             if begins_again {
                 search = Search::new(settings.injection);
@@ -173,7 +176,7 @@ impl Check<'_> {
         }
         // What is left of the time is better spent on chance than on nothing.
         let is_lost =
-            search.is_exhausted() && search.reach().doubts.contains(&Doubt::DoesNotRepeat);
+            search.is_exhausted() && search.reach().doubts.contains(&Incompleteness::DoesNotRepeat);
         if is_lost && !self.is_over() { self.try_seeds() } else { Ok(()) }
     }
 
@@ -181,9 +184,16 @@ impl Check<'_> {
         let (&Settings { time, runs, log, .. }, is_first) =
             (self.settings, self.verdict.runs() == 0);
         let share = if is_first && runs > 1 { time.mul_f64(FIRST_RUN_SHARE) } else { time };
-        let sight = if is_first || log { Sight::Close } else { Sight::Plain };
+        let trace_level = if is_first || log { TraceLevel::Close } else { TraceLevel::Plain };
         let until = time.min(self.runner.elapsed() + share);
-        Terms { seed, sight, hides_jumps: false, until, last_moment: time, timeout: self.timeout }
+        Terms {
+            seed,
+            trace_level,
+            hides_jumps: false,
+            until,
+            last_moment: time,
+            timeout: self.timeout,
+        }
     }
 
     fn run<S: Scheduler>(
@@ -197,7 +207,7 @@ impl Check<'_> {
         })?;
         if settings.runs > 1 && self.true_alarms < MOST_TRUE_ALARMS && is_suspect(&case) {
             if is_false_alarm(&mut self.runner, terms, &case)? {
-                (case.record.ending, case.record.status) = (Ending::Cut, None);
+                (case.record.ending, case.record.status) = (Ending::StoppedEarly, None);
                 case.record.caveats.insert(Caveat::FalseAlarm);
             } else {
                 self.true_alarms += 1;

@@ -18,7 +18,7 @@ pub fn is_suspect(case: &Case) -> bool {
 
 /// `case` was made on these terms.
 pub fn is_false_alarm(runner: &mut Runner<'_>, terms: Terms, case: &Case) -> Result<bool, Error> {
-    let (order, most) = (case.record.order(), case.record.moves.len() as u64 + SLACK);
+    let (order, most) = (case.record.schedule(), case.record.moves.len() as u64 + SLACK);
     let mut goes_wrong_again = |hides_jumps: bool| {
         let terms = Terms { hides_jumps, ..terms };
         runner.run(terms, || Guide::new(&order, most), |_| {}).map(|it| has_gone_wrong(&it.0))
@@ -29,5 +29,5 @@ pub fn is_false_alarm(runner: &mut Runner<'_>, terms: Terms, case: &Case) -> Res
 
 fn has_gone_wrong(case: &Case) -> bool {
     case.record.objection.is_some()
-        || !(case.has_ended_well() || matches!(case.record.ending, Ending::Cut))
+        || !(case.has_ended_well() || matches!(case.record.ending, Ending::StoppedEarly))
 }

@@ -16,10 +16,10 @@ use super::model::clue::{Clue, OtherWay};
 use super::model::evidence::{Case, Evidence};
 use super::model::fault::{Fault, Repeat, Repetition};
 use super::model::kind::Kind;
-use super::model::order::{LONGEST_ORDER, Order};
 use super::model::record::Ending;
+use super::model::schedule::{LONGEST_SCHEDULE, Schedule};
 use super::runner::{Runner, Terms};
-use super::runtime::plan::Sight;
+use super::tracer::plan::TraceLevel;
 use crate::support::error::Error;
 
 const MOST_TRIALS: u32 = 200;
@@ -80,9 +80,9 @@ impl Inquiry<'_, '_> {
         };
         let (mut order, (case, found)) = last.map_or((order, first), |last| (shrunk, last));
         let crossings = self.decisive(&case, &found, most)?;
-        if order.to_string().len() > LONGEST_ORDER {
+        if order.to_string().len() > LONGEST_SCHEDULE {
             for start in
-                starts(&order.clone()).take_while(|it| it.to_string().len() <= LONGEST_ORDER)
+                starts(&order.clone()).take_while(|it| it.to_string().len() <= LONGEST_SCHEDULE)
             {
                 if self.replay(&start, most, &found)?.is_some() {
                     order = start;
@@ -95,19 +95,19 @@ impl Inquiry<'_, '_> {
     }
 
     /// The run in about this order, and its faults.
-    pub fn follow(&mut self, order: &Order, most: u64) -> Result<(Case, Vec<Found>), Error> {
-        let (case, _) = self.run(Sight::Plain, || Guide::new(order, most))?;
+    pub fn follow(&mut self, order: &Schedule, most: u64) -> Result<(Case, Vec<Found>), Error> {
+        let (case, _) = self.run(TraceLevel::Plain, || Guide::new(order, most))?;
         let found = self.findings.survey(self.runner.evidence(&case));
         Ok((case, found))
     }
 
     fn shrink(
         &mut self,
-        order: Order,
+        order: Schedule,
         most: u64,
         original: &Found,
         until: Duration,
-    ) -> Result<Order, Error> {
+    ) -> Result<Schedule, Error> {
         let (mut trials, mut failure) = (0..MOST_TRIALS, Ok(()));
         let shrunk = shrink(order, |order| {
             if trials.next().is_none() || self.runner.elapsed() > until {
@@ -121,8 +121,8 @@ impl Inquiry<'_, '_> {
         failure.map(|()| shrunk)
     }
 
-    fn try_order(&mut self, order: &Order, most: u64, original: &Found) -> Result<Trial, Error> {
-        let ((case, found), terms) = (self.follow(order, most)?, self.terms(Sight::Plain));
+    fn try_order(&mut self, order: &Schedule, most: u64, original: &Found) -> Result<Trial, Error> {
+        let ((case, found), terms) = (self.follow(order, most)?, self.terms(TraceLevel::Plain));
         Ok(match found.iter().find(|it| it.repeats(original)) {
             Some(again) if !is_false_alarm(self.runner, terms, &case)? => {
                 Trial::Kept(needed_order(self.runner.evidence(&case), again))
@@ -134,12 +134,12 @@ impl Inquiry<'_, '_> {
     /// As `--order` would, but for the end. `None` unless that shows the fault again.
     fn replay(
         &mut self,
-        order: &Order,
+        order: &Schedule,
         most: u64,
         original: &Found,
     ) -> Result<Option<(Case, Found)>, Error> {
         let (case, replay) =
-            self.run(Sight::Close, || Replay::new(order.choices()).cut_after(most))?;
+            self.run(TraceLevel::Close, || Replay::new(order.choices()).cut_after(most))?;
         let found = self.findings.survey(self.runner.evidence(&case));
         let again = found.into_iter().find(|it| it.repeats(original));
         Ok(again.filter(|_| replay.misfit().is_none()).map(|found| (case, found)))
@@ -205,17 +205,17 @@ impl Inquiry<'_, '_> {
         &mut self,
         case: &Case,
         found: &Found,
-        order: &Order,
+        order: &Schedule,
         most: u64,
     ) -> Result<Option<(Case, OtherWay)>, Error> {
         if self.is_over() {
             return Ok(None);
         }
-        let (other, _) = self.run(Sight::Close, || Guide::new(order, most))?;
+        let (other, _) = self.run(TraceLevel::Close, || Guide::new(order, most))?;
         let faults = self.findings.survey(self.runner.evidence(&other));
         // A run that has ended early, in another fault, may only have been spared this one.
         let has_gone_far = match other.record.ending {
-            Ending::Cut => !matches!(case.record.ending, Ending::Finished),
+            Ending::StoppedEarly => !matches!(case.record.ending, Ending::Finished),
             ref ending => matches!(ending, Ending::Finished),
         };
         let is_spared = has_gone_far
@@ -227,17 +227,17 @@ impl Inquiry<'_, '_> {
 
     fn run<S: Scheduler>(
         &mut self,
-        sight: Sight,
+        trace_level: TraceLevel,
         new_scheduler: impl FnMut() -> S,
     ) -> Result<(Case, S), Error> {
-        self.runner.run(self.terms(sight), new_scheduler, |_| {})
+        self.runner.run(self.terms(trace_level), new_scheduler, |_| {})
     }
 
-    fn terms(&self, sight: Sight) -> Terms {
+    fn terms(&self, trace_level: TraceLevel) -> Terms {
         let Self { seed, until, .. } = *self;
         // A hang is proved, and one has been seen to last.
         let timeout = Some(Duration::ZERO);
-        Terms { seed, sight, hides_jumps: false, until, last_moment: until, timeout }
+        Terms { seed, trace_level, hides_jumps: false, until, last_moment: until, timeout }
     }
 
     fn is_over(&self) -> bool {
@@ -253,7 +253,7 @@ fn candidates(evidence: Evidence<'_>, found: &Found) -> Vec<Pair> {
 }
 
 /// Up to the step at which the fault is certain.
-fn needed_order(evidence: Evidence<'_>, found: &Found) -> Order {
+fn needed_order(evidence: Evidence<'_>, found: &Found) -> Schedule {
     let last = found.last_needed_entry(evidence).unwrap_or(usize::MAX);
     evidence.record.moves[..evidence.record.moves_until(last)].iter().map(|it| it.choice).collect()
 }

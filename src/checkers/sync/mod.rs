@@ -1,12 +1,12 @@
 //! `sync-check`: runs another program in many orders of its processes, and reports what goes wrong.
 //!
 //! One thread of the program goes at a time. The others are held before a *step*: an access to
-//! shared memory, or a system call. Read `run.rs` next, and then `runtime/execution.rs`.
+//! shared memory, or a system call. Read `run.rs` next, and then `tracer/execution.rs`.
 //!
 //! | Part | Job |
 //! |---|---|
 //! | `model` | Plain data, and the only thing that the next three have in common |
-//! | `runtime` | Holds the real processes, offers their steps, and takes the one that is chosen |
+//! | `tracer` | Holds the real processes, offers their steps, and takes the one that is chosen |
 //! | `explore` | Chooses: each way of doing so is a `Scheduler`. Pure. |
 //! | `analysis` | From the record of a run to its faults. Pure. |
 //! | `report` | From faults to words, as text or JSON |
@@ -19,10 +19,10 @@
 //! | `false_alarms` | Knows a run that only a jump of the clocks has made go wrong |
 //! | `watch` | `--watch`: the keyboard as one more scheduler |
 //!
-//! To add a system call, give it a line in the `decode` of its family's file in `runtime/syscall/`,
+//! To add a system call, give it a line in the `decode` of its family's file in `tracer/syscall/`,
 //! and say in that file's `impl Syscall` what it does (`enter`, `leave`) and what it conflicts with
 //! (`mark`); `futex.rs` is a short example. A new family is one more such file, and a line in
-//! `FAMILIES` in `runtime/syscall/mod.rs`.
+//! `FAMILIES` in `tracer/syscall/mod.rs`.
 
 mod analysis;
 mod arch;
@@ -37,9 +37,9 @@ pub mod model;
 mod report;
 mod run;
 mod runner;
-mod runtime;
 pub mod settings;
 mod symbols;
+mod tracer;
 mod verdict;
 mod watch;
 

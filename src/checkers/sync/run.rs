@@ -8,9 +8,9 @@
 
 use super::explore::scheduler::Scheduler;
 use super::model::record::Record;
-use super::runtime::execution::Execution;
-use super::runtime::plan::Plan;
 use super::symbols::stacks::Symbols;
+use super::tracer::execution::Execution;
+use super::tracer::plan::Plan;
 use crate::checkers::os::turns::Turn;
 use crate::support::error::Error;
 

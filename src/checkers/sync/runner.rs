@@ -13,10 +13,10 @@ use super::model::kind::Kind;
 use super::model::program::{Program, Site};
 use super::model::record::{Ending, Record};
 use super::run::run;
-use super::runtime::plan::{Limits, Plan, Sight};
-use super::runtime::private_names::PrivateNames;
 use super::settings::Settings;
 use super::symbols::stacks::Symbols;
+use super::tracer::plan::{Limits, Plan, TraceLevel};
+use super::tracer::private_names::PrivateNames;
 use crate::checkers::os::turns::{Turn, Turns};
 use crate::support::error::Error;
 use crate::support::os::affinity::{Affinity, Cpu};
@@ -38,7 +38,7 @@ pub struct Runner<'a> {
 #[derive(Clone, Copy)]
 pub struct Terms {
     pub seed: u64,
-    pub sight: Sight,
+    pub trace_level: TraceLevel,
     pub hides_jumps: bool,
     pub until: Duration,
     /// A hang may be watched, or a first fork awaited, until this.
@@ -106,7 +106,7 @@ impl<'a> Runner<'a> {
 
     fn try_run(
         &mut self,
-        Terms { seed, sight, hides_jumps, until, last_moment, timeout }: Terms,
+        Terms { seed, trace_level, hides_jumps, until, last_moment, timeout }: Terms,
         scheduler: &mut impl Scheduler,
         turns: Turns,
         mut show_progress: impl FnMut(Duration),
@@ -118,7 +118,7 @@ impl<'a> Runner<'a> {
             // Or a program that seeds itself from the clock would never print the same twice.
             seed: if settings.same_output { 0 } else { seed },
             limits: Limits { time: start + until, last_moment: start + last_moment, timeout },
-            sight,
+            trace_level,
             hides_jumps,
             turns: Rc::new(turns),
             private_names: Rc::clone(&self.private_names),

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::model::kind::Kind;
-use super::model::order::Order;
 use super::model::place::Place;
 use super::model::program::Site;
+use super::model::schedule::Schedule;
 
 pub const DEFAULT_RUNS: u64 = 200;
 pub const DEFAULT_TIME: Duration = Duration::from_secs(10);
@@ -23,7 +23,7 @@ pub struct Settings {
     /// That of the first run.
     pub seed: u64,
     /// The one run that is made instead of those of the seeds.
-    pub order: Option<Order>,
+    pub order: Option<Schedule>,
     /// The runs are those of a search of all orders.
     pub all: bool,
     pub input: Option<PathBuf>,

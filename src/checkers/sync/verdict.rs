@@ -11,8 +11,8 @@ use super::model::coverage::{Coverage, Reach};
 use super::model::evidence::{Case, Evidence};
 use super::model::fault::{Fault, Repeat, Repetition, Symptom};
 use super::model::kind::Kind;
-use super::model::order::Order;
 use super::model::record::Ending;
+use super::model::schedule::Schedule;
 use super::report::marks::Marks;
 use super::report::printer::Printer;
 use super::report::{Report, coverage};
@@ -38,7 +38,7 @@ pub struct Verdict<'a> {
     findings: Findings<'a>,
     time_for_inquiries: Duration,
     /// The latest run with no fault in which the first process has succeeded.
-    passed: Option<(u64, Order)>,
+    passed: Option<(u64, Schedule)>,
     /// The same, in which it has failed.
     failed: Option<Case>,
     comparisons: u32,
@@ -128,7 +128,7 @@ impl<'a> Verdict<'a> {
         }
         if has_passed {
             self.findings.note_passed(record);
-            self.passed = Some((record.seed, record.order()));
+            self.passed = Some((record.seed, record.schedule()));
         }
         if self.settings.same_output {
             self.findings.hold_others_against(case.record);
@@ -210,8 +210,8 @@ impl<'a> Verdict<'a> {
         };
         let Some(failed) = self.failed.take() else { return Ok(()) };
         self.comparisons += 1;
-        let (its_seed, its_order) = (failed.record.seed, failed.record.order());
-        let mut follow = |seed: u64, order: &Order| {
+        let (its_seed, its_order) = (failed.record.seed, failed.record.schedule());
+        let mut follow = |seed: u64, order: &Schedule| {
             let until = runner.elapsed() + self.settings.time.mul_f64(INQUIRIES_SHARE);
             Inquiry { runner, findings: &self.findings, seed, until }.follow(order, u64::MAX)
         };
@@ -246,7 +246,7 @@ impl<'a> Verdict<'a> {
         if let Some(&Symptom::Failure { end, .. }) = failure.map(|it| &it.symptom) {
             symptoms.push(Symptom::Failure { end, is_in_every_run: true });
         }
-        if self.settings.strict && matches!(evidence.record.ending, Ending::Cut) {
+        if self.settings.strict && matches!(evidence.record.ending, Ending::StoppedEarly) {
             symptoms.push(Symptom::Endless);
         }
         for symptom in symptoms {

@@ -9,7 +9,7 @@ use super::ledger::Ledger;
 use crate::checkers::sync::model::clue::{Clue, OtherWay};
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::ids::Actor;
-use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::step::Choice;
 
 const MOST_PAIRS: usize = 24;
@@ -60,7 +60,7 @@ pub fn candidates(evidence: Evidence<'_>, with_output: bool) -> Vec<Pair> {
 }
 
 /// The run's order, with the first of the pair put off until after the second.
-pub fn reversed(evidence: Evidence<'_>, [earlier, later]: Pair) -> Order {
+pub fn reversed(evidence: Evidence<'_>, [earlier, later]: Pair) -> Schedule {
     let (record, task) = (evidence.record, evidence.actor(earlier).task);
     let mut choices = Vec::from_iter(record.moves.iter().map(|it| it.choice));
     let (start, mut end) = (move_to_put_off(evidence, earlier), record.moves_until(later));

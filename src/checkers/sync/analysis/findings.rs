@@ -168,7 +168,7 @@ impl<'a> Findings<'a> {
 
     fn at_the_end(&self, evidence: Evidence<'_>) -> Vec<Symptom> {
         match &evidence.record.ending {
-            Ending::Cut | Ending::Abandoned => Vec::new(),
+            Ending::StoppedEarly | Ending::Abandoned => Vec::new(),
             Ending::Blocked(waiters) => vec![standstill::blocked(evidence, waiters)],
             Ending::Looping(loopers, waiters) => vec![standstill::hang(evidence, loopers, waiters)],
             &Ending::Crashed(actor, signal) => vec![Symptom::Crash { actor, signal }],

@@ -10,7 +10,7 @@ use crate::checkers::sync::model::clue::{Clue, OtherWay};
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fault::Symptom;
 use crate::checkers::sync::model::ids::TaskId;
-use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::step::Choice;
 
 const MOST_SUSPECTS: usize = 3;
@@ -34,7 +34,7 @@ pub fn suspects(evidence: Evidence<'_>, symptom: &Symptom) -> Vec<usize> {
 }
 
 /// The run's order up to the suspect, and then all the others first.
-pub fn put_off(evidence: Evidence<'_>, suspect: usize) -> Order {
+pub fn put_off(evidence: Evidence<'_>, suspect: usize) -> Schedule {
     let moves = &evidence.record.moves[..move_to_put_off(evidence, suspect)];
     let mut others = tasks(evidence);
     others.remove(&evidence.actor(suspect).task);

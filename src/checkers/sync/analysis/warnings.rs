@@ -61,7 +61,7 @@ impl Warnings {
             };
             Some(Symptom::Warning(clue.warning().filter(|_| holds)?, vec![clue.clone()]))
         };
-        let starved = (matches!(evidence.record.ending, Ending::Cut) && !is_injected)
+        let starved = (matches!(evidence.record.ending, Ending::StoppedEarly) && !is_injected)
             .then(|| starved(evidence, &ledger));
         oddities.iter().filter_map(warning).chain(starved.flatten()).collect()
     }

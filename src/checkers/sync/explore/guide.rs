@@ -1,8 +1,8 @@
 //! Follows an order as far as the program lets it. The order may be one that we have made up.
 
+use super::round_robin::RoundRobin;
 use super::scheduler::Scheduler;
-use super::steady::Steady;
-use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::step::{Choice, Enabled};
 
 /// So far ahead it looks for a choice that can be made.
@@ -12,15 +12,20 @@ pub struct Guide {
     /// The next is the last.
     stretches: Vec<(Choice, u32)>,
     latest: Option<Choice>,
-    steady: Steady,
+    round_robin: RoundRobin,
     choices_left: u64,
 }
 
 impl Guide {
     /// After `most_choices` the run is cut.
-    pub fn new(order: &Order, most_choices: u64) -> Self {
+    pub fn new(order: &Schedule, most_choices: u64) -> Self {
         let stretches = order.stretches().iter().rev().copied().collect();
-        Self { stretches, latest: None, steady: Steady::default(), choices_left: most_choices }
+        Self {
+            stretches,
+            latest: None,
+            round_robin: RoundRobin::default(),
+            choices_left: most_choices,
+        }
     }
 
     fn next(&mut self, enabled: &Enabled) -> Option<Choice> {
@@ -40,13 +45,13 @@ impl Guide {
 
 impl Scheduler for Guide {
     fn choose(&mut self, enabled: &Enabled) -> Option<Choice> {
-        if enabled.has_company {
+        if enabled.is_concurrent {
             self.choices_left = self.choices_left.checked_sub(1)?;
             if let Some(choice) = self.next(enabled) {
-                self.steady.follow(choice);
+                self.round_robin.follow(choice);
                 return Some(choice);
             }
         }
-        self.steady.choose(enabled)
+        self.round_robin.choose(enabled)
     }
 }

@@ -4,10 +4,10 @@ pub mod all;
 pub mod guide;
 mod patience;
 pub mod replay;
+mod round_robin;
 pub mod scheduler;
 pub mod seeded;
 pub mod shrink;
-mod steady;
 mod strategy;
 #[cfg(test)]
 mod tests;

@@ -14,12 +14,12 @@ pub struct Patience {
 impl Patience {
     /// Asked once before each turn. True if it is time for a leap.
     pub fn is_spent(&mut self, enabled: &Enabled) -> bool {
-        let Some(standstill) = enabled.standstill else {
+        let Some(livelock) = enabled.livelock else {
             *self = Self::default();
             return false;
         };
-        match standstill.outlook {
-            _ if self.futile_turns < TURNS_IN_LOOPS * standstill.movers => return false,
+        match livelock.outlook {
+            _ if self.futile_turns < TURNS_IN_LOOPS * livelock.movers => return false,
             Outlook::Endless => return false,
             Outlook::Event => *self = Self::default(),
             Outlook::Hopeless => self.has_given_up = true,

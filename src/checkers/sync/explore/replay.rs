@@ -2,16 +2,16 @@
 
 use std::iter::Peekable;
 
+use super::round_robin::RoundRobin;
 use super::scheduler::Scheduler;
-use super::steady::Steady;
-use crate::checkers::sync::model::order::Misfit;
+use crate::checkers::sync::model::schedule::Divergence;
 use crate::checkers::sync::model::step::{Choice, Enabled};
 
 pub struct Replay<Choices: Iterator<Item = Choice>> {
     choices: Peekable<Choices>,
     made: u64,
     choices_left: u64,
-    steady: Steady,
+    round_robin: RoundRobin,
     /// What was enabled when the next choice was not.
     refusal: Option<Enabled>,
 }
@@ -22,7 +22,7 @@ impl<Choices: Iterator<Item = Choice>> Replay<Choices> {
             choices: choices.peekable(),
             made: 0,
             choices_left: u64::MAX,
-            steady: Steady::default(),
+            round_robin: RoundRobin::default(),
             refusal: None,
         }
     }
@@ -32,29 +32,33 @@ impl<Choices: Iterator<Item = Choice>> Replay<Choices> {
     }
 
     /// After the run.
-    pub fn misfit(mut self) -> Option<Misfit> {
-        Some(Misfit { step: self.made + 1, choice: self.choices.next()?, enabled: self.refusal })
+    pub fn misfit(mut self) -> Option<Divergence> {
+        Some(Divergence {
+            step: self.made + 1,
+            choice: self.choices.next()?,
+            enabled: self.refusal,
+        })
     }
 }
 
 impl<Choices: Iterator<Item = Choice>> Scheduler for Replay<Choices> {
     fn choose(&mut self, enabled: &Enabled) -> Option<Choice> {
-        self.choices_left = self.choices_left.checked_sub(enabled.has_company.into())?;
+        self.choices_left = self.choices_left.checked_sub(enabled.is_concurrent.into())?;
         let choice = match self.choices.peek() {
-            Some(&choice) if enabled.has_company && enabled.allows(choice) => choice,
+            Some(&choice) if enabled.is_concurrent && enabled.allows(choice) => choice,
             // An order that is written by hand need not say whom a futex wakes.
             Some(choice)
-                if enabled.has_company
+                if enabled.is_concurrent
                     && (enabled.waiters.is_empty() || matches!(choice, Choice::Wake(_))) =>
             {
                 self.refusal = Some(enabled.clone());
                 return None;
             }
-            _ => return self.steady.choose(enabled),
+            _ => return self.round_robin.choose(enabled),
         };
         self.choices.next();
         self.made += 1;
-        self.steady.follow(choice);
+        self.round_robin.follow(choice);
         Some(choice)
     }
 }

@@ -29,7 +29,7 @@ pub struct Seeded {
 enum Stage {
     Start,
     Ticked,
-    Leapt,
+    FastForwarded,
     /// The task takes another step whatever it is, or only so many plain accesses.
     Going {
         task: TaskId,
@@ -60,7 +60,7 @@ impl Seeded {
             (_, Action::EndSleep) => return None,
             _ if takes_another => accesses,
             (Readiness::Busy, Action::Access(AccessKind::Plain)) if accesses > 0 => {
-                self.steps += u64::from(enabled.has_company);
+                self.steps += u64::from(enabled.is_concurrent);
                 accesses - 1
             }
             _ => return None,
@@ -86,9 +86,13 @@ impl Seeded {
     fn begin_turn(&mut self, enabled: &Enabled) -> Choice {
         let Some(Step { task, operation, .. }) = self.dice.next(enabled) else {
             self.stage = Stage::Ticked;
-            return if enabled.time == Time::NothingAhead { Choice::Leap } else { Choice::Tick };
+            return if enabled.time == Time::NothingAhead {
+                Choice::FastForward
+            } else {
+                Choice::Tick
+            };
         };
-        self.steps += u64::from(enabled.has_company);
+        self.steps += u64::from(enabled.is_concurrent);
         self.patience.count_turn();
         // Or a newborn would nearly always lose the first lock to its parent.
         let takes_another = operation.action == Action::RunOn && self.dice.below(2) == 0;
@@ -105,12 +109,14 @@ impl Scheduler for Seeded {
             return Some(choice);
         }
         let (stage, choice) = match self.stage {
-            Stage::Leapt => return Some(self.begin_turn(enabled)),
+            Stage::FastForwarded => return Some(self.begin_turn(enabled)),
             Stage::Start if enabled.time == Time::Due => (Stage::Ticked, Choice::Tick),
             _ if self.steps >= self.most_steps && !self.patience.has_given_up() => return None,
             _ => match self.inject(enabled) {
                 Some(injection) => (Stage::Start, injection),
-                None if self.patience.is_spent(enabled) => (Stage::Leapt, Choice::Leap),
+                None if self.patience.is_spent(enabled) => {
+                    (Stage::FastForwarded, Choice::FastForward)
+                }
                 None => return Some(self.begin_turn(enabled)),
             },
         };

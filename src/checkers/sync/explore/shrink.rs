@@ -2,7 +2,7 @@
 
 use std::iter::repeat_n;
 
-use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::step::Choice;
 
 /// Three stretches are the fewest with a switch to spare: away, and back.
@@ -13,15 +13,16 @@ type Stretch = (Choice, u32);
 /// What has come of following an order.
 pub enum Trial {
     /// The fault has shown, and this is the order that the run really had.
-    Kept(Order),
+    Kept(Schedule),
     Lost,
     OutOfTime,
 }
 
 /// Gives the order with the fewest switches that `try_order` has kept.
-pub fn shrink(mut best: Order, mut try_order: impl FnMut(&Order) -> Trial) -> Order {
+pub fn shrink(mut best: Schedule, mut try_order: impl FnMut(&Schedule) -> Trial) -> Schedule {
     // `None` once the time is up, and otherwise whether it is better.
-    let mut offer = |best: &mut Order, stretches: &[Stretch]| match try_order(&joined(stretches)) {
+    let mut offer = |best: &mut Schedule, stretches: &[Stretch]| match try_order(&joined(stretches))
+    {
         Trial::Kept(order) if order.stretches().len() < best.stretches().len() => {
             *best = order;
             Some(true)
@@ -34,14 +35,14 @@ pub fn shrink(mut best: Order, mut try_order: impl FnMut(&Order) -> Trial) -> Or
 }
 
 /// The start of an order, and then as few switches as can be.
-pub fn starts(order: &Order) -> impl Iterator<Item = Order> {
+pub fn starts(order: &Schedule) -> impl Iterator<Item = Schedule> {
     let lengths = [0].into_iter().chain((0..).map(|power| 1 << power));
     lengths.map_while(|length| order.stretches().get(..length)).map(joined)
 }
 
 fn cut_short(
-    best: &mut Order,
-    offer: &mut impl FnMut(&mut Order, &[Stretch]) -> Option<bool>,
+    best: &mut Schedule,
+    offer: &mut impl FnMut(&mut Schedule, &[Stretch]) -> Option<bool>,
 ) -> Option<()> {
     for start in starts(&best.clone()) {
         if offer(best, start.stretches())? {
@@ -53,8 +54,8 @@ fn cut_short(
 
 /// In ever narrower windows, each task takes all its steps in one go.
 fn regroup(
-    best: &mut Order,
-    offer: &mut impl FnMut(&mut Order, &[Stretch]) -> Option<bool>,
+    best: &mut Schedule,
+    offer: &mut impl FnMut(&mut Schedule, &[Stretch]) -> Option<bool>,
 ) -> Option<()> {
     let mut width = best.stretches().len();
     while width >= NARROWEST {
@@ -85,6 +86,6 @@ fn regroup(
     Some(())
 }
 
-fn joined(stretches: &[Stretch]) -> Order {
+fn joined(stretches: &[Stretch]) -> Schedule {
     stretches.iter().flat_map(|&(choice, count)| repeat_n(choice, count as usize)).collect()
 }

@@ -6,7 +6,7 @@ use super::scheduler::Scheduler;
 use super::seeded::Seeded;
 use super::shrink::{Trial, shrink};
 use crate::checkers::sync::model::ids::TaskId;
-use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::step::Readiness::{Busy, Polling, Sleeping};
 use crate::checkers::sync::model::step::*;
 
@@ -16,9 +16,9 @@ fn offer(all: &[Readiness]) -> Enabled {
         task: TaskId(task),
         readiness,
         operation,
-        insight: Default::default(),
+        preview: Default::default(),
     };
-    Enabled { steps: (0..).zip(all).map(step).collect(), has_company: true, ..Enabled::default() }
+    Enabled { steps: (0..).zip(all).map(step).collect(), is_concurrent: true, ..Enabled::default() }
 }
 
 fn choices(scheduler: &mut impl Scheduler, enabled: &Enabled, count: usize) -> Vec<String> {
@@ -50,7 +50,7 @@ fn nobody_starves_and_sleepers_wake_early_for_some_seeds_only() {
 #[test]
 fn a_replay_goes_on_with_the_last_task_and_stops_at_a_choice_that_is_not_enabled() {
     let replay = |text: &str| {
-        let order: Order = text.parse().unwrap();
+        let order: Schedule = text.parse().unwrap();
         let mut replay = Replay::new(order.choices());
         (choices(&mut replay, &offer(&[Busy; 2]), 5).concat(), replay.misfit().map(|it| it.step))
     };
@@ -61,8 +61,8 @@ fn a_replay_goes_on_with_the_last_task_and_stops_at_a_choice_that_is_not_enabled
 
 #[test]
 fn loops_take_fifty_turns_each_before_a_leap() {
-    let standstill = Some(Standstill { movers: 2, outlook: Outlook::Event });
-    let enabled = Enabled { standstill, ..offer(&[Polling; 2]) };
+    let livelock = Some(Livelock { movers: 2, outlook: Outlook::Event });
+    let enabled = Enabled { livelock, ..offer(&[Polling; 2]) };
     let made = choices(&mut Replay::new([].into_iter()), &enabled, 101).concat();
     assert_eq!(made, "10".repeat(50) + "l");
 }
@@ -78,14 +78,14 @@ fn a_guide_passes_over_what_cannot_be_chosen_and_cuts_its_run() {
 
 #[test]
 fn shrinking_leaves_only_the_switches_that_the_fault_needs() {
-    let start: Order = "0,1,0,1,2,0,2,1,0,2,1,2".parse().unwrap();
-    let text = |order: &Order| String::from_iter(order.choices().map(|it| it.to_string()));
+    let start: Schedule = "0,1,0,1,2,0,2,1,0,2,1,2".parse().unwrap();
+    let text = |order: &Schedule| String::from_iter(order.choices().map(|it| it.to_string()));
     // Every step must be taken, and one of task 1 between two of task 0.
     let is_faulty = |it: String| {
         it.len() == 12 && it[it.find('0').unwrap()..it.rfind('0').unwrap()].contains('1')
     };
     let trial =
-        |it: &Order| if is_faulty(text(it)) { Trial::Kept(it.clone()) } else { Trial::Lost };
+        |it: &Schedule| if is_faulty(text(it)) { Trial::Kept(it.clone()) } else { Trial::Lost };
     let shrunk = shrink(start.clone(), trial);
     assert!(is_faulty(text(&shrunk)) && shrunk.stretches().len() == 4, "{shrunk}");
     assert_eq!(shrink(start.clone(), |_| Trial::OutOfTime), start);

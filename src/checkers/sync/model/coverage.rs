@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::ExitStatus;
 
 use super::evidence::Evidence;
-use super::footprint::Doubt;
+use super::footprint::Incompleteness;
 use super::record::{Caveat, Ending};
 
 const MOST_CAVEATS: usize = 8;
@@ -40,7 +40,7 @@ pub struct Reach {
     pub left: u64,
     /// All orders that leave the plainest one no more often than this have been tried.
     pub deviations_tried: Option<u32>,
-    pub doubts: BTreeSet<Doubt>,
+    pub doubts: BTreeSet<Incompleteness>,
 }
 
 impl Reach {
@@ -57,7 +57,7 @@ impl Coverage {
         self.abandoned += u64::from(matches!(record.ending, Ending::Abandoned));
         self.has_threads |= !record.threads.is_empty();
         self.is_injected |= record.is_injected();
-        self.cut += u64::from(matches!(record.ending, Ending::Cut));
+        self.cut += u64::from(matches!(record.ending, Ending::StoppedEarly));
         self.processes = self.processes.max(record.processes);
         for entry in record.trace.iter().filter(|it| it.access().is_some()) {
             self.accesses += 1;

@@ -6,8 +6,8 @@ use std::process::ExitStatus;
 use super::clue::Clue;
 use super::ids::Actor;
 use super::kind::Kind;
-use super::order::Order;
 use super::record::{Awaited, Doubling, Leftover, Objection, Waiter};
+use super::schedule::Schedule;
 use super::trace::Race;
 
 const MOST_STEPS_OF_A_CAUSE: usize = 8;
@@ -33,7 +33,7 @@ impl Fault {
 
 /// How a fault is brought about again.
 pub struct Repeat {
-    pub order: Order,
+    pub order: Schedule,
     pub repetition: Repetition,
 }
 
@@ -65,7 +65,7 @@ pub enum Symptom {
     DoubledOutput(Doubling),
     Output {
         other_seed: u64,
-        other_order: Order,
+        other_order: Schedule,
         difference: Difference,
     },
     WrongResult(Objection),

@@ -88,7 +88,7 @@ pub struct Footprint {
 
 /// What a step would wait for, if it were taken now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Gate {
+pub struct EnablingCondition {
     pub object: Object,
     pub is_open: bool,
     /// The level that it needs, if others can take that away.
@@ -97,8 +97,8 @@ pub struct Gate {
 
 /// What a search of all orders needs to know of a step that is on offer.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Insight {
-    pub gate: Option<Gate>,
+pub struct Preview {
+    pub gate: Option<EnablingCondition>,
     /// The same whenever the task is at the same place, about the same address.
     pub look: u64,
     /// Of all its private state. It is taken only when the task seems to go round.
@@ -113,7 +113,7 @@ pub struct Insight {
 /// again without it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shortcut {
-    /// A loop that only reaps is one wait. See `runtime/state/footprints/reaping.rs`.
+    /// A loop that only reaps is one wait. See `tracer/state/footprints/reaping.rs`.
     Reaping,
     /// A wait in the kernel is held back until it need not block. But one that is cut short, as by
     /// `IPC_RMID`, does not fail like one that comes too late.
@@ -122,10 +122,10 @@ pub enum Shortcut {
 
 /// Why a search may have left orders out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Doubt {
+pub enum Incompleteness {
     DoesNotRepeat,
     DrawsOnChance,
-    Cut,
+    StoppedEarly,
     UnknownCall(&'static str),
     UnseenLocks,
     UnseenOutput,

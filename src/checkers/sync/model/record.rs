@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use super::fact::{Chance, Fact};
-use super::footprint::{Doubt, Footprint, Object, Touch, Use};
+use super::footprint::{Footprint, Incompleteness, Object, Touch, Use};
 use super::ids::{Actor, Lock, MemoryId, ProcessId, SetMember, SiteId, TaskId};
 use super::layouts::Pointer;
-use super::order::Order;
 use super::resource::Resource;
+use super::schedule::Schedule;
 use super::step::Choice;
 use super::trace::Entry;
 
@@ -41,7 +41,7 @@ pub struct Record {
     pub caveats: BTreeSet<Caveat>,
     /// In a search: that of the last step, and why orders may have been left out.
     pub last_footprint: Footprint,
-    pub doubts: BTreeSet<Doubt>,
+    pub doubts: BTreeSet<Incompleteness>,
 }
 
 /// A choice, and what came of it.
@@ -61,7 +61,7 @@ pub struct Names {
 }
 
 impl Record {
-    pub fn order(&self) -> Order {
+    pub fn schedule(&self) -> Schedule {
         self.moves.iter().map(|it| it.choice).collect()
     }
 
@@ -78,7 +78,7 @@ impl Record {
     pub fn final_footprint(&self) -> Option<Footprint> {
         let mut footprint = self.last_footprint.clone();
         match self.ending {
-            Ending::Cut | Ending::Abandoned => return None,
+            Ending::StoppedEarly | Ending::Abandoned => return None,
             // It ends the run for all.
             Ending::Crashed(..) => {
                 footprint.touches.push(Touch::new(Object::Everything, Use::Write))
@@ -88,13 +88,13 @@ impl Record {
         Some(footprint)
     }
 
-    pub fn all_doubts(&self) -> BTreeSet<Doubt> {
+    pub fn all_doubts(&self) -> BTreeSet<Incompleteness> {
         let draws = self.trace.iter().any(|it| {
             matches!(it.fact(), Some(Fact::Draws(Chance::RandomDevice | Chance::PidAsSeed)))
         });
         let more = [
-            (draws, Doubt::DrawsOnChance),
-            (self.caveats.contains(&Caveat::UnwatchedMemory), Doubt::UnwatchedMemory),
+            (draws, Incompleteness::DrawsOnChance),
+            (self.caveats.contains(&Caveat::UnwatchedMemory), Incompleteness::UnwatchedMemory),
         ];
         more.into_iter()
             .filter(|it| it.0)
@@ -117,7 +117,7 @@ pub enum Ending {
     /// Every process has ended.
     Finished,
     #[default]
-    Cut,
+    StoppedEarly,
     /// By a search, which has tried all that could follow.
     Abandoned,
     Blocked(Vec<Waiter>),

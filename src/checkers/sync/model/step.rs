@@ -1,6 +1,6 @@
 //! What an execution offers, and what a scheduler answers.
 
-use super::footprint::{Footprint, Insight, Object};
+use super::footprint::{Footprint, Object, Preview};
 use super::ids::{ProcessId, TaskId};
 use super::trace::AccessKind;
 
@@ -16,9 +16,9 @@ pub struct Enabled {
     pub time: Time,
     /// Those whose timeouts or timers come next, if they are so close that any might be the first.
     pub ties: Vec<TaskId>,
-    pub standstill: Option<Standstill>,
+    pub livelock: Option<Livelock>,
     /// There has been a second process or thread. An order begins there.
-    pub has_company: bool,
+    pub is_concurrent: bool,
     /// Of the latest choice. It is empty unless the run is part of a search.
     pub latest: Footprint,
     /// A short sleep may not end yet, or a timeout would come too near.
@@ -31,7 +31,7 @@ pub struct Step {
     pub task: TaskId,
     pub readiness: Readiness,
     pub operation: Operation,
-    pub insight: Insight,
+    pub preview: Preview,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,7 @@ pub enum Time {
 
 /// Every task is blocked, or in a loop that it cannot leave by itself.
 #[derive(Clone, Copy, Debug)]
-pub struct Standstill {
+pub struct Livelock {
     /// Those that still take steps or sleep.
     pub movers: u64,
     pub outlook: Outlook,
@@ -108,7 +108,7 @@ pub enum Choice {
     /// The same, but only for one of the ties.
     TimeOut(TaskId),
     /// The loops of a standstill are believed: time passes to its event, or it is the run's end.
-    Leap,
+    FastForward,
     /// SIGKILL from outside.
     Kill(ProcessId),
     /// SIGINT to all, as by Ctrl-C.
@@ -133,7 +133,7 @@ impl Enabled {
             Choice::Tick if self.time == Time::Ahead => !self.has(Readiness::Busy),
             Choice::Tick => self.time == Time::Due,
             Choice::TimeOut(task) => self.ties.contains(&task) && self.allows(Choice::Tick),
-            Choice::Leap => self.standstill.is_some_and(|it| it.outlook != Outlook::Endless),
+            Choice::FastForward => self.livelock.is_some_and(|it| it.outlook != Outlook::Endless),
             Choice::Kill(process) => self.living.contains(&process),
             Choice::Interrupt => true,
         }

@@ -133,7 +133,7 @@ pub fn lone_process(record: &Record, program: &str) -> String {
         Ending::Finished | Ending::Crashed(..) => {
             format!("it ended with {}", ending(record.status))
         }
-        Ending::Cut | Ending::Abandoned => "it was still running".to_owned(),
+        Ending::StoppedEarly | Ending::Abandoned => "it was still running".to_owned(),
         Ending::Blocked(_) | Ending::Looping(..) => "it waited for ever".to_owned(),
     };
     let said = record.stderr.last_line().or_else(|| record.stdout.last_line());

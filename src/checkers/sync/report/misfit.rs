@@ -1,9 +1,9 @@
 //! Why an order does not fit the program.
 
-use crate::checkers::sync::model::order::Misfit;
+use crate::checkers::sync::model::schedule::Divergence;
 use crate::checkers::sync::model::step::{Choice, Enabled};
 
-pub fn explain(Misfit { step, choice, enabled }: &Misfit) -> String {
+pub fn explain(Divergence { step, choice, enabled }: &Divergence) -> String {
     let state = enabled
         .as_ref()
         .map_or("the run is over".to_owned(), |it| format!("the choices are: {}", choices(it)));
@@ -21,6 +21,6 @@ fn choices(enabled: &Enabled) -> String {
         .map(|step| Choice::Step(step.task))
         .chain(wakes)
         .chain(enabled.ties.iter().copied().map(Choice::TimeOut))
-        .chain([Choice::Tick, Choice::Leap]);
+        .chain([Choice::Tick, Choice::FastForward]);
     Vec::from_iter(all.filter(|&choice| enabled.allows(choice)).map(|it| it.to_string())).join(" ")
 }

@@ -9,7 +9,7 @@ use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::{Chance, Fact};
 use crate::checkers::sync::model::fault::{Repeat, Repetition, Symptom};
 use crate::checkers::sync::model::kind::Kind;
-use crate::checkers::sync::model::order::{LONGEST_ORDER, Order};
+use crate::checkers::sync::model::schedule::{LONGEST_SCHEDULE, Schedule};
 use crate::checkers::sync::settings::{DEFAULT_TIME, DEFAULT_TIMEOUT, Settings};
 use crate::support::text::shell_line;
 
@@ -55,7 +55,7 @@ pub fn likely_reason(evidence: Evidence<'_>) -> &'static str {
 
 pub enum Runs<'a> {
     /// With no order, in that of its seed.
-    One(u64, Option<&'a Order>),
+    One(u64, Option<&'a Schedule>),
     All,
 }
 
@@ -66,12 +66,12 @@ pub fn command(settings: &Settings, runs: Runs<'_>, is_strict: bool, with_log: b
         words.extend([option.into()].into_iter().chain(value))
     };
     let (seed, order, count) = match runs {
-        Runs::One(seed, order) => (seed, order.map(Order::to_string), 1),
+        Runs::One(seed, order) => (seed, order.map(Schedule::to_string), 1),
         Runs::All => (settings.seed, None, settings.runs),
     };
     add("--seed", Some(seed.to_string().into()));
     let is_wanted = settings.order.is_some() || settings.all || settings.watch;
-    match order.filter(|it| it.len() <= LONGEST_ORDER || is_wanted) {
+    match order.filter(|it| it.len() <= LONGEST_SCHEDULE || is_wanted) {
         Some(order) => add("--order", Some(order.into())),
         None if settings.all && count > 1 => add("--all", None),
         None => add("--runs", Some(count.to_string().into())),

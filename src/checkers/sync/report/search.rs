@@ -1,7 +1,7 @@
 //! How far `--all` has got, in words.
 
 use crate::checkers::sync::model::coverage::{Coverage, Reach};
-use crate::checkers::sync::model::footprint::Doubt;
+use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::support::text::counted;
 
 const TERMS: &str = "\"all\" means: with this input and these random bytes; memory is sequentially consistent; \
@@ -38,22 +38,22 @@ pub fn notes(reach: &Reach) -> Vec<String> {
     doubts.chain(reach.is_complete().then(|| TERMS.to_owned())).collect()
 }
 
-fn reason(doubt: Doubt) -> String {
+fn reason(doubt: Incompleteness) -> String {
     match doubt {
-        Doubt::UnknownCall(name) => return format!("it is not known what {name} conflicts with"),
-        Doubt::DoesNotRepeat => "the program does not repeat in the same order",
-        Doubt::DrawsOnChance => {
+        Incompleteness::UnknownCall(name) => return format!("it is not known what {name} conflicts with"),
+        Incompleteness::DoesNotRepeat => "the program does not repeat in the same order",
+        Incompleteness::DrawsOnChance => {
             "the program draws on its pid or on /dev/urandom, which no seed fixes"
         }
-        Doubt::Cut => "a run was cut, or was too long to search",
-        Doubt::UnseenLocks => "its threads synchronise by other means than the C library's locks",
-        Doubt::UnseenOutput => "its threads print into one buffer, in an order that cannot be seen",
-        Doubt::UnwatchedMemory => "some shared memory could not be watched",
-        Doubt::SleepNearTimeout => "a sleep was not ended early, so as not to bring a timeout near",
-        Doubt::SignalHeldUp => "a condition was signalled without its mutex, and the C library made that wait for a woken thread",
-Doubt::WaitsOutside => "something outside the run has ended a wait",
-        Doubt::WrongShortcut(_) => "a shortcut of the search does not hold for the program",
-Doubt::Mispredicted => "a call went ahead that seemed sure to block",
+        Incompleteness::StoppedEarly => "a run was cut, or was too long to search",
+        Incompleteness::UnseenLocks => "its threads synchronise by other means than the C library's locks",
+        Incompleteness::UnseenOutput => "its threads print into one buffer, in an order that cannot be seen",
+        Incompleteness::UnwatchedMemory => "some shared memory could not be watched",
+        Incompleteness::SleepNearTimeout => "a sleep was not ended early, so as not to bring a timeout near",
+        Incompleteness::SignalHeldUp => "a condition was signalled without its mutex, and the C library made that wait for a woken thread",
+Incompleteness::WaitsOutside => "something outside the run has ended a wait",
+        Incompleteness::WrongShortcut(_) => "a shortcut of the search does not hold for the program",
+Incompleteness::Mispredicted => "a call went ahead that seemed sure to block",
     }
     .to_owned()
 }

@@ -5,7 +5,7 @@ use std::mem;
 
 use crate::checkers::sync::explore::scheduler::Scheduler;
 use crate::checkers::sync::explore::seeded::Seeded;
-use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::step::{Choice, Enabled};
 
 pub struct Course {
@@ -28,7 +28,7 @@ pub struct Course {
 pub struct Misfit;
 
 impl Course {
-    pub fn new(seed: u64, order: Option<&Order>) -> Self {
+    pub fn new(seed: u64, order: Option<&Schedule>) -> Self {
         let (taken, is_astray, to_redo, halts) = Default::default();
         let order = order.map(|it| it.choices().collect());
         Self { seed, seeded: seeded(seed), order, taken, is_astray, to_redo, halts }
@@ -44,7 +44,7 @@ impl Course {
     /// What the order or the seed would choose. To be asked once before each choice.
     pub fn propose(&mut self, enabled: &Enabled) -> (Option<Choice>, Result<(), Misfit>) {
         let drawn = self.seeded.choose(enabled);
-        let laid_out = self.ahead().first().copied().filter(|_| enabled.has_company);
+        let laid_out = self.ahead().first().copied().filter(|_| enabled.is_concurrent);
         // An order that is written by hand need not say whom a futex wakes.
         if let (Some(Choice::Step(_)), Some(wake @ Choice::Wake(_))) = (laid_out, drawn)
             && let Some(order) = &mut self.order
@@ -52,7 +52,7 @@ impl Course {
             order.insert(self.taken.len(), wake);
             return (drawn, Ok(()));
         }
-        let mut due = laid_out.iter().chain(self.to_redo.front().filter(|_| enabled.has_company));
+        let mut due = laid_out.iter().chain(self.to_redo.front().filter(|_| enabled.is_concurrent));
         if due.all(|&it| enabled.allows(it)) {
             (laid_out.or(drawn), Ok(()))
         } else {
@@ -120,9 +120,9 @@ mod tests {
             task: TaskId(task),
             readiness,
             operation,
-            insight: Default::default(),
+            preview: Default::default(),
         });
-        Enabled { steps: steps.collect(), has_company: true, ..Enabled::default() }
+        Enabled { steps: steps.collect(), is_concurrent: true, ..Enabled::default() }
     }
 
     fn take(course: &mut Course, task: u32) {

@@ -7,15 +7,15 @@ use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fault::{Fault, Repeat, Repetition};
 use crate::checkers::sync::model::ids::{Lock, MemoryId};
 use crate::checkers::sync::model::kind::Kind;
-use crate::checkers::sync::model::order::Order;
 use crate::checkers::sync::model::record::Memory;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::trace::Access;
 use crate::checkers::sync::report::Report;
 use crate::checkers::sync::settings::Settings;
 
 pub struct Lead {
     pub seed: u64,
-    pub order: Order,
+    pub order: Schedule,
     pub kind: Kind,
     pub report: Report,
     /// Further runs have tried its order and its cause.
@@ -43,7 +43,7 @@ impl Lead {
         let awaited = fault.symptom.waits().iter().filter_map(|it| it.waiter.awaited.lock());
         Self {
             seed: record.seed,
-            order: record.order(),
+            order: record.schedule(),
             kind: fault.symptom.kind(),
             report: Report::new(settings, evidence, fault, repeat, false),
             is_examined: repeat.repetition == Repetition::Holds,

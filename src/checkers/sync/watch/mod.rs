@@ -31,8 +31,8 @@ use super::check::examine_and;
 use super::input::Input;
 use super::model::kind::Kind;
 use super::runner::{Runner, Terms};
-use super::runtime::plan::Sight;
 use super::settings::Settings;
+use super::tracer::plan::TraceLevel;
 use crate::support::error::Error;
 use crate::support::os::output::Output;
 use crate::support::terminal::screen::obstacle;
@@ -74,7 +74,7 @@ fn terms(settings: &Settings, lead: Option<&Lead>) -> Terms {
     let seed = lead.map_or(settings.seed, |it| it.seed);
     Terms {
         seed,
-        sight: Sight::Close,
+        trace_level: TraceLevel::Close,
         hides_jumps: false,
         until: A_CENTURY,
         last_moment: A_CENTURY,

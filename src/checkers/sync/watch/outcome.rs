@@ -67,8 +67,8 @@ impl Outcome {
         let known = lead.filter(|lead| {
             let likeness = lead.footprints.likeness(&Footprints::of(evidence));
             // The name of a leftover may hold a pid.
-            let can_match =
-                !matches!(case.record.ending, Ending::Cut) && case.record.leftovers.is_empty();
+            let can_match = !matches!(case.record.ending, Ending::StoppedEarly)
+                && case.record.leftovers.is_empty();
             is_led && can_match && likeness == Likeness::Same && (lead.is_examined || is_unseen)
         });
         let mut text = String::new();
@@ -95,7 +95,7 @@ fn report(
 ) -> Result<String, Error> {
     let crossings = inquiry.decisive(case, &found, 2 * case.record.moves.len() as u64 + SLACK)?;
     let evidence = inquiry.runner.evidence(case);
-    let repeat = Repeat { order: case.record.order(), repetition: Repetition::Untried };
+    let repeat = Repeat { order: case.record.schedule(), repetition: Repetition::Untried };
     Ok(Report::new(settings, evidence, &found.explain(evidence, crossings), &repeat, false).text)
 }
 
@@ -110,7 +110,7 @@ fn without_fault(case: &Case) -> (Status, String) {
             Status::Ended,
             format!("In this order there is no fault, and the first process ends with {status}."),
         ),
-        Ending::Cut => (
+        Ending::StoppedEarly => (
             Status::Ended,
             "The run was cut: it has grown too long, or may wait for something outside.".to_owned(),
         ),

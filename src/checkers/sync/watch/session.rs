@@ -13,7 +13,7 @@ use crate::checkers::sync::analysis::findings::named_memories;
 use crate::checkers::sync::model::evidence::{Case, Evidence};
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::kind::Kind;
-use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::snapshot::AtRest;
 use crate::checkers::sync::model::step::{Action, Choice, Enabled, Outlook};
 use crate::checkers::sync::report::repeat::{self, Runs};
@@ -40,7 +40,7 @@ pub struct Session<'a, 'lead> {
     tempo: Tempo,
     /// Of the run as it was last shown.
     shown: Footprints,
-    order_shown: Order,
+    order_shown: Schedule,
     /// The scene is of the run as it is now.
     is_fresh: bool,
     /// This run has not yet been shown.
@@ -77,7 +77,7 @@ impl<'a, 'lead> Session<'a, 'lead> {
         lead: Option<&'lead Lead>,
         runs: u64,
     ) -> Result<Self, Error> {
-        let (seed, of_the_seed) = (lead.map_or(settings.seed, |it| it.seed), Order::default());
+        let (seed, of_the_seed) = (lead.map_or(settings.seed, |it| it.seed), Schedule::default());
         let given = settings.order.as_ref().or((settings.runs == 1).then_some(&of_the_seed));
         let title = format!("{}, seed {seed}", escaped(&shell_line(&settings.command)));
         let found = match lead {
@@ -92,7 +92,7 @@ impl<'a, 'lead> Session<'a, 'lead> {
             console: Console::open(Frame::new(title, found))?,
             tempo: Tempo::for_lesson(Some(DELAY)),
             shown: Footprints::default(),
-            order_shown: Order::default(),
+            order_shown: Schedule::default(),
             is_fresh: false,
             is_new_run: true,
             has_misfit: false,
@@ -132,7 +132,7 @@ impl<'a, 'lead> Session<'a, 'lead> {
             self.has_misfit = true;
             self.course.forget_other_runs();
         }
-        if !enabled.has_company {
+        if !enabled.is_concurrent {
             return self.hurry().map(|()| Some(proposal));
         }
         let choice = match self.course.redo().or_else(|| self.foregone(run, enabled, proposal)) {
@@ -146,7 +146,7 @@ impl<'a, 'lead> Session<'a, 'lead> {
     /// A choice with which the user is not troubled.
     fn foregone(&self, run: &dyn AtRest, enabled: &Enabled, proposal: Choice) -> Option<Choice> {
         // A hang is watched in real time, of which a pause must be no part.
-        let is_hopeless = enabled.standstill.is_some_and(|it| it.outlook == Outlook::Hopeless);
+        let is_hopeless = enabled.livelock.is_some_and(|it| it.outlook == Outlook::Hopeless);
         if is_hopeless || task_of(proposal).is_none() {
             return Some(proposal);
         }
@@ -303,7 +303,7 @@ impl<'a, 'lead> Session<'a, 'lead> {
         let lead = self.lead.filter(|_| self.course.is_on_order());
         let race = may_race.then(|| Outcome::of_a_race(self.settings, evidence, lead)).flatten();
         self.has_raced |= race.is_some();
-        self.order_shown = record.order();
+        self.order_shown = record.schedule();
         let guidance = match (self.course.is_on_order(), self.lead) {
             (true, Some(_)) if self.has_raced => Guidance::Past,
             (true, Some(lead)) => Guidance::ToFault(lead.kind),

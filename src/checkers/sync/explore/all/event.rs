@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::checkers::sync::model::footprint::{Footprint, Gate, Insight, Object, Serial, Use};
+use crate::checkers::sync::model::footprint::{
+    EnablingCondition, Footprint, Object, Preview, Serial, Use,
+};
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::step::Choice;
 
@@ -10,7 +12,7 @@ use crate::checkers::sync::model::step::Choice;
 pub struct Event {
     pub choice: Choice,
     pub footprint: Footprint,
-    pub insight: Insight,
+    pub preview: Preview,
     /// The event without which it could not have been chosen.
     pub cause: Option<usize>,
     /// Nobody could get anywhere, so it comes after all that went before.
@@ -27,7 +29,7 @@ pub struct Event {
 /// A step whose gate has never opened.
 pub struct Attempt {
     pub task: TaskId,
-    pub gate: Gate,
+    pub gate: EnablingCondition,
     /// How many events there were when it was last seen.
     pub position: usize,
 }

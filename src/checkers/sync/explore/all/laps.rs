@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::event::Event;
 use super::event::Lap;
-use crate::checkers::sync::model::footprint::{Insight, Object, Touch, Use};
+use crate::checkers::sync::model::footprint::{Object, Preview, Touch, Use};
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::step::{Choice, Enabled};
 
@@ -64,16 +64,16 @@ impl Pollers {
                     .iter()
                     .any(|it| it.object == touch.object && it.how.conflicts_with(touch.how))
             };
-            let is_disturbed = enabled.step(task).is_some_and(|it| it.insight.is_disturbed);
+            let is_disturbed = enabled.step(task).is_some_and(|it| it.preview.is_disturbed);
             let has_time_passed =
-                matches!(latest.choice, Choice::Tick | Choice::TimeOut(_) | Choice::Leap);
+                matches!(latest.choice, Choice::Tick | Choice::TimeOut(_) | Choice::FastForward);
             let wakes = is_disturbed
                 || has_time_passed && !parked.is_proved
                 || enabled.latest.touches.iter().any(is_news);
             parked.waker = parked.waker.or(wakes.then_some(index));
         }
         let Choice::Step(task) = latest.choice else { return None };
-        let next = enabled.step(task).map(|it| it.insight);
+        let next = enabled.step(task).map(|it| it.preview);
         if let Some(parked) = self.parked.remove(&task).filter(|it| it.waker.is_none()) {
             // It has been made to go on, since nobody else could.
             match next {
@@ -105,21 +105,21 @@ impl Pollers {
             .filter(|it| !it.how.writes() || matches!(it.object, Object::Word(..)))
             .copied()
             .collect();
-        let looks = events[first..].iter().map(|it| it.insight.look).collect();
+        let looks = events[first..].iter().map(|it| it.preview.look).collect();
         self.parked.values_mut().for_each(|it| _ = it.waker.take_if(|waker| *waker >= first));
         self.parked.insert(task, Parked { watched, looks, is_proved, waker: None });
         Some(first)
     }
 
     /// Where each of the latest task's idle laps begins, if they show that it polls.
-    fn laps(&self, events: &[Event], next: Insight) -> Option<(Vec<usize>, bool)> {
+    fn laps(&self, events: &[Event], next: Preview) -> Option<(Vec<usize>, bool)> {
         let (choice, mut starts, mut end) = (events.last()?.choice, Vec::new(), events.len());
         let is_its_own =
             |event: &Event| event.choice == choice && !event.is_forced && event.lap == Lap::None;
         while let Some(start) = (end.saturating_sub(LONGEST_LAP)..end)
             .rev()
             .take_while(|&it| is_its_own(&events[it]))
-            .find(|&it| events[it].insight.look == next.look)
+            .find(|&it| events[it].preview.look == next.look)
             && is_idle(&events[start..end])
         {
             starts.push(start);
@@ -127,13 +127,13 @@ impl Pollers {
         }
         let last = &events[*starts.first()?..];
         let is_proved =
-            next.fingerprint.is_some() && last[0].insight.fingerprint == next.fingerprint;
+            next.fingerprint.is_some() && last[0].preview.fingerprint == next.fingerprint;
         let is_believed = starts.len() >= self.patience && last.iter().any(looks_at_something);
         starts.reverse();
         // Or it would be parked in the middle of its loop, perhaps with a lock in hand.
         let before = starts[0].checked_sub(1).map(|it| &events[it]);
         let is_at_top = before.is_none_or(|it| {
-            !is_its_own(it) || last.iter().all(|step| step.insight.look != it.insight.look)
+            !is_its_own(it) || last.iter().all(|step| step.preview.look != it.preview.look)
         });
         // A lap that does some work may have the very same steps, and then no top shows.
         let has_no_top =

@@ -17,7 +17,7 @@ pub mod walk;
 use std::collections::BTreeSet;
 
 use crate::checkers::sync::model::coverage::Reach;
-use crate::checkers::sync::model::footprint::{Doubt, Footprint};
+use crate::checkers::sync::model::footprint::{Footprint, Incompleteness};
 use crate::checkers::sync::settings::Injection;
 use tree::{Branch, Tree};
 use walk::{End, Walk};
@@ -34,7 +34,7 @@ pub struct Search {
     is_exhausted: bool,
     injection: Option<Injection>,
     patience: usize,
-    doubts: BTreeSet<Doubt>,
+    doubts: BTreeSet<Incompleteness>,
 }
 
 impl Search {
@@ -81,7 +81,7 @@ impl Search {
         self.is_exhausted = self.next.is_none();
     }
 
-    pub fn doubt(&mut self, doubts: impl IntoIterator<Item = Doubt>) {
+    pub fn doubt(&mut self, doubts: impl IntoIterator<Item = Incompleteness>) {
         self.doubts.extend(doubts);
     }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::event::Attempt;
 use super::event::Event;
 use super::event::Lap;
-use crate::checkers::sync::model::footprint::{Gate, Object, Touch, Use};
+use crate::checkers::sync::model::footprint::{EnablingCondition, Object, Touch, Use};
 use crate::checkers::sync::model::step::Choice;
 
 pub struct Reversal {
@@ -97,7 +97,7 @@ impl<'a> Dependence<'a> {
 
     fn add(&mut self, index: usize, is_new: bool) {
         let (event, agent) = (&self.events[index], self.agent_of[index]);
-        let gate = event.insight.gate.filter(|it| it.need.is_some());
+        let gate = event.preview.gate.filter(|it| it.need.is_some());
         let mut fixed = Vec::from_iter(self.latest[agent].into_iter().chain(event.cause));
         let is_sought = is_new && event.lap != Lap::Repeat;
         let taking = gate.and_then(|it| Some((it, event.footprint.of(it.object)?)));
@@ -165,7 +165,7 @@ impl<'a> Dependence<'a> {
 
     /// A taking races with the latest step before which there was enough to take, and not with the
     /// release that has let it through. `clock` has what must come before it in any case.
-    fn contest(&mut self, (gate, how): (Gate, Use), choice: Choice, clock: &Clock) {
+    fn contest(&mut self, (gate, how): (EnablingCondition, Use), choice: Choice, clock: &Clock) {
         let (Some(need), Some(uses)) = (gate.need, self.uses.get(&gate.object)) else { return };
         let mut rivals = Vec::new();
         for &earlier in uses.all.iter().rev() {

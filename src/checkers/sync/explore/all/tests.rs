@@ -183,12 +183,12 @@ impl Toy {
     fn enabled(&self, state: &State, touches: Vec<Touch>) -> Enabled {
         let step = |index: usize| {
             let (op, task) = (self.op(state, index)?, state.tasks[index]);
-            let gate = need(op).map(|(on, need)| Gate {
+            let gate = need(op).map(|(on, need)| EnablingCondition {
                 object: byte(on),
                 is_open: self.is_open(state, index),
                 need: Some(need),
             });
-            let insight = Insight {
+            let preview = Preview {
                 is_inner: false,
                 gate,
                 look: task.next as u64,
@@ -199,7 +199,7 @@ impl Toy {
                 task: TaskId(index as u32),
                 readiness: Readiness::Busy,
                 operation: Operation::private(Action::Return),
-                insight,
+                preview,
             };
             (!task.is_blocked || self.is_open(state, index)).then_some(step)
         };
@@ -210,7 +210,7 @@ impl Toy {
                 .map(process)
                 .collect(),
             latest: Footprint { touches, fresh: Serial(0) },
-            has_company: true,
+            is_concurrent: true,
             ..Enabled::default()
         }
     }
@@ -236,7 +236,7 @@ impl Toy {
             (runs, orders) = (runs + 1, orders + usize::from(!walk.is_abandoned()));
             search.absorb(walk, last.as_ref());
         }
-        assert!(search.reach().doubts.iter().all(|it| *it == Doubt::Cut));
+        assert!(search.reach().doubts.iter().all(|it| *it == Incompleteness::StoppedEarly));
         (outcomes, runs, orders)
     }
 }

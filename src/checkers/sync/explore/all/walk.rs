@@ -8,9 +8,9 @@ use super::event::Sleeper;
 use super::event::{Attempt, Event};
 use super::laps::Pollers;
 use super::tree::Branch;
+use crate::checkers::sync::explore::round_robin::{LONGEST_TURN, RoundRobin};
 use crate::checkers::sync::explore::scheduler::Scheduler;
-use crate::checkers::sync::explore::steady::{LONGEST_TURN, Steady};
-use crate::checkers::sync::model::footprint::{Doubt, Footprint, Insight};
+use crate::checkers::sync::model::footprint::{Footprint, Incompleteness, Preview};
 use crate::checkers::sync::model::ids::{ProcessId, TaskId};
 use crate::checkers::sync::model::step::{Action, Choice, Enabled, Outlook, Step};
 use crate::checkers::sync::settings::Injection;
@@ -22,7 +22,7 @@ pub struct End {
     pub path: Vec<Branch>,
     pub events: Vec<Event>,
     pub attempts: Vec<Attempt>,
-    pub doubts: BTreeSet<Doubt>,
+    pub doubts: BTreeSet<Incompleteness>,
     pub has_left_a_loop: bool,
 }
 
@@ -37,10 +37,10 @@ pub struct Walk {
     unobserved: Option<Footprint>,
     pollers: Pollers,
     injection: Option<Injection>,
-    steady: Steady,
+    round_robin: RoundRobin,
     steps_left: u64,
     stage: Stage,
-    doubts: BTreeSet<Doubt>,
+    doubts: BTreeSet<Incompleteness>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,7 +61,7 @@ impl Walk {
         patience: usize,
         most_steps: u64,
     ) -> Self {
-        let (events, asleep, offered, attempts, steady, doubts) = Default::default();
+        let (events, asleep, offered, attempts, round_robin, doubts) = Default::default();
         let (pollers, stage) = (Pollers::new(patience), Stage::Searching);
         Self {
             path,
@@ -72,7 +72,7 @@ impl Walk {
             unobserved: None,
             pollers,
             injection,
-            steady,
+            round_robin,
             steps_left: most_steps,
             stage,
             doubts,
@@ -91,9 +91,11 @@ impl Walk {
             (Stage::Searching, None) => _ = self.events.pop(),
             _ => {}
         }
-        self.doubts.extend((last.is_none() && !self.is_abandoned()).then_some(Doubt::Cut));
+        self.doubts.extend(
+            (last.is_none() && !self.is_abandoned()).then_some(Incompleteness::StoppedEarly),
+        );
         if self.events.len() < self.path.len() {
-            self.doubts.extend(last.map(|_| Doubt::DoesNotRepeat));
+            self.doubts.extend(last.map(|_| Incompleteness::DoesNotRepeat));
             (self.path, self.events) = Default::default();
         }
         let attempts =
@@ -123,7 +125,7 @@ impl Walk {
         self.offered = offered.collect();
         let (Some(latest), Some(last)) = (latest, self.events.last()) else { return };
         // A wake is part of the step that gives it.
-        let (choice, was_shut) = (last.choice, last.insight.gate.filter(|it| !it.is_open));
+        let (choice, was_shut) = (last.choice, last.preview.gate.filter(|it| !it.is_open));
         let footprint = &mut self.events[latest].footprint;
         footprint.fresh =
             if footprint.touches.is_empty() { enabled.latest.fresh } else { footprint.fresh };
@@ -132,7 +134,7 @@ impl Walk {
         if let Choice::Step(task) = choice {
             let has_passed = was_shut.is_some_and(|it| enabled.latest.of(it.object).is_some())
                 && enabled.step(task).is_some();
-            self.doubts.extend(has_passed.then_some(Doubt::Mispredicted));
+            self.doubts.extend(has_passed.then_some(Incompleteness::Mispredicted));
         }
         if let Some(first) = self.pollers.observe(&mut self.events, enabled) {
             self.asleep = self.events[first]
@@ -152,10 +154,10 @@ impl Walk {
         let jolted = enabled
             .steps
             .iter()
-            .filter(|it| it.insight.is_disturbed && self.attempts.contains_key(&it.task));
+            .filter(|it| it.preview.is_disturbed && self.attempts.contains_key(&it.task));
         event.spoilt = spoilt.chain(jolted.map(|it| Choice::Step(it.task))).collect();
         for step in &enabled.steps {
-            match step.insight.gate.filter(|it| !it.is_open) {
+            match step.preview.gate.filter(|it| !it.is_open) {
                 Some(gate) => self.attempts.insert(
                     step.task,
                     Attempt { task: step.task, gate, position: self.events.len() },
@@ -168,7 +170,7 @@ impl Walk {
     /// The steps that would get somewhere.
     fn open(&self, enabled: &Enabled) -> Vec<Choice> {
         let is_open = |it: &&Step| {
-            it.insight.gate.is_none_or(|gate| gate.is_open) && !self.pollers.is_parked(it.task)
+            it.preview.gate.is_none_or(|gate| gate.is_open) && !self.pollers.is_parked(it.task)
         };
         enabled.steps.iter().filter(is_open).map(|it| Choice::Step(it.task)).collect()
     }
@@ -218,7 +220,7 @@ impl Walk {
     /// Those that would block do so, and then time passes or the loops go on.
     fn forced(&mut self, enabled: &Enabled) -> Option<Choice> {
         let blocks = |it: &&Step| {
-            it.insight.gate.is_some_and(|gate| !gate.is_open)
+            it.preview.gate.is_some_and(|gate| !gate.is_open)
                 && it.operation.action != Action::EndSleep
         };
         enabled
@@ -226,14 +228,15 @@ impl Walk {
             .iter()
             .find(blocks)
             .map(|it| Choice::Step(it.task))
-            .or_else(|| self.steady.choose(enabled))
+            .or_else(|| self.round_robin.choose(enabled))
     }
 
     fn search(&mut self, enabled: &Enabled) -> Option<Choice> {
         let (open, is_wake) = (self.open(enabled), !enabled.waiters.is_empty());
         let (is_forced, signature) = (open.is_empty() && !is_wake, signature(enabled));
         self.doubts.extend(
-            (enabled.withholds_a_sleep && !open.is_empty()).then_some(Doubt::SleepNearTimeout),
+            (enabled.withholds_a_sleep && !open.is_empty())
+                .then_some(Incompleteness::SleepNearTimeout),
         );
         let mut rivals = match is_wake {
             true => enabled.waiters.iter().copied().map(Choice::Wake).collect(),
@@ -247,9 +250,11 @@ impl Walk {
         }
         let choice = match self.path.get(self.events.len()) {
             Some(branch) if branch.node.signature != signature => {
-                return self.give_up(Doubt::DoesNotRepeat, enabled);
+                return self.give_up(Incompleteness::DoesNotRepeat, enabled);
             }
-            _ if self.events.len() == MOST_EVENTS => return self.give_up(Doubt::Cut, enabled),
+            _ if self.events.len() == MOST_EVENTS => {
+                return self.give_up(Incompleteness::StoppedEarly, enabled);
+            }
             Some(branch) => {
                 // These are tried in every way, whatever they touch.
                 let may_sleep =
@@ -265,10 +270,10 @@ impl Walk {
         };
         let is_injection = matches!(choice, Choice::Kill(_) | Choice::Interrupt);
         self.injection.take_if(|_| is_injection);
-        let (mut cause, mut insight) =
-            (self.offered.insert(choice, None).flatten(), Insight::default());
+        let (mut cause, mut preview) =
+            (self.offered.insert(choice, None).flatten(), Preview::default());
         if let Choice::Step(task) = choice {
-            insight = enabled.step(task).map(|it| it.insight).unwrap_or_default();
+            preview = enabled.step(task).map(|it| it.preview).unwrap_or_default();
             cause = cause.max(self.pollers.waker(task));
             self.attempts.remove(&task);
         }
@@ -278,7 +283,7 @@ impl Walk {
         self.events.push(Event {
             choice,
             footprint,
-            insight,
+            preview,
             cause,
             is_forced,
             lap: Lap::None,
@@ -287,8 +292,8 @@ impl Walk {
             asleep,
             spoilt,
         });
-        if choice == Choice::Leap
-            && enabled.standstill.is_some_and(|it| it.outlook == Outlook::Hopeless)
+        if choice == Choice::FastForward
+            && enabled.livelock.is_some_and(|it| it.outlook == Outlook::Hopeless)
         {
             self.observe(&Enabled { latest: Footprint::default(), ..enabled.clone() });
             self.stage = Stage::Standing;
@@ -296,29 +301,29 @@ impl Walk {
         Some(choice)
     }
 
-    fn give_up(&mut self, doubt: Doubt, enabled: &Enabled) -> Option<Choice> {
+    fn give_up(&mut self, doubt: Incompleteness, enabled: &Enabled) -> Option<Choice> {
         self.doubts.insert(doubt);
         self.stage = Stage::Lost;
-        self.steady.choose(enabled)
+        self.round_robin.choose(enabled)
     }
 }
 
 impl Scheduler for Walk {
     fn choose(&mut self, enabled: &Enabled) -> Option<Choice> {
         match self.stage {
-            _ if !enabled.has_company => return self.steady.choose(enabled),
-            Stage::Standing if enabled.standstill.is_none() => {
-                return self.give_up(Doubt::WaitsOutside, enabled);
+            _ if !enabled.is_concurrent => return self.round_robin.choose(enabled),
+            Stage::Standing if enabled.livelock.is_none() => {
+                return self.give_up(Incompleteness::WaitsOutside, enabled);
             }
-            Stage::Standing => return self.steady.choose(enabled),
+            Stage::Standing => return self.round_robin.choose(enabled),
             _ => self.steps_left = self.steps_left.checked_sub(1)?,
         }
         if self.stage == Stage::Lost {
-            return self.steady.choose(enabled);
+            return self.round_robin.choose(enabled);
         }
         // It counts as part of the latest event.
         let inner =
-            enabled.steps.iter().find(|it| it.insight.is_inner && enabled.waiters.is_empty());
+            enabled.steps.iter().find(|it| it.preview.is_inner && enabled.waiters.is_empty());
         if let Some(step) = inner {
             let so_far = self.unobserved.take().map(|it| it.followed_by(&enabled.latest));
             self.unobserved = so_far.or_else(|| Some(enabled.latest.clone()));
@@ -331,11 +336,11 @@ impl Scheduler for Walk {
 
 fn signature(enabled: &Enabled) -> u64 {
     // One that has been stopped in a loop of its own may stand anywhere in that.
-    let look = |it: &Step| (it.operation.action != Action::RunOn).then_some(it.insight.look);
+    let look = |it: &Step| (it.operation.action != Action::RunOn).then_some(it.preview.look);
     let steps = enabled
         .steps
         .iter()
-        .map(|it| (it.task, look(it), it.insight.gate.map(|gate| gate.is_open)));
+        .map(|it| (it.task, look(it), it.preview.gate.map(|gate| gate.is_open)));
     BuildHasherDefault::<DefaultHasher>::default()
         .hash_one((Vec::from_iter(steps), &enabled.waiters))
 }

@@ -15,7 +15,7 @@ use super::outcome::Outcome;
 use super::scene::Scene;
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::kind::Kind;
-use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::support::terminal::chrome::Chrome;
 use crate::support::terminal::stepping::{self, Status};
 use crate::support::terminal::theme::{AMBER, RED};
@@ -46,7 +46,7 @@ pub struct Frame {
     pub status: Status,
     pub guidance: Guidance,
     /// The start of what is left of the order.
-    pub ahead: Order,
+    pub ahead: Schedule,
     /// Why the program has not repeated, most likely.
     pub other_run: Option<&'static str>,
     /// It stays until the next key.

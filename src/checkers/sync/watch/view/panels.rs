@@ -8,7 +8,7 @@ use ratatui::widgets::Widget;
 use textwrap::core::display_width;
 
 use crate::checkers::sync::model::ids::TaskId;
-use crate::checkers::sync::model::order::Order;
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::watch::scene::Scene;
 use crate::checkers::sync::watch::scene::story::{Printed, Step, Stream};
 use crate::checkers::sync::watch::scene::tasks::{State, Task};
@@ -80,7 +80,7 @@ pub fn variables(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     count_the_rest(all.len() - shown.len(), area, buffer);
 }
 
-pub fn steps(scene: &Scene, ahead: &Order, area: Rect, buffer: &mut Buffer) {
+pub fn steps(scene: &Scene, ahead: &Schedule, area: Rect, buffer: &mut Buffer) {
     let inside = panel("Steps", area, buffer);
     if !ahead.stretches().is_empty() {
         let ahead = shortened_to(&format!("ahead: {ahead}"), inside.width.into());

@@ -1,0 +1,110 @@
+//! The real processes of one run, as a scheduler sees them.
+
+use std::mem;
+
+use nix::libc::{SIGINT, SIGKILL};
+
+use super::livelock::HangTimer;
+use super::plan::Plan;
+use super::settle::settle;
+use super::snapshot::Paused;
+use super::state::journal::AbortReason;
+use super::state::machine::Machine;
+use super::step::step;
+use super::stepping::{life, waking};
+use super::syscall::dispatch::Syscalls;
+use super::terminals::Terminals;
+use super::{marking, offer, time};
+use crate::checkers::os::turns::Turn;
+use crate::checkers::sync::model::footprint::Footprint;
+use crate::checkers::sync::model::record::{Ending, Record};
+use crate::checkers::sync::model::snapshot::AtRest;
+use crate::checkers::sync::model::step::{Choice, Enabled};
+use crate::checkers::sync::symbols::stacks::Symbols;
+use crate::support::error::Error;
+
+pub struct Execution<'a> {
+    /// The threads, each a *task* that `ptrace` holds, and all that they share.
+    machine: Machine,
+    syscalls: Syscalls,
+    /// Times a hang, which must last a while to be believed. Its loops go round in *laps*.
+    hang_timer: HangTimer,
+    terminals: Terminals,
+    ending: Option<Ending>,
+    /// What the latest choice has touched, as `marking` has gathered it.
+    latest: Footprint,
+    plan: &'a Plan<'a>,
+    /// Lent to the machine, and given back with what it has learnt.
+    symbols: &'a mut Symbols,
+}
+
+impl<'a> Execution<'a> {
+    /// The program is held before its first instruction.
+    pub fn start(plan: &'a Plan<'_>, symbols: &'a mut Symbols) -> Result<Self, Error> {
+        let mut machine = life::begin(plan, mem::take(symbols))?;
+        let terminals = Terminals::new(&mut machine);
+        let (syscalls, hang_timer, ending, latest) = Default::default();
+        Ok(Self { machine, syscalls, hang_timer, terminals, ending, latest, plan, symbols })
+    }
+
+    /// Lets the run come to rest, and offers what can come next. `None` when the run is over.
+    pub fn enabled(&mut self) -> Result<Option<Enabled>, Error> {
+        // The latest choice may have woken, signalled or killed others.
+        settle(&mut self.machine, &mut self.syscalls);
+        if self.terminals.tend(&mut self.machine) {
+            settle(&mut self.machine, &mut self.syscalls);
+        }
+        if self.ending.is_none() {
+            self.ending = offer::ending(&mut self.machine, self.plan, self.hang_timer.is_kept())?;
+        }
+        self.latest = marking::end(&mut self.machine);
+        if self.ending.is_some() {
+            return Ok(None);
+        }
+        let enabled =
+            offer::enabled(&mut self.machine, &self.syscalls, mem::take(&mut self.latest));
+        self.hang_timer.observe(&enabled);
+        Ok(Some(enabled))
+    }
+
+    /// `choice` is one that the latest `enabled` allows. A failure shows in the next `enabled`.
+    pub fn take(&mut self, choice: Choice) {
+        let (machine, syscalls) = (&mut self.machine, &mut self.syscalls);
+        let this_move = machine.journal.next_move(choice, &machine.tasks);
+        marking::begin(machine, choice);
+        match choice {
+            // The task does what it was held before, and runs on until it is held again.
+            Choice::Step(task) => {
+                time::end_sleep(machine, syscalls, task);
+                step(machine, syscalls, task);
+            }
+            Choice::Wake(task) => waking::wake_chosen(machine, task),
+            Choice::Tick => time::tick(machine, syscalls),
+            Choice::TimeOut(task) => time::time_out(machine, syscalls, task),
+            Choice::FastForward => {
+                self.ending = self.hang_timer.leap(machine, syscalls, self.plan.limits.timeout)
+            }
+            Choice::Kill(process) => life::inject(machine, &[process], SIGKILL),
+            Choice::Interrupt => life::inject(machine, &machine.tasks.living_processes(), SIGINT),
+        }
+        // Every choice is recorded, but for laps: their number depends on the real clock.
+        if !self.hang_timer.is_lap(choice) {
+            machine.journal.record_move(this_move);
+        }
+    }
+
+    pub fn at_rest(&mut self) -> impl AtRest {
+        Paused { machine: &mut self.machine, syscalls: &self.syscalls }
+    }
+
+    /// Fails with the turn to wait for, if another check was using one of the program's names.
+    pub fn finish(self) -> Result<Record, Turn> {
+        let abort_reason = self.machine.journal.abort_reason();
+        let (record, symbols) = self.machine.shut_down(self.ending.unwrap_or(Ending::StoppedEarly));
+        *self.symbols = symbols;
+        match abort_reason {
+            Some(AbortReason::Rival(turn)) => Err(turn),
+            _ => Ok(Record { last_footprint: self.latest, ..record }),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A thread that is woken from a condition, as a search sees it: it takes the mutex again, like any
+//! other taker, and has no more to do with the condition.
+
+use crate::checkers::sync::model::footprint::{EnablingCondition, Incompleteness, Object};
+use crate::checkers::sync::model::ids::Lock;
+use crate::checkers::sync::model::library::Purpose;
+use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::footprints::holders::FREE;
+use crate::checkers::sync::tracer::state::task::{Next, State, Task};
+
+#[derive(Clone, Copy)]
+pub struct Woken {
+    mutex: Object,
+    level: i32,
+    /// In glibc a later signal may wait until this thread has run.
+    holds_up_a_signal: bool,
+}
+
+impl Woken {
+    pub fn of(current: &mut Current<'_>) -> Option<Self> {
+        let call = current.task().call().filter(|it| it.function.purpose == Purpose::Await)?;
+        let [condition, mutex, _] = call.arguments;
+        let (
+            State::Ready(Next::Return(_)),
+            Lock::Private { .. },
+            Lock::Private { process, address },
+        ) = (current.task().state(), current.lock_at(condition), current.lock_at(mutex))
+        else {
+            return None;
+        };
+        let is_held_up = |task: &Task| {
+            let call = task.call().map(|it| (it.function.purpose, it.arguments[0]));
+            matches!(task.state(), State::OnFutex(_))
+                && task.actor().process == process
+                && call == Some((Purpose::Signal, condition))
+        };
+        let (mutex, holds_up_a_signal) =
+            (Object::Word(process, address), current.machine.tasks.all().any(is_held_up));
+        Some(Self { mutex, level: current.footprints()?.holders.level(mutex), holds_up_a_signal })
+    }
+
+    pub fn gate(self) -> EnablingCondition {
+        EnablingCondition { object: self.mutex, is_open: self.level >= FREE, need: Some(FREE) }
+    }
+
+    /// It only lets the signal go on, and then sleeps on the mutex.
+    pub fn is_inner(self) -> bool {
+        self.holds_up_a_signal && !self.gate().is_open
+    }
+
+    pub fn mark(self, current: &mut Current<'_>) {
+        if self.is_inner() {
+            return;
+        }
+        current.mark_level(self.mutex, Some(self.level));
+        // It takes the mutex in the same step, so the signaller has no chance to come first.
+        if self.holds_up_a_signal {
+            current.doubt(Incompleteness::SignalHeldUp);
+        }
+    }
+}

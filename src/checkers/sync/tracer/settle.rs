@@ -1,0 +1,77 @@
+//! After a step, finds out whom it has woken, signalled or killed. The kernel marks a thread as
+//! runnable before the waker's call returns, so the answer never depends on timing.
+
+use nix::errno::Errno;
+use nix::libc;
+
+use super::state::current::Current;
+use super::state::machine::Machine;
+use super::state::task::{Next, State};
+use super::state::tasks::Stirred;
+use super::stepping::{life, waking};
+use super::syscall::dispatch::Syscalls;
+use crate::checkers::sync::model::trace::{Note, SyncObject};
+use crate::support::os::process::is_dying;
+
+/// It stops short where a futex has to choose among its waiters.
+pub fn settle(machine: &mut Machine, syscalls: &mut Syscalls) {
+    machine.tasks.kill_the_condemned();
+    while waking::pay_undisputed(machine)
+        && let Some(dirty) = machine.tasks.take_dirty()
+    {
+        // A death may end a wait, which must then find it in the trace.
+        while dirty == Stirred::Signals && take_in_deaths(machine) {}
+        for id in machine.tasks.ids() {
+            life::attend(machine, id, |current| look_at(current, syscalls, dirty));
+        }
+        // A call that still waits may have got a part of its data.
+        machine.shared_copy.forget();
+    }
+}
+
+/// True if there was one.
+fn take_in_deaths(machine: &mut Machine) -> bool {
+    let living = machine.tasks.count();
+    for id in machine.tasks.ids() {
+        life::attend(machine, id, |current| {
+            if is_doomed(current) {
+                life::await_death(current);
+            }
+            Ok(())
+        });
+    }
+    machine.tasks.count() < living
+}
+
+fn is_doomed(current: &mut Current<'_>) -> bool {
+    let tracee = current.tracee();
+    match current.task().state() {
+        State::Retired => !current.has_siblings(),
+        State::InKernel => !current.machine.tracer.is_at_rest(tracee) && is_dying(tracee.0),
+        // Nothing else takes a thread out of its stop.
+        _ => tracee.blocked_signals() == Err(Errno::ESRCH),
+    }
+}
+
+fn look_at(current: &mut Current<'_>, syscalls: &mut Syscalls, dirty: Stirred) -> nix::Result<()> {
+    let (tracee, process) = (current.tracee(), current.process());
+    match current.task().state() {
+        State::InKernel if !current.machine.tracer.is_at_rest(tracee) => {
+            syscalls.follow(current)?;
+            // The end of one wait can end another.
+            if current.state().is_some_and(|state| state != State::InKernel) {
+                current.machine.tasks.mark_dirty(Stirred::Waits);
+            }
+        }
+        State::InKernel | State::Retired => {}
+        _ if dirty != Stirred::Signals => {}
+        State::Stopped if tracee.pending_signals()?.contains(libc::SIGCONT) => {
+            current.hold_before(Next::Run(0));
+            current.acquire([SyncObject::Signal(process, libc::SIGCONT)]);
+            current.note(Note::Wakes);
+            current.mark_news_for_parent();
+        }
+        _ => current.task_mut().set_signalled(tracee.has_signal()?),
+    }
+    Ok(())
+}

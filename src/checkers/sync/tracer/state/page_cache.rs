@@ -1,0 +1,101 @@
+//! A copy of the private memory that a held thread has used lately, to save system calls.
+
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use crate::checkers::os::tracing::tracee::Tracee;
+use crate::checkers::sync::arch::{Instruction, LONGEST_INSTRUCTION};
+
+/// No page is smaller.
+const LINE: usize = 4096;
+/// So that a thread that roams through much memory does not have it all copied.
+const MOST_LINES: usize = 128;
+
+pub struct PageCache {
+    tracee: Tracee,
+    lines: RefCell<FxHashMap<u64, Line>>,
+}
+
+struct Line {
+    bytes: Box<[u8; LINE]>,
+    /// A store has shown that it may be written, so later ones wait for a flush.
+    is_written: bool,
+    is_dirty: bool,
+}
+
+impl PageCache {
+    pub fn of(tracee: Tracee) -> Self {
+        Self { tracee, lines: RefCell::default() }
+    }
+
+    pub fn load(&self, address: u64, bytes: &mut [u8]) -> Option<()> {
+        let (first, rest) = bytes.split_at_mut(bytes.len().min(LINE - address as usize % LINE));
+        self.with_line(address, |line, offset| {
+            first.copy_from_slice(&line.bytes[offset..offset + first.len()]);
+            Some(())
+        })?;
+        if rest.is_empty() { Some(()) } else { self.load(address + first.len() as u64, rest) }
+    }
+
+    /// `None` also for one that straddles two lines.
+    pub fn store(&self, address: u64, bytes: &[u8]) -> Option<()> {
+        self.with_line(address, |line, offset| {
+            let target = line.bytes.get_mut(offset..offset + bytes.len())?;
+            if !line.is_written {
+                self.tracee.write(address, bytes).ok()?;
+            }
+            target.copy_from_slice(bytes);
+            (line.is_dirty, line.is_written) = (line.is_written, true);
+            Some(())
+        })
+    }
+
+    pub fn word(&self, address: u64) -> Option<u64> {
+        let mut bytes = [0; 8];
+        self.load(address, &mut bytes).map(|()| u64::from_ne_bytes(bytes))
+    }
+
+    pub fn instruction(&self, address: u64) -> Option<Instruction> {
+        let mut bytes = [0; LONGEST_INSTRUCTION];
+        // The code may end just after it.
+        let in_line = bytes.len().min(LINE - address as usize % LINE);
+        self.load(address, &mut bytes).or_else(|| self.load(address, &mut bytes[..in_line]))?;
+        Some(Instruction::decode(&bytes, address))
+    }
+
+    /// Before the real memory is read. It can only fail for a thread that is dead.
+    pub fn flush(&self) {
+        for (&start, line) in self.lines.borrow_mut().iter_mut().filter(|(_, it)| it.is_dirty) {
+            _ = self.tracee.write(start, &line.bytes[..]);
+            line.is_dirty = false;
+        }
+    }
+
+    /// Before the real memory is written, by us or by the thread.
+    pub fn forget(&self) {
+        self.flush();
+        self.lines.borrow_mut().clear();
+    }
+
+    fn with_line(
+        &self,
+        address: u64,
+        act: impl FnOnce(&mut Line, usize) -> Option<()>,
+    ) -> Option<()> {
+        if self.lines.borrow().len() > MOST_LINES {
+            self.forget();
+        }
+        let (offset, mut lines) = (address as usize % LINE, self.lines.borrow_mut());
+        let line = match lines.entry(address - offset as u64) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(room) => {
+                let mut bytes = Box::new([0; LINE]);
+                self.tracee.read(*room.key(), &mut bytes[..]).ok()?;
+                room.insert(Line { bytes, is_written: false, is_dirty: false })
+            }
+        };
+        act(line, offset)
+    }
+}

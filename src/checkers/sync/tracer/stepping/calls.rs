@@ -1,0 +1,179 @@
+//! Calls of the C library that leave no other trace: on a private lock, or with a name that the
+//! library itself refuses. A breakpoint catches each on its way in, and another on its way out.
+
+use super::naming::name_lock;
+use super::patching;
+use crate::checkers::sync::model::fact::{Fact, Failure, LockEvent, LockVerb, Subject};
+use crate::checkers::sync::model::footprint::Incompleteness;
+use crate::checkers::sync::model::ids::{Actor, Lock};
+use crate::checkers::sync::model::library::{Function, Primitive, Purpose};
+use crate::checkers::sync::model::trace::{Event, Note};
+use crate::checkers::sync::tracer::state::caught_call::Call;
+use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::task::Next;
+
+/// A process with one thread is seldom so busy with locks, and we stop watching it.
+const MOST_HITS: u32 = 2000;
+/// What glibc leaves in a `pthread_once_t`. The C++ library has several, all done before `main`.
+const ONCE_DONE: i32 = 2;
+/// No `__errno_location` has more instructions.
+const LONGEST_ERRNO_LOCATION: usize = 64;
+
+/// The C library has been loaded, or the process has got a second thread.
+pub fn watch(current: &mut Current<'_>) -> nix::Result<()> {
+    let with_locks = current.machine.journal.sees_private_locks() || current.space().has_threads();
+    let mut functions = current.library_functions();
+    if current.space().has_threads()
+        && (functions.is_empty() || current.machine.symbols.program().has_own_locks)
+    {
+        current.doubt(Incompleteness::UnseenLocks);
+    }
+    functions.retain(|(_, it)| with_locks || it.purpose == Purpose::Open);
+    functions.into_iter().try_for_each(|(at, it)| patching::set(current, at, Some(it)))
+}
+
+/// The task stands at a breakpoint.
+pub fn arrive(current: &mut Current<'_>) -> nix::Result<()> {
+    let registers = current.registers();
+    let address = registers.instruction();
+    current.task_mut().meet_breakpoint(address);
+    current.hold_before(Next::Run(0));
+    if let Some(call) =
+        current.task_mut().end_call(|it| it.way_back == (address, registers.stack()))
+    {
+        leave(current, call)?;
+    }
+    if let Some(function) = current.space().breakpoints().at(address).and_then(|it| it.function) {
+        enter(current, function)?;
+    }
+    let is_wanted = current.space().has_threads() || current.machine.footprints.is_some();
+    if current.space_mut().breakpoints_mut().count_hit() >= MOST_HITS && !is_wanted {
+        current.machine.journal.lose_sight_of_private_locks();
+        current.task_mut().forget_calls();
+        patching::remove(current)?;
+    }
+    Ok(())
+}
+
+/// The step of a thread that is held before a call on a private lock.
+pub fn perform(current: &mut Current<'_>) {
+    current.hold_before(Next::Run(0));
+    let Some(call) = current.task().call() else { return };
+    let look = (current.registers().instruction(), call.arguments[0]);
+    current.task_mut().note_access(look, true);
+    current.note(Note::Calls(current.lock_at(call.arguments[0])));
+    begin(current, call);
+}
+
+fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
+    let (whereabouts, registers) = (current.look_around(), current.registers());
+    let way_back = registers.way_back(|address| current.read(address).ok().map(|[word]| word));
+    let is_own = current.machine.symbols.program()[whereabouts.site].is_own_call;
+    let Some(way_back) = way_back.filter(|_| is_own || function.purpose == Purpose::Open) else {
+        return Ok(());
+    };
+    if function.purpose == Purpose::Unfollowed {
+        let is_done = function.name == "pthread_once"
+            && current.read_bytes(registers.call_arguments()[0]) == Ok(ONCE_DONE.to_ne_bytes());
+        if current.has_siblings() && !is_done {
+            current.doubt(Incompleteness::UnknownCall(function.name));
+        }
+        return Ok(());
+    }
+    let actor = Actor { site: whereabouts.site, ..current.task().actor() };
+    let (arguments, caller) = (registers.call_arguments(), whereabouts.caller);
+    let call = Call { function, arguments, has_begun: false, actor, way_back, caller };
+    current.task_mut().begin_call(call);
+    match function.purpose {
+        Purpose::Open => return patching::set(current, way_back.0, None),
+        Purpose::Join => {}
+        _ if is_seen_in_memory(current, call.primitive(), arguments[0]) => return Ok(()),
+        _ => patching::set(current, way_back.0, None)?,
+    }
+    let lock = current.lock_at(arguments[0]);
+    name_lock(current, lock);
+    if current.space().has_threads() && matches!(lock, Lock::Private { .. }) {
+        current.task_mut().move_to(whereabouts);
+        current.hold_before(Next::Call);
+    } else {
+        begin(current, call);
+    }
+    Ok(())
+}
+
+fn begin(current: &mut Current<'_>, call: Call) {
+    let [object, mutex, value] = call.arguments;
+    match call.function.purpose {
+        Purpose::Set => tell(current, call, object, LockVerb::Sets, Some(value as i32)),
+        Purpose::Give => {
+            let value = semaphore_value(current, call).map(|it| it.saturating_add(1));
+            tell(current, call, object, LockVerb::Gives, value);
+        }
+        Purpose::Signal => tell(current, call, object, LockVerb::Signals, None),
+        Purpose::Await if !is_seen_in_memory(current, Primitive::Mutex, mutex) => {
+            tell(current, call, mutex, LockVerb::Gives, None);
+        }
+        _ => {}
+    }
+}
+
+fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
+    let ([object, mutex, _], result) = (call.arguments, current.registers().result());
+    let Function { name, purpose } = call.function;
+    let has_failed = match name {
+        "sem_open" => result == 0,
+        "shm_open" => (result as i32) < 0,
+        _ => result as i32 != 0,
+    };
+    match purpose {
+        Purpose::Take | Purpose::TryToTake if !has_failed => {
+            current.looping().note_primitive_moved();
+            tell(current, call, object, LockVerb::Takes, semaphore_value(current, call));
+        }
+        Purpose::Await if !is_seen_in_memory(current, Primitive::Mutex, mutex) => {
+            tell(current, call, mutex, LockVerb::Takes, None);
+        }
+        _ if has_failed && (purpose == Purpose::Open || name.contains("try")) => {
+            let errno =
+                if name.starts_with("pthread_") { Some(result as i32) } else { errno(current)? };
+            let given = current.text(object).filter(|_| purpose == Purpose::Open);
+            let subject = given.map(|name| Subject::Name(name.to_string_lossy().into_owned()));
+            let failure = Failure { call: name, errno: errno.unwrap_or(0), subject };
+            current.machine.journal.record(call.actor, Event::Fact(Box::new(Fact::Fails(failure))));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// What happens to a semaphore or a mutex in shared memory shows in its accesses.
+fn is_seen_in_memory(current: &Current<'_>, primitive: Primitive, address: u64) -> bool {
+    matches!(primitive, Primitive::Semaphore | Primitive::Mutex)
+        && current.space().mapping(address).is_some()
+}
+
+fn semaphore_value(current: &Current<'_>, call: Call) -> Option<i32> {
+    current.semaphore_value(call.arguments[0]).filter(|_| call.primitive() == Primitive::Semaphore)
+}
+
+fn tell(current: &mut Current<'_>, call: Call, address: u64, verb: LockVerb, value: Option<i32>) {
+    let fact = Fact::Lock(LockEvent { lock: current.lock_at(address), verb, value });
+    current.machine.journal.record(call.actor, Event::Fact(Box::new(fact)));
+}
+
+/// The task has just returned from a call. It makes one more from there, to ask where `errno` is.
+fn errno(current: &mut Current<'_>) -> nix::Result<Option<i32>> {
+    let Some(function) = current.machine.symbols.errno_location(current.space().code()) else {
+        return Ok(None);
+    };
+    let (saved, (thread, tracer)) = (current.registers(), current.thread_and_tracer());
+    thread.set_registers(saved.calling_again(function));
+    for _ in 0..LONGEST_ERRNO_LOCATION {
+        if thread.registers().instruction() != saved.instruction() {
+            thread.single_step_undisturbed(tracer)?;
+        }
+    }
+    let address = thread.registers().result().cast_unsigned();
+    thread.set_registers(saved);
+    Ok(current.read_bytes(address).ok().map(i32::from_ne_bytes))
+}

@@ -1,0 +1,251 @@
+//! The births and deaths of threads and processes.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use nix::errno::Errno;
+use nix::libc::{self, AT_EXECFN, AT_IGNORE, AT_NULL, AT_RANDOM, AT_SYSINFO_EHDR};
+
+use super::{calls, waking};
+use crate::checkers::os::system_v::semaphore_value;
+use crate::checkers::os::tracing::launch::Refusal;
+use crate::checkers::os::tracing::tracee::Tracee;
+use crate::checkers::os::tracing::tracer::Stop;
+use crate::checkers::sync::arch::{Registers, hidden_features};
+use crate::checkers::sync::model::fact::{Fact, LockVerb};
+use crate::checkers::sync::model::footprint::{Object, Use};
+use crate::checkers::sync::model::ids::{Lock, ProcessId, TaskId};
+use crate::checkers::sync::model::trace::{Event, Note, SyncObject};
+use crate::checkers::sync::symbols::stacks::{Symbols, Whereabouts};
+use crate::checkers::sync::tracer::marking::gates;
+use crate::checkers::sync::tracer::plan::Plan;
+use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::journal::AbortReason;
+use crate::checkers::sync::tracer::state::machine::Machine;
+use crate::checkers::sync::tracer::state::space::Space;
+use crate::checkers::sync::tracer::state::task::{Next, State, Task};
+use crate::checkers::sync::tracer::state::tasks::Stirred;
+use crate::checkers::sync::tracer::state::thread::Thread;
+use crate::checkers::sync::tracer::state::timers::TimerId;
+use crate::support::error::Error;
+use crate::support::os::process::descriptors;
+
+/// What a `fork` or a `clone` makes.
+#[derive(Clone, Copy)]
+pub struct Offspring {
+    pub shares_memory: bool,
+    pub is_thread: bool,
+    /// Where the kernel writes a new thread's id.
+    pub id_address: u64,
+}
+
+pub fn begin(plan: &Plan<'_>, symbols: Symbols) -> Result<Machine, Error> {
+    let (mut tracer, mut output) = Default::default();
+    let tracees = plan.launch(&mut tracer, &mut output)?;
+    let mut machine = Machine::new(tracer, output, symbols, plan);
+    let begin = |tracee: Tracee| {
+        let (thread, process) =
+            (Thread::new(tracee, Registers::of(tracee)?), machine.tasks.add_process(tracee, None));
+        let space = machine.memory.add_space(Space::default());
+        let id =
+            machine.tasks.add(|id| Task::new(id, thread, process, space, Whereabouts::default()));
+        make_repeatable(&mut machine.as_task(id))
+    };
+    tracees
+        .into_iter()
+        .try_for_each(begin)
+        .map_err(|cause| plan.explain(&Refusal::Trace(cause)))?;
+    Ok(machine)
+}
+
+/// Does something with a task, if it lives. It may turn out to have been killed.
+pub fn attend(
+    machine: &mut Machine,
+    id: TaskId,
+    act: impl FnOnce(&mut Current<'_>) -> nix::Result<()>,
+) {
+    let current = &mut machine.as_task(id);
+    match current.state().map(|_| act(current)) {
+        Some(Err(cause)) if cause != Errno::ESRCH => {
+            current.machine.journal.abort_run(AbortReason::Refusal(cause))
+        }
+        Some(Err(_)) if current.state().is_some() => await_death(current),
+        _ => {}
+    }
+}
+
+/// The task's `fork` or `clone` has made a thread. Gives that thread's process.
+pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<ProcessId> {
+    let (tracee, forker) = (parent.tracee().event_subject()?, parent.task().actor());
+    let (mut process, mut space) = (forker.process, parent.task().space());
+    if !offspring.is_thread {
+        process = parent.machine.tasks.add_process(tracee, Some(forker.process));
+        parent.note(Note::Starts(process));
+        parent.release([SyncObject::Life(process)]);
+    }
+    if offspring.shares_memory {
+        let is_second = offspring.is_thread && !parent.space().has_threads();
+        parent.space_mut().note_shared(offspring.is_thread);
+        if is_second {
+            calls::watch(parent)?;
+            parent.doubt_output();
+        }
+    } else {
+        space = parent.machine.memory.add_space(parent.space().forked());
+        if let Some(stdout) = parent.machine.symbols.stdout(parent.space().code()) {
+            parent.machine.buffers.fork(forker, parent.tracee(), stdout, process);
+        }
+    }
+    // One that is killed at birth is found dead like any other.
+    let registers = parent.machine.tracer.expect(tracee).and_then(|_| Registers::of(tracee));
+    let thread = Thread::new(tracee, registers.unwrap_or(parent.registers()));
+    let whereabouts = parent.task().whereabouts();
+    let child = parent.machine.tasks.add(|id| Task::new(id, thread, process, space, whereabouts));
+    if offspring.is_thread {
+        parent.machine.tasks.note_id_address(child, offspring.id_address);
+    }
+    parent.machine.as_task(child).acquire([SyncObject::Life(process)]);
+    Ok(process)
+}
+
+/// The task has replaced its program, and is now its process's only thread, with the id `tracee`.
+pub fn exec(current: &mut Current<'_>, tracee: Tracee) -> nix::Result<()> {
+    let (id, process) = (current.id, current.process());
+    current.machine.tasks.remove(|task| task.id() != id && task.actor().process == process);
+    leave_program(current);
+    current.machine.timers.remove(process, |timer| matches!(timer, TimerId::Posix(_)));
+    let space = current.machine.memory.add_space(Space::default());
+    let thread = Thread::new(tracee, current.registers());
+    current.task_mut().enter_program(thread, space);
+    current.thread().refresh(false).and_then(|()| make_repeatable(current))
+}
+
+/// `--inject`: a signal from outside.
+pub fn inject(machine: &mut Machine, victims: &[ProcessId], signal: i32) {
+    for &victim in victims {
+        let first = machine.tasks.of(victim).next();
+        first.into_iter().for_each(|id| machine.as_task(id).note(Note::Injected { signal }));
+        machine.tasks.leader(victim).signal(signal);
+    }
+    machine.tasks.mark_dirty(Stirred::Signals);
+}
+
+/// Waits for a task that has been killed, or is on its way out.
+pub fn await_death(current: &mut Current<'_>) {
+    let tracee = current.tracee();
+    loop {
+        match current.machine.tracer.wait(tracee) {
+            Some(Stop::Ended(status)) => return death(current, status),
+            Some(_) => _ = tracee.resume(0),
+            // If it is stopped after all, it is in a state that we cannot go on from.
+            None if !current.machine.tracer.has_news_of(tracee)
+                && Registers::of(tracee).is_ok() =>
+            {
+                return current.machine.journal.abort_run(AbortReason::Refusal(Errno::EIO));
+            }
+            None => {}
+        }
+    }
+}
+
+pub fn death(dead: &mut Current<'_>, status: ExitStatus) {
+    let (id, actor) = (dead.id, dead.task().actor());
+    if let Some(signal) = status.signal().filter(|&it| dead.task().has_brought_on_itself(it)) {
+        dead.note(Note::Crashes);
+        dead.machine.journal.abort_run(AbortReason::Crash(actor, signal));
+    }
+    dead.drain_output();
+    waking::bury(dead);
+    dead.mark(Object::EndOf(id), Use::Add);
+    if dead.is_leader() {
+        dead.mark_news_for_parent();
+        let undone = dead.machine.locks.undone(actor.process);
+        let mut released = Vec::from_iter(
+            undone
+                .iter()
+                .flat_map(|it| [SyncObject::Semaphore(it.0), SyncObject::SetUse(it.0.set)]),
+        );
+        released.extend(dead.parent().into_iter().flat_map(|parent| {
+            [SyncObject::ChildrenOf(parent), SyncObject::Signal(parent, libc::SIGCHLD)]
+        }));
+        let exit = status.code().map(|status| Note::Exits { status });
+        let end = exit.unwrap_or(Note::Dies { signal: status.signal().unwrap_or(0) });
+        // The kernel tells the end at the first thread, whichever has brought it about.
+        let ender = dead.space().has_threads().then(|| dead.machine.journal.ender(actor.process));
+        dead.machine.journal.record(ender.flatten().unwrap_or(actor), Event::Note(end));
+        dead.release(released);
+        for (semaphore, sum) in undone.into_iter().filter(|it| it.1 != 0) {
+            let object = gates::object_of(dead, Lock::SystemV(semaphore));
+            dead.mark(object, Use::Write);
+            let verb = if sum > 0 { LockVerb::TakesBack } else { LockVerb::GivesBack };
+            dead.tell_of_lock(
+                Lock::SystemV(semaphore),
+                verb,
+                semaphore_value(semaphore.set, semaphore.number),
+            );
+        }
+        leave_program(dead);
+        dead.machine.timers.remove(actor.process, |_| true);
+        dead.machine.tasks.end_process(actor.process, status);
+        let Machine { tasks, timers, .. } = &mut *dead.machine;
+        timers.disarm_closed_files(|inode| {
+            tasks.all().any(|task| {
+                descriptors(task.thread().tracee().0).iter().any(|it| it.inode == inode)
+            })
+        });
+    }
+    dead.machine.tasks.remove(|task| task.id() == id);
+    dead.machine.tasks.note_progress();
+    dead.machine.tasks.mark_dirty(Stirred::Signals);
+}
+
+/// What an `exec` and an end have in common.
+fn leave_program(current: &mut Current<'_>) {
+    let process = current.process();
+    current.release([SyncObject::Life(process), SyncObject::AnyClose, SyncObject::AnyFile]);
+    current.machine.buffers.forget(process);
+    current.mark(Object::Running(process), Use::Write);
+    current.mark(Object::Attachments, Use::Add);
+    let parent = current.machine.tasks.iter().find(|(_, it)| it.state() == State::InVfork(process));
+    if let Some(id) = parent.map(|(id, _)| id) {
+        let parent = &mut current.machine.as_task(id);
+        parent.hold_before(Next::FinishSyscall);
+        parent.acquire([SyncObject::Life(process)]);
+    }
+}
+
+/// In a new program's stack, hides the vDSO, so that reading a clock is a system call, and replaces
+/// the kernel's random bytes.
+fn make_repeatable(current: &mut Current<'_>) -> nix::Result<()> {
+    const WORD: u64 = 8;
+    if !current.registers().is_64_bit() {
+        current.machine.journal.abort_run(AbortReason::Not64Bit);
+        return Ok(());
+    }
+    let (stack, mut random) = (current.registers().stack(), [0; 16]);
+    current.machine.fill_at_random(&mut random);
+    let word =
+        |address: u64| current.task().thread().page_cache().word(address).ok_or(nix::Error::ESRCH);
+    let mut program = None;
+    let mut address = stack + (word(stack)? + 2) * WORD;
+    // The environment ends with a null, and the auxiliary vector follows.
+    while word(address)? != 0 {
+        address += WORD;
+    }
+    for entry in (address + WORD..).step_by(2 * WORD as usize) {
+        match word(entry)? {
+            AT_NULL => break,
+            AT_EXECFN => program = current.text(word(entry + WORD)?),
+            AT_SYSINFO_EHDR => current.write(entry, [AT_IGNORE])?,
+            AT_RANDOM => current.write_bytes(word(entry + WORD)?, &random)?,
+            key if hidden_features(key) != 0 => {
+                current.write(entry + WORD, [word(entry + WORD)? & !hidden_features(key)])?
+            }
+            _ => {}
+        }
+    }
+    current.task().thread().page_cache().forget();
+    let path = program.unwrap_or_default().to_string_lossy().into_owned();
+    current.tell(Fact::Runs(path.rsplit('/').next().unwrap_or_default().to_owned()));
+    Ok(())
+}

@@ -1,0 +1,319 @@
+//! Takes a system call of any family from its way in to its way out.
+
+use std::time::Duration;
+
+use nix::errno::Errno;
+use nix::libc;
+use procfs::process::ProcState;
+use rustc_hash::FxHashMap;
+
+use super::call::{Effect, Exit, Route, Syscall};
+use super::files::WaitsFor;
+use super::request::{Arguments, Request};
+use crate::checkers::os::tracing::tracer::Stop;
+use crate::checkers::sync::arch::Sysno;
+use crate::checkers::sync::model::fact::{Fact, Failure, Subject};
+use crate::checkers::sync::model::footprint::{EnablingCondition, Object};
+use crate::checkers::sync::model::ids::{Lock, TaskId};
+use crate::checkers::sync::model::library::Purpose;
+use crate::checkers::sync::model::record::Awaited;
+use crate::checkers::sync::model::step::{Action, Operation};
+use crate::checkers::sync::model::trace::{Event, Note, SyncObject};
+use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::results::{
+    ERESTARTNOHAND, ERESTARTSYS, failure, will_restart,
+};
+use crate::checkers::sync::tracer::state::task::{Next, State};
+use crate::checkers::sync::tracer::state::tasks::Stirred;
+use crate::checkers::sync::tracer::stepping::{aliasing, life, waking};
+use crate::support::os::process::kernel_state;
+use crate::support::os::signals::check_quit;
+
+/// How soon, and how late at most, a call that has not come back is looked at.
+const FIRST_LOOK: Duration = Duration::from_micros(50);
+const LAST_LOOK: Duration = Duration::from_millis(3);
+/// A call that is neither back nor asleep after so many looks is taken for blocked.
+const MOST_LOOKS: u32 = 1000;
+
+/// A sleep of a minute is taken as meant, and lasts at least so many steps of the others.
+const LONG_SLEEP: Duration = Duration::from_millis(59_990);
+const STEPS_IN_A_LONG_SLEEP: u64 = 3000;
+
+/// Each task's latest system call.
+#[derive(Default)]
+pub struct Syscalls(FxHashMap<TaskId, Call>);
+
+struct Call {
+    number: Sysno,
+    decoded: Box<dyn Syscall>,
+    operation: Operation,
+    request: Request,
+    has_blocked: bool,
+}
+
+impl Syscalls {
+    /// The task has come to a system call.
+    pub fn arrive(&mut self, current: &mut Current<'_>) {
+        // One that we do not know might do anything unseen, so it is taken for one that is absent.
+        let number = current.registers().syscall().unwrap_or(Sysno::nfsservctl);
+        let arguments = Arguments(current.registers().arguments());
+        let (decoded, request) =
+            (super::decode(number, arguments), Request::new(current, arguments));
+        let action = Action::Syscall(number.name());
+        let object = if decoded.is_step(current) { Object::Everything } else { Object::Private };
+        let operation = Operation { action, object, writes: decoded.writes() };
+        self.0.insert(current.id, Call { number, decoded, operation, request, has_blocked: false });
+        current.hold_before(Next::Syscall);
+    }
+
+    pub fn operation(&self, id: TaskId) -> Operation {
+        self.0[&id].operation
+    }
+
+    pub fn gate(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
+        self.0[&current.id].decoded.gate(current)
+    }
+
+    /// Afterwards the task is out of the call, or blocked in it, or dead.
+    pub fn perform(&mut self, current: &mut Current<'_>) -> nix::Result<()> {
+        let (call, address) = (self.of(current), current.registers().syscall_instruction());
+        current.space_mut().note_syscall_instruction(address);
+        let is_step = call.operation.object != Object::Private;
+        // The signal may as well have come before the call, and a lost one shows only in that order.
+        if is_step && current.task().is_signalled() && current.tracee().has_signal()? {
+            begin_again(current, call.number);
+            return Ok(());
+        }
+        if call.decoded.offspring().is_some() && current.machine.memory.is_open() {
+            begin_again(current, call.number);
+            return aliasing::set_open(current, false);
+        }
+        if is_step {
+            current.note(Note::Syscall(call.number.name()));
+        }
+        let route = call.decoded.enter(current, &mut call.request);
+        call.mark(current, None);
+        match route {
+            Ok(Route::Kernel) => {
+                if is_step {
+                    call.tell(current);
+                    current.machine.tasks.mark_dirty(Stirred::Waits);
+                }
+                let (thread, tracer) = current.thread_and_tracer();
+                thread.enter_kernel(tracer, call.request.arguments())?;
+                return self.follow(current);
+            }
+            Ok(Route::Return(result)) => come_back(current, result),
+            Ok(Route::Sleep) => {
+                let until = (current.time_left() >= LONG_SLEEP)
+                    .then(|| current.machine.tasks.steps() + STEPS_IN_A_LONG_SLEEP);
+                current.task_mut().fall_asleep(until);
+            }
+            Ok(Route::Futex(wait)) => current.task_mut().set_state(State::OnFutex(wait)),
+            Err(cause @ (Errno::EFAULT | Errno::EINVAL)) => {
+                come_back(current, failure(cause as i32))
+            }
+            Err(cause) => return Err(cause),
+        }
+        Ok(())
+    }
+
+    /// Ends a sleep or a wait of ours as the kernel would for a signal.
+    pub fn break_off(&mut self, current: &mut Current<'_>) -> nix::Result<()> {
+        // Another thread may have taken the signal since.
+        if current.tracee().has_signal()? {
+            self.of(current).decoded.interrupt(current);
+            come_back(
+                current,
+                if current.task().limit().is_some() { ERESTARTNOHAND } else { ERESTARTSYS },
+            );
+        } else {
+            begin_again(current, self.of(current).number);
+        }
+        Ok(())
+    }
+
+    /// The task is running in the kernel. Follows it until it is out, blocked or dead.
+    pub fn follow(&mut self, current: &mut Current<'_>) -> nix::Result<()> {
+        // An unknown call that is blocked may be passing on what any other has told.
+        let is_relay = |call: &Call| call.has_blocked && !call.decoded.is_known();
+        let has_relay = current.machine.journal.has_relay() || self.0.values().any(is_relay);
+        let (mut patience, mut looks) = (FIRST_LOOK, 0);
+        let call = self.of(current);
+        let may_block = call.decoded.waits(current) != WaitsFor::Nobody;
+        while looks < MOST_LOOKS || (!may_block && check_quit().is_ok()) {
+            let (tracee, tracer) = (current.tracee(), &mut current.machine.tracer);
+            let stop =
+                if may_block { tracer.wait_briefly(tracee, patience) } else { tracer.wait(tracee) };
+            match (stop, call.decoded.offspring()) {
+                (Some(Stop::Call), _) => return call.finish(current, has_relay),
+                (Some(Stop::Ended(status)), _) => {
+                    life::death(current, status);
+                    return Ok(());
+                }
+                (Some(Stop::Vfork), Some(offspring)) => {
+                    let child = life::birth(current, offspring)?;
+                    current.task_mut().set_state(State::InVfork(child));
+                    return Ok(());
+                }
+                (Some(Stop::Fork), Some(offspring)) => {
+                    life::birth(current, offspring).and_then(|_| tracee.resume(0))?;
+                }
+                (Some(Stop::Exec(tracee)), _) => {
+                    call.request.forget();
+                    life::exec(current, tracee).and_then(|()| tracee.resume(0))?;
+                }
+                (Some(_), _) => tracee.resume(0)?,
+                (None, _) => match kernel_state(tracee.0) {
+                    Some(ProcState::Sleeping)
+                        if may_block
+                            && current.machine.tracer.is_at_rest(tracee)
+                            && !current.drain_output() =>
+                    {
+                        break;
+                    }
+                    // The end of a first thread is not reported while others live.
+                    Some(ProcState::Zombie)
+                        if call.number == Sysno::exit && current.has_siblings() =>
+                    {
+                        current.task_mut().set_state(State::Retired);
+                        waking::bury(current);
+                        return Ok(());
+                    }
+                    _ => (patience, looks) = (LAST_LOOK.min(2 * patience), looks + 1),
+                },
+            }
+        }
+        if !std::mem::replace(&mut call.has_blocked, true) {
+            current.note(Note::Blocks);
+            call.decoded.block(current);
+        }
+        current.task_mut().set_state(State::InKernel);
+        Ok(())
+    }
+
+    /// Of a task that is blocked in its call.
+    pub fn awaited(&self, current: &Current<'_>) -> Awaited {
+        let Call { number, decoded, .. } = &self.0[&current.id];
+        let file = decoded.file().map(|file| file.name().to_owned());
+        decoded.awaited(current).unwrap_or(Awaited::Syscall { name: number.name(), file })
+    }
+
+    pub fn lock(&self, current: &Current<'_>) -> Option<Lock> {
+        self.0[&current.id].decoded.lock(current)
+    }
+
+    /// Something that is no process of the run may yet end the task's wait.
+    pub fn may_wait_outside(&self, current: &Current<'_>) -> bool {
+        current.task().state() == State::InKernel
+            && !(self.0[&current.id].decoded.waits(current) == WaitsFor::TheRun
+                && kernel_state(current.tracee().0) == Some(ProcState::Sleeping))
+    }
+
+    fn of(&mut self, current: &Current<'_>) -> &mut Call {
+        self.0.get_mut(&current.id).expect("the task has come to a system call")
+    }
+}
+
+impl Call {
+    fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
+        if current.footprints().is_some() {
+            self.decoded.mark(current, exit);
+        }
+    }
+
+    fn tell(&self, current: &mut Current<'_>) {
+        if current.machine.tasks.processes_born() == 1 {
+            return;
+        }
+        current.release([SyncObject::AnyCall]);
+        if !self.decoded.is_known() {
+            current.machine.journal.note_unknown_call();
+            current.release([SyncObject::UnknownCall]);
+        }
+    }
+
+    fn learn(&self, current: &mut Current<'_>, has_relay: bool) {
+        if current.is_concurrent() && (has_relay || !self.decoded.is_known()) {
+            current.acquire([SyncObject::AnyCall, SyncObject::AnyClose]);
+            self.tell(current);
+        } else if current.machine.journal.has_unknown_call() {
+            current.acquire([SyncObject::UnknownCall]);
+        }
+    }
+
+    fn finish(&mut self, current: &mut Current<'_>, has_relay: bool) -> nix::Result<()> {
+        current.hold_before(Next::Run(0));
+        current.thread().refresh(false)?;
+        let registers = current.registers();
+        let Some(result) = self.request.undo(current, registers.result())? else {
+            current.machine.tasks.mark_dirty(Stirred::Signals);
+            // Only now does it show whether the call that the handler cut into is begun again.
+            if let Some((actor, call)) = current.task_mut().take_interruption()
+                && registers.result() == failure(libc::EINTR)
+            {
+                let fact = Fact::Fails(Failure { call, errno: libc::EINTR, subject: None });
+                current.machine.journal.record(actor, Event::Fact(Box::new(fact)));
+            }
+            return Ok(());
+        };
+        let mut exit = Exit { result };
+        if !will_restart(result) {
+            current.task_mut().take_deadline();
+            if std::mem::take(&mut self.has_blocked) {
+                current.note(Note::Wakes);
+            }
+            self.learn(current, has_relay);
+            note_failure(current, self.number, result, || self.decoded.subject());
+            self.mark(current, Some(&exit));
+            match self.decoded.leave(current, &mut exit)? {
+                Effect::Locking if result >= 0 => current.looping().note_primitive_moved(),
+                Effect::Progress if result >= 0 => current.machine.tasks.note_progress(),
+                _ => {}
+            }
+        }
+        let given = self.request.given().0;
+        current.thread().set_registers(registers.with_arguments(given).with_result(exit.result));
+        Ok(())
+    }
+}
+
+/// Ends a call that the kernel has not seen.
+pub fn come_back(current: &mut Current<'_>, result: i64) {
+    let registers = current.registers().with_result(result);
+    registers
+        .syscall()
+        .into_iter()
+        .for_each(|number| note_failure(current, number, result, || None));
+    current.thread().set_registers(registers);
+    current.hold_before(Next::Run(0));
+    if !will_restart(result) {
+        current.task_mut().take_deadline();
+    }
+}
+
+/// Unless it is only the inner working of a call of the library.
+fn note_failure(
+    current: &mut Current<'_>,
+    number: Sysno,
+    result: i64,
+    subject: impl FnOnce() -> Option<Subject>,
+) {
+    let Ok(errno @ 1..512) = i32::try_from(result.saturating_neg()) else { return };
+    let is_inner = match number {
+        Sysno::futex => errno == libc::EAGAIN,
+        Sysno::ioctl | Sysno::lseek => !current.site().calls(number.name()),
+        _ => current.task().call().is_some_and(|it| it.function.purpose == Purpose::Open),
+    };
+    if current.site().is_own && !is_inner {
+        current.tell(Fact::Fails(Failure { call: number.name(), errno, subject: subject() }));
+    }
+}
+
+fn begin_again(current: &mut Current<'_>, number: Sysno) {
+    let registers = current.registers();
+    current
+        .thread()
+        .set_registers(registers.before_syscall(registers.syscall_instruction(), number));
+    current.hold_before(Next::Run(0));
+}

@@ -1,0 +1,182 @@
+//! The calls of no family.
+
+use nix::libc::{
+    ENOSYS, EPERM, F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, FIOCLEX, GRND_NONBLOCK, TCGETS,
+    TIOCGWINSZ,
+};
+
+use super::call::prelude::*;
+use super::paths::PathArgument;
+use crate::checkers::sync::model::fact::Chance;
+use crate::checkers::sync::tracer::stepping::calls;
+
+const MOST_RANDOM_BYTES: u64 = 1 << 20;
+/// By these a program draws random bytes for itself.
+const DRAWERS: [&str; 2] = ["getrandom", "syscall"];
+/// These are about the descriptor, and not about the open file that it may share.
+const OWN_COMMANDS: [i32; 4] = [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD];
+
+enum Other {
+    Private,
+    /// Every C library makes this call once its code is mapped, and before `main`.
+    Loaded,
+    Pid,
+    /// It is the first of what `sysinfo` gives.
+    Uptime {
+        address: u64,
+    },
+    Yield,
+    PendingSignals,
+    /// It only follows a path, or then changes only the process itself.
+    LookUp {
+        path: PathArgument,
+        writes: bool,
+    },
+
+    /// It changes only the process itself, or makes a descriptor that no other has yet.
+    Local(Sysno),
+
+    ListFolder,
+    Random {
+        address: u64,
+        length: u64,
+        /// The C library draws a word for the first `malloc` of each process, and only checks by it.
+        is_like_mallocs: bool,
+    },
+    Refused(i32),
+    Unknown(Sysno),
+}
+
+pub fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
+    use Sysno::*;
+    Box::new(match number {
+        brk | madvise | arch_prctl | set_robust_list | rseq => Other::Private,
+        set_tid_address => Other::Loaded,
+        getpid => Other::Pid,
+        gettid | getuid | geteuid | getgid | getegid | getcwd => Other::Private,
+        prlimit64 | sched_setaffinity if arguments.int(0) != 0 => Other::Unknown(number),
+        prlimit64 | getrlimit | uname | sched_getaffinity | getcpu => Other::Private,
+        sigaltstack => Other::Private,
+        sysinfo => Other::Uptime { address: arguments.0[0] },
+        getdents64 => Other::ListFolder,
+        sched_yield => Other::Yield,
+        rt_sigpending => Other::PendingSignals,
+        readlink | chdir | statfs => {
+            Other::LookUp { path: PathArgument::first(arguments.0[0]), writes: number != readlink }
+        }
+        readlinkat => {
+            let path = PathArgument { folder: arguments.int(0), address: arguments.0[1], index: 1 };
+            Other::LookUp { path, writes: true }
+        }
+        getrandom => Other::Random {
+            address: arguments.0[0],
+            length: arguments.0[1],
+            is_like_mallocs: (arguments.0[1], arguments.0[2] as u32) == (8, GRND_NONBLOCK),
+        },
+        fcntl if OWN_COMMANDS.contains(&arguments.int(1)) => Other::Local(number),
+        pipe | pipe2 | dup | socket | socketpair | eventfd | eventfd2 => Other::Local(number),
+        signalfd | signalfd4 | memfd_create | epoll_create | epoll_create1 => Other::Local(number),
+        umask | fchdir | prctl | getrusage | clock_getres | getpgrp | getgroups => {
+            Other::Local(number)
+        }
+        fsync | fdatasync | msync | fadvise64 | fstatfs | sched_setaffinity => Other::Local(number),
+        ioctl if [TCGETS, TIOCGWINSZ, FIOCLEX].contains(&arguments.0[1]) => Other::Local(number),
+        // Every program is ready for a kernel that lacks these.
+        io_uring_setup | nfsservctl => Other::Refused(ENOSYS),
+        // The program's date is not the machine's.
+        clock_settime | settimeofday => Other::Refused(EPERM),
+        _ => Other::Unknown(number),
+    })
+}
+
+impl Syscall for Other {
+    fn is_step(&self, _: &Current<'_>) -> bool {
+        !matches!(
+            self,
+            Self::Private
+                | Self::Uptime { .. }
+                | Self::Loaded
+                | Self::Pid
+                | Self::ListFolder
+                | Self::Random { .. }
+        )
+    }
+
+    fn mark(&self, current: &mut Current<'_>, _: Option<&Exit>) {
+        match *self {
+            Self::ListFolder => current.mark(Object::Names, Use::Read),
+            Self::PendingSignals => current.mark(Object::Signal(current.process(), 0), Use::Read),
+            Self::Random { is_like_mallocs: true, .. }
+                if !DRAWERS.iter().any(|it| current.site().calls(it))
+                    && !current.site().is_doubtful => {}
+            Self::Random { .. } => current.mark(Object::RandomBytes, Use::Write),
+            // A signal at the parent's death comes only if that is still to come.
+            Self::Local(Sysno::prctl) => current
+                .parent()
+                .into_iter()
+                .for_each(|it| current.mark(Object::Life(it), Use::Read)),
+            Self::Local(_) => current.mark_descriptors(),
+            Self::Unknown(number) => {
+                current.mark_descriptors();
+                current.mark(Object::Everything, Use::Write);
+                current.doubt(Incompleteness::UnknownCall(number.name()));
+            }
+            _ => {}
+        }
+    }
+
+    fn writes(&self) -> bool {
+        matches!(self, Self::Local(_) | Self::LookUp { writes: true, .. } | Self::Unknown(_))
+    }
+
+    fn is_known(&self) -> bool {
+        !matches!(self, Self::Unknown(_))
+    }
+
+    fn waits(&self, _: &Current<'_>) -> WaitsFor {
+        if self.is_known() { WaitsFor::Nobody } else { WaitsFor::Anyone }
+    }
+
+    fn enter(&mut self, current: &mut Current<'_>, _: &mut Request) -> nix::Result<Route> {
+        let is_concurrent = current.is_concurrent();
+        match *self {
+            Self::Random { address, length, .. } => {
+                let mut bytes = vec![0; length.min(MOST_RANDOM_BYTES) as usize];
+                current.machine.fill_at_random(&mut bytes);
+                current.write_bytes(address, &bytes)?;
+                current.machine.tasks.note_progress();
+                Ok(Route::Return(bytes.len() as i64))
+            }
+            Self::Refused(errno) => Ok(Route::Return(failure(errno))),
+            Self::Loaded => calls::watch(current).map(|()| Route::Kernel),
+            Self::Pid if current.site().calls("getpid") => {
+                let is_seed = current.site().mentions(|word| {
+                    ["srand", "seed", "mt19937", "engine"].iter().any(|it| word.contains(it))
+                });
+                current.tell(Fact::Draws(if is_seed { Chance::PidAsSeed } else { Chance::Pid }));
+                Ok(Route::Kernel)
+            }
+            Self::ListFolder | Self::PendingSignals => {
+                current.acquire([AnyCall, AnyClose].into_iter().filter(|_| is_concurrent));
+                Ok(Route::Kernel)
+            }
+            Self::LookUp { path, .. } => {
+                path.look_up(current);
+                Ok(Route::Kernel)
+            }
+            _ => Ok(Route::Kernel),
+        }
+    }
+
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
+        match *self {
+            Self::Uptime { address } if exit.result == 0 => {
+                current.write(address, [current.machine.clock.now().as_secs()])?
+            }
+            // They ask the kernel for a signal or a message when another process does something.
+            Self::Unknown(Sysno::mq_notify | Sysno::fcntl) => current.machine.journal.note_relay(),
+            _ => {}
+        }
+        Ok(if self.writes() { Effect::Progress } else { Effect::None })
+    }
+}

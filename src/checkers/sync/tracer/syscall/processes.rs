@@ -1,0 +1,263 @@
+//! Starting processes and threads, replacing a program, and waiting for a child.
+
+use nix::libc::{self, CLONE_THREAD, CLONE_UNTRACED, CLONE_VM};
+use nix::unistd::Pid;
+
+use super::call::prelude::*;
+use super::paths::PathArgument;
+use crate::checkers::os::tracing::tracee::Signals;
+use crate::checkers::sync::arch::result::ignores_result;
+use crate::checkers::sync::tracer::stepping::life::Offspring;
+use crate::checkers::sync::tracer::stepping::{pointers, spin};
+use crate::support::os::process::status;
+
+const MOST_ARGUMENTS: u64 = 1024;
+
+enum Process {
+    Fork {
+        flags: i32,
+    },
+    Clone {
+        flags: i32,
+        id_address: u64,
+    },
+    /// The rest is in the struct at `address`, and is known once it is entered.
+    Clone3 {
+        address: u64,
+        flags: i32,
+        id_address: u64,
+    },
+    Exec {
+        path: u64,
+        arguments: u64,
+        program: Option<String>,
+    },
+    Exit,
+    /// With `waitid`, the child is not the result but in the `siginfo_t` at `info`.
+    Wait {
+        info: Option<u64>,
+        pid: i32,
+        may_wait: bool,
+        /// It is for any child, and gives no more than its pid and its status.
+        is_plain: bool,
+        gives_status: bool,
+    },
+    GetParent,
+}
+
+pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
+    Some(Box::new(match number {
+        Sysno::fork => Process::Fork { flags: 0 },
+        Sysno::vfork => Process::Fork { flags: CLONE_VM },
+        Sysno::clone => Process::Clone { flags: arguments.int(0), id_address: arguments.0[2] },
+        Sysno::clone3 => Process::Clone3 { address: arguments.0[0], flags: 0, id_address: 0 },
+        Sysno::execve => {
+            Process::Exec { path: arguments.0[0], arguments: arguments.0[1], program: None }
+        }
+        Sysno::exit | Sysno::exit_group => Process::Exit,
+        Sysno::wait4 => Process::Wait {
+            info: None,
+            pid: arguments.int(0),
+            may_wait: arguments.int(2) & !(libc::WUNTRACED | libc::WCONTINUED) == 0,
+            is_plain: (arguments.int(0), arguments.int(2), arguments.0[3]) == (-1, 0, 0),
+            gives_status: arguments.0[1] != 0,
+        },
+        Sysno::waitid => {
+            let pid = if arguments.int(0) == libc::P_PID as i32 { arguments.int(1) } else { 0 };
+            Process::Wait {
+                info: Some(arguments.0[2]),
+                pid,
+                may_wait: false,
+                is_plain: false,
+                gives_status: true,
+            }
+        }
+        Sysno::getppid => Process::GetParent,
+        _ => return None,
+    }))
+}
+
+impl Syscall for Process {
+    fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
+        match self {
+            _ if exit.is_some() => {}
+            Self::Fork { .. } | Self::Clone { .. } | Self::Clone3 { .. } => {
+                current.mark(Object::Births, Use::Write)
+            }
+            Self::Exec { .. } => current.mark_descriptors(),
+            Self::Wait { .. } => {
+                let ((object, zombies), process) =
+                    (self.awaited_children(current), current.process());
+                match self.living_children_if_blind(current) {
+                    Some(0) => current.mark(object, Use::Await),
+                    // It was held back until nobody else could go on, and so comes after all.
+                    Some(_) if zombies > Some(0) => {}
+                    Some(_) => current.mark(object, Use::Read),
+                    None => {
+                        current
+                            .mark(object, if zombies == Some(1) { Use::Await } else { Use::Read });
+                        current.reaping().into_iter().for_each(|it| it.note_other_wait(process));
+                    }
+                }
+            }
+            Self::GetParent => current
+                .parent()
+                .into_iter()
+                .for_each(|it| current.mark(Object::Life(it), Use::Read)),
+            Self::Exit => {}
+        }
+    }
+
+    fn gate(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
+        let (object, zombies) = self.awaited_children(current);
+        let is_open = self.living_children_if_blind(current).map_or(zombies? > 0, |it| it == 0);
+        Some(EnablingCondition { object, is_open, need: None })
+    }
+
+    fn writes(&self) -> bool {
+        !matches!(self, Self::GetParent)
+    }
+
+    fn enter(&mut self, current: &mut Current<'_>, request: &mut Request) -> nix::Result<Route> {
+        // A child is born with its parent's registers, and must not get ours.
+        if self.offspring().is_some() {
+            request.keep_addresses();
+        }
+        match self {
+            // Or the child could be neither held nor ended.
+            Self::Clone { .. } => request.set(0, request.given().0[0] & !(CLONE_UNTRACED as u64)),
+            Self::Clone3 { address, flags, id_address } => {
+                let [given, _, _, of_id] = current.read(*address)?;
+                (*flags, *id_address) = (given as i32, of_id);
+            }
+            Self::Exit => pointers::take_last_look(current),
+            Self::Exec { path, arguments, program } => {
+                *program = current.text(*path).map(|it| it.to_string_lossy().into_owned());
+                PathArgument::first(*path).look_up(current);
+                pointers::take_last_look(current);
+                spin::allow_counter_reads(current)?;
+                let slots = (0..MOST_ARGUMENTS).map(|index| arguments.wrapping_add(8 * index));
+                let slots =
+                    slots.take_while(|&slot| current.read(slot).is_ok_and(|word| word != [0]));
+                slots.for_each(|slot| request.alias_pointer_at(current, slot));
+            }
+            _ => {}
+        }
+        Ok(Route::Kernel)
+    }
+
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
+        let life_of = |pid: i32| current.machine.tasks.process_by_pid(pid).map(Life);
+        let any_child = Some(ChildrenOf(current.process()));
+        let learnt = match *self {
+            Self::Wait { .. } if exit.failed_with(libc::ECHILD) => any_child,
+            Self::Wait { info: None, .. } if exit.result == 0 => return Ok(Effect::None),
+            Self::Wait { info: None, .. } => life_of(exit.result as i32),
+            Self::Wait { info: Some(info), .. } => {
+                current.read::<3>(info).map_or(any_child, |[.., pid]| life_of(pid as i32))
+            }
+            // We adopt the orphans, and a program knows an orphan by its parent's being process 1.
+            Self::GetParent if [1, Pid::this().as_raw()].contains(&(exit.result as i32)) => {
+                exit.result = 1;
+                current.parent().map(Life)
+            }
+            _ => None,
+        };
+        if let (Self::Wait { .. }, Some(Life(child))) = (&self, learnt)
+            && current.machine.tasks.status(child).is_some()
+        {
+            current.tell(Fact::Reaps(child));
+            current.mark(Object::Life(child), Use::Write);
+            let parent = current.process();
+            current.machine.tasks.note_reaped(child);
+            let tasks = &current.machine.tasks;
+            let status = tasks
+                .status(child)
+                .filter(|_| matches!(self, Self::Wait { gives_status: true, .. }));
+            let is_last = tasks.unreaped_children(parent).next().is_none();
+            if let Some(reaping) = current.reaping() {
+                reaping.note_reaped(parent, child, status, is_last);
+            }
+        }
+        current.acquire(learnt);
+        Ok(if self.writes() { Effect::Progress } else { Effect::None })
+    }
+
+    fn awaited(&self, _: &Current<'_>) -> Option<Awaited> {
+        matches!(self, Self::Wait { .. }).then_some(Awaited::Child)
+    }
+
+    fn subject(&self) -> Option<Subject> {
+        if let Self::Exec { program, .. } = self {
+            program.clone().map(Subject::Name)
+        } else {
+            None
+        }
+    }
+
+    fn waits(&self, _: &Current<'_>) -> WaitsFor {
+        if matches!(self, Self::Wait { .. }) { WaitsFor::TheRun } else { WaitsFor::Nobody }
+    }
+
+    fn offspring(&self) -> Option<Offspring> {
+        let (flags, id_address) = match *self {
+            Self::Fork { flags } => (flags, 0),
+            Self::Clone { flags, id_address } | Self::Clone3 { flags, id_address, .. } => {
+                (flags, id_address)
+            }
+            _ => return None,
+        };
+        Some(Offspring {
+            shares_memory: flags & CLONE_VM != 0,
+            is_thread: flags & CLONE_THREAD != 0,
+            id_address,
+        })
+    }
+}
+
+impl Process {
+    /// `None` unless it may be part of a loop that a search takes for one wait. See `reaping`.
+    fn living_children_if_blind(&self, current: &mut Current<'_>) -> Option<usize> {
+        let is_plain =
+            matches!(self, Self::Wait { is_plain: true, .. }) && current.reaping().is_some();
+        (is_plain && ignores_whom_it_reaps(current)).then_some(())?;
+        let zombies = self.awaited_children(current).1?;
+        let parent = current.process();
+        let children = current.machine.tasks.unreaped_children(parent).count();
+        if children > 1 {
+            current.reaping()?.note_loop(parent);
+        }
+        Some(children - zombies)
+    }
+
+    /// What a wait is on. If it is sure to last until one of them has ended: how many have.
+    fn awaited_children(&self, current: &Current<'_>) -> (Object, Option<usize>) {
+        let (process, tasks) = (current.process(), &current.machine.tasks);
+        let Self::Wait { pid, may_wait, .. } = *self else { return (Object::Private, None) };
+        let named = tasks.process_by_pid(pid).filter(|_| pid > 0);
+        let children = Vec::from_iter(
+            tasks.unreaped_children(process).filter(|&it| pid == -1 || Some(it) == named),
+        );
+        let zombies = children.iter().filter(|&&it| tasks.status(it).is_some()).count();
+        // Where SIGCHLD is ignored there are no zombies, and a second thread may take one away.
+        let is_plain = || {
+            !current.has_siblings()
+                && status(current.tracee().0)
+                    .is_some_and(|it| !Signals(it.sigign).contains(libc::SIGCHLD))
+        };
+        let is_sure = may_wait
+            && !children.iter().any(|&it| tasks.has_stopped(it))
+            && !children.is_empty()
+            && (zombies == 0 || is_plain());
+        (named.map_or(Object::ChildrenOf(process), Object::Life), is_sure.then_some(zombies))
+    }
+}
+
+/// It is in a wait that its own code has called, and that code does not look at the pid.
+fn ignores_whom_it_reaps(current: &mut Current<'_>) -> bool {
+    if !matches!(current.site().callee.as_deref(), Some("wait" | "waitpid")) {
+        return false;
+    }
+    let (returns, page_cache) = (current.return_addresses(), current.task().thread().page_cache());
+    ignores_result(&returns, |it| Some(page_cache.instruction(it)?.fate_of_result()))
+}
