@@ -67,7 +67,7 @@ prebuild() {
 prebuild_programs() {
     local sync=tests/c/sync
     prebuild "-g" samples/mistakes/*.c $sync/faults/*.c $sync/{innocent,elusive,unruly,neighbours}.c
-    prebuild "-g -DMENDED" samples/mistakes/*.c
+    prebuild "-g -DFIXED" samples/mistakes/*.c
     prebuild "-g -O2 -DFIXED" $sync/faults/*.c
     prebuild "-g -O1" $sync/orderings.c
     prebuild "-g -fno-builtin" $sync/{correct,innocent,instructions}.c

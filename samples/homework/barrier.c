@@ -1,6 +1,6 @@
 // A barrier that is only a sleep. Nothing is flushed, so it takes a terminal to show the true order.
 //
-//     cc -g -pthread barrier.c && sync-check --tty --judge ./barrier.sh ./a.out     then with -DMENDED
+//     cc -g -pthread barrier.c && sync-check --tty --judge ./barrier.sh ./a.out     then with -DFIXED
 #include <semaphore.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -18,7 +18,7 @@ static void meet(struct barrier *barrier) {
     sem_wait(&barrier->lock);
     if (++barrier->arrived == PLAYERS) sem_post(&barrier->gate);
     sem_post(&barrier->lock);
-#ifdef MENDED
+#ifdef FIXED
     sem_wait(&barrier->gate);
     sem_post(&barrier->gate);
 #else

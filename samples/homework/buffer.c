@@ -1,6 +1,6 @@
 // A bounded buffer with no race and no deadlock, but it counts one slot too many.
 //
-//     cc -g -pthread buffer.c && sync-check --judge ./buffer.sh ./a.out     then with -DMENDED
+//     cc -g -pthread buffer.c && sync-check --judge ./buffer.sh ./a.out     then with -DFIXED
 #include <semaphore.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -19,7 +19,7 @@ int main(void) {
         mmap(NULL, sizeof *buffer, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     sem_init(&buffer->lock, 1, 1);
     sem_init(&buffer->full, 1, 0);
-#ifdef MENDED
+#ifdef FIXED
     sem_init(&buffer->empty, 1, SLOTS);
 #else
     sem_init(&buffer->empty, 1, SLOTS + 1);

@@ -1,6 +1,6 @@
 // leak: a named semaphore outlives the program, and the next run would find its old value.
 //
-//     cc -g -pthread left-behind.c && sync-check ./a.out     then again with -DMENDED
+//     cc -g -pthread left-behind.c && sync-check ./a.out     then again with -DFIXED
 #include <fcntl.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@ int main(void) {
     snprintf(name, sizeof name, "/turn-%d", getpid());
     sem_t *turn = sem_open(name, O_CREAT | O_EXCL, 0600, 0);
     if (turn == SEM_FAILED) return perror(name), 1;
-#ifdef MENDED
+#ifdef FIXED
     // The child inherits the semaphore, so the name can go at once. Then not even a kill leaves it.
     sem_unlink(name);
 #endif

@@ -1,7 +1,7 @@
 // deadlock: the card can come after the player has looked, and before it says that it sleeps.
 // Every access is under the lock, so there is no race.
 //
-//     cc -g -pthread lost-wakeup.c && sync-check ./a.out     then again with -DMENDED
+//     cc -g -pthread lost-wakeup.c && sync-check ./a.out     then again with -DFIXED
 #include <semaphore.h>
 #include <stdbool.h>
 #include <sys/mman.h>
@@ -16,7 +16,7 @@ struct table {
 static void await_card(struct table *table) {
     sem_wait(&table->lock);
     bool must_sleep = !table->has_card;
-#ifndef MENDED
+#ifndef FIXED
     sem_post(&table->lock);
     sem_wait(&table->lock);
 #endif

@@ -1,6 +1,6 @@
 // race: two players add to one score, and nothing keeps them apart.
 //
-//     cc -g -pthread score.c && sync-check ./a.out      then again with -DMENDED
+//     cc -g -pthread score.c && sync-check ./a.out      then again with -DFIXED
 #include <semaphore.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -18,11 +18,11 @@ int main(void) {
     sem_init(&table->lock, 1, 1);
     for (int points = 1; points <= 2; points++) {
         if (fork() != 0) continue;
-#ifdef MENDED
+#ifdef FIXED
         sem_wait(&table->lock);
 #endif
         table->score += points;
-#ifdef MENDED
+#ifdef FIXED
         sem_post(&table->lock);
 #endif
         return 0;

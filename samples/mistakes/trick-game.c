@@ -1,6 +1,6 @@
 // race: a whole major round of the trick game, in which a player hands the turn on a line too soon.
 //
-//     cc -g -pthread trick-game.c && sync-check --same-output ./a.out     then with -DMENDED
+//     cc -g -pthread trick-game.c && sync-check --same-output ./a.out     then with -DFIXED
 //     ./a.out | trick-check
 #include <semaphore.h>
 #include <stdio.h>
@@ -54,7 +54,7 @@ static void play(struct table *table, int seat, const int *dealt) {
         int card = take_card(&hand, seat == opener ? NO_SUIT : table->cards[opener] % 4);
         printf("player %d plays %c%c\n", seat, "A23456789TJQK"[card / 4], "CDHS"[card % 4]);
         fflush(stdout); // Into a pipe, the lines would otherwise wait for the exit.
-#ifdef MENDED
+#ifdef FIXED
         table->cards[seat] = card;
         sem_post(&table->turn[next == opener ? REFEREE : next]);
 #else

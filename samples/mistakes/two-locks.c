@@ -1,6 +1,6 @@
 // deadlock: each player takes the lock on its left and then the one on its right. System V.
 //
-//     cc -g two-locks.c && sync-check ./a.out           then again with -DMENDED
+//     cc -g two-locks.c && sync-check ./a.out           then again with -DFIXED
 #include <sys/sem.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@ static void change(int locks, int number, int by) {
 
 static void play(int locks, int seat) {
     int first = seat, second = (seat + 1) % PLAYERS;
-#ifdef MENDED
+#ifdef FIXED
     // Everybody takes the lower number first, so the waits cannot form a circle.
     if (first > second) first = second, second = seat;
 #endif

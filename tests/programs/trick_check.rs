@@ -14,7 +14,7 @@ fn the_referee_passes_with_either_reading_of_rule_6() {
 
 #[test]
 fn the_mended_sample_passes_through_a_pipe() {
-    let game = build("samples/mistakes/trick-game.c", "-DMENDED");
+    let game = build("samples/mistakes/trick-game.c", "-DFIXED");
     let verdict = run("trick-check -", output(&game.to_string())).clean();
     assert!(verdict.starts_with("ok: 1 major round and 1 score "), "{verdict}");
 }

@@ -2,6 +2,7 @@
 
 pub mod input;
 pub mod pipe;
+pub mod process;
 pub mod program;
 pub mod system_v;
 #[cfg(target_pointer_width = "64")]

@@ -22,7 +22,7 @@ use super::snapshot::Snapshot;
 use super::tuning::WaitMode;
 use crate::support::error::Error;
 use crate::support::os::clock::Ticker;
-use crate::support::os::process::status;
+use crate::support::os::process::state;
 use crate::support::os::segment::Segment;
 
 /// So many seatings in a row, each with a play owed and none made, and the referee gives up.
@@ -152,8 +152,7 @@ fn judge<G: Game>(
     faults.iter().try_for_each(|fault| referee.journal.enter(EntryKind::Faulted(fault)))?;
     if !faults.is_empty() && (on_fault == OnFault::Abort || fruitless >= MAX_FRUITLESS_SEATINGS) {
         let table = referee.players.snapshot();
-        let states =
-            table.processes.iter().map(|process| Some(status(process.living_pid()?)?.state));
+        let states = table.processes.iter().map(|process| state(process.living_pid()?));
         let fruitless = (on_fault == OnFault::Reseat).then_some(fruitless);
         let kernel_states = states.collect();
         return Ok(Some(Ending::GaveUp(PostMortem { faults, fruitless, table, kernel_states })));

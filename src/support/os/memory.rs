@@ -1,12 +1,12 @@
 //! Whether a program will fit in memory, asked before it is too late to say so.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::hint::black_box;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use nix::sys::sysinfo::sysinfo;
-use procfs::ProcessCGroup;
-use procfs::process::Process;
 
 /// Whether this process may take so many more bytes. They are only reserved, which takes no time.
 pub fn can_reserve(bytes: usize) -> bool {
@@ -20,18 +20,28 @@ pub fn can_reserve(bytes: usize) -> bool {
 /// The most that this process and its children can use together before the kernel kills one.
 pub fn capacity() -> u64 {
     let Ok(machine) = sysinfo() else { return u64::MAX };
-    let groups = Process::myself().and_then(|me| me.cgroups()).map_or(Vec::new(), |all| all.0);
+    // A kernel without control groups has no such file, and no such limits.
+    let groups = fs::read("/proc/self/cgroup").unwrap_or_default();
     within_limits(machine.ram_total(), machine.swap_total(), Path::new("/sys/fs/cgroup"), &groups)
 }
 
-fn within_limits(ram: u64, swap: u64, root: &Path, groups: &[ProcessCGroup]) -> u64 {
-    let v1 = groups.iter().find(|group| group.controllers.iter().any(|it| it == "memory"));
-    let group = v1.or(groups.iter().find(|group| group.hierarchy == 0));
-    let group = Path::new(group.map_or("", |group| group.pathname.trim_start_matches('/')));
-    if v1.is_some() {
+/// The control group that `controller` governs, by the `id:controllers:/path` lines of `groups`.
+/// The line of cgroup v2 names no controller.
+fn group_of<'a>(controller: &str, groups: &'a [u8]) -> Option<&'a Path> {
+    groups.split(|&byte| byte == b'\n').find_map(|line| {
+        let mut fields = line.splitn(3, |&byte| byte == b':').skip(1);
+        let (controllers, path) = (fields.next()?, fields.next()?.strip_prefix(b"/")?);
+        let mut names = controllers.split(|&byte| byte == b',');
+        names.any(|name| name == controller.as_bytes()).then(|| Path::new(OsStr::from_bytes(path)))
+    })
+}
+
+fn within_limits(ram: u64, swap: u64, root: &Path, groups: &[u8]) -> u64 {
+    if let Some(group) = group_of("memory", groups) {
         let limit = |file| lowest_limit(&root.join("memory"), group, file);
         (ram.min(limit("memory.limit_in_bytes")) + swap).min(limit("memory.memsw.limit_in_bytes"))
     } else {
+        let group = group_of("", groups).unwrap_or(Path::new(""));
         let limit = |file| lowest_limit(root, group, file);
         ram.min(limit("memory.max")) + swap.min(limit("memory.swap.max"))
     }
@@ -58,18 +68,14 @@ mod tests {
         assert_eq!(limit("a/b", "memory.max"), 500);
         assert_eq!(limit("", "memory.max"), 900);
         assert_eq!(limit("a/b", "memory.swap.max"), u64::MAX);
+        assert_eq!(within_limits(9000, 1000, root.path(), b"0::/a/b\n"), 1500);
     }
 
     #[test]
     fn cgroup_v1_bounds_memory_and_then_memory_with_swap() {
         let root = tempfile::tempdir().unwrap();
-        let group = |hierarchy, controller: &str| ProcessCGroup {
-            hierarchy,
-            controllers: vec![controller.to_owned()],
-            pathname: "/docker/only-the-host-sees-this".to_owned(),
-        };
-        let capacity =
-            || within_limits(9000, 1000, root.path(), &[group(0, ""), group(4, "memory")]);
+        let groups = b"0::/\n4:cpu,memory:/docker/only-the-host-sees-this\n";
+        let capacity = || within_limits(9000, 1000, root.path(), groups);
         fs::create_dir(root.path().join("memory")).unwrap();
         fs::write(root.path().join("memory/memory.limit_in_bytes"), "500\n").unwrap();
         assert_eq!(capacity(), 1500);

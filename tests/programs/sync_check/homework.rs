@@ -24,7 +24,7 @@ fn each_sample_judge_fails_the_mistake_and_passes_its_mend_in_all_orders() {
         assert!(faults[0]["why"].as_str().unwrap().contains(why), "{faults:?}");
         assert_ne!(faults[0]["cause"].as_array().unwrap().len(), 0);
         assert_eq!(run(faults[0]["repeat"][0].as_str().unwrap(), "").status.code(), Some(3));
-        let mended = build(&source, "-g -DMENDED");
+        let mended = build(&source, "-g -DFIXED");
         let (faults, result) = check(&format!("--all {options} {mended}"));
         assert!(faults.is_empty() && result["complete"] == true, "{faults:?} {result}");
     }
@@ -32,7 +32,7 @@ fn each_sample_judge_fails_the_mistake_and_passes_its_mend_in_all_orders() {
 
 #[test]
 fn trick_check_judges_a_whole_solution() {
-    let program = build("samples/mistakes/trick-game.c", "-g -DMENDED");
+    let program = build("samples/mistakes/trick-game.c", "-g -DFIXED");
     assert_correct(3, &format!("--judge trick-check {program}"));
     assert_eq!(
         kinds(&format!("--runs 1 --judge 'sed s/KS/KH/ | trick-check' {program}")),

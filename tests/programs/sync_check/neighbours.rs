@@ -98,7 +98,7 @@ fn a_timer_file_works_in_a_container() {
 #[test]
 fn a_refused_request_gives_the_usual_verdict_or_its_cause() {
     let (deny, source) = (deny(), "samples/mistakes/lost-wakeup.c");
-    let programs = [build(source, "-g"), build(source, "-g -DMENDED")];
+    let programs = [build(source, "-g"), build(source, "-g -DFIXED")];
     for refused in ["peeksiginfo", "getsiginfo", "setregs", "readv", "writev"] {
         for (program, usual) in programs.iter().zip(["deadlock", "exit status 0 in 25 runs"]) {
             let finished = run(&format!("{deny} {refused} {CHECK} --runs 25 {program}"), "");

@@ -30,7 +30,7 @@ fn an_order_repeats_its_fault_under_any_seed() {
 
 #[test]
 fn an_order_that_does_not_fit_is_an_error_with_its_step() {
-    let program = build("samples/mistakes/score.c", "-g -DMENDED");
+    let program = build("samples/mistakes/score.c", "-g -DFIXED");
     for (order, status, said) in [
         ("1,7", 1, "its step 2 is 7, but there the choices are: 0 1"),
         ("1x999", 1, "is 1, but there the choices are: 0"),

@@ -111,7 +111,7 @@ fn the_source_and_its_name_are_escaped() {
 
 #[test]
 fn a_terminal_gets_a_progress_bar() {
-    let program = build(SCORE, "-g -DMENDED");
+    let program = build(SCORE, "-g -DFIXED");
     let mut terminal = Terminal::open(
         &format!("exec sync-check --runs 99999999 --time 1h {program}"),
         &path(),

@@ -117,20 +117,19 @@ fn it_never_claims_more_than_it_did() {
 fn each_small_sample_has_its_fault_found_and_its_mend_proved() {
     for (name, kind) in [("lost-wakeup", "deadlock"), ("left-behind", "leak")] {
         let source = format!("samples/mistakes/{name}.c");
-        let (broken, mended) = (build(&source, "-g"), build(&source, "-g -DMENDED"));
+        let (broken, mended) = (build(&source, "-g"), build(&source, "-g -DFIXED"));
         let fault = check(&format!("--all {broken}")).0.remove(0);
         assert!(fault["kind"] == kind && fault["repeats"] == true, "{fault}");
         assert_proved(&mended.to_string());
     }
-    let [racy, mended] = ["-g", "-g -DMENDED"].map(|it| build("samples/mistakes/score.c", it));
+    let [racy, mended] = ["-g", "-g -DFIXED"].map(|it| build("samples/mistakes/score.c", it));
     assert_eq!(kinds(&format!("--all --runs 2 {racy}")), ["race"]);
     assert!(assert_proved(&mended.to_string()) > 1);
 }
 
 #[test]
 fn three_locks_in_a_ring_have_the_orders_that_are_no_circle() {
-    let [broken, mended] =
-        ["-g", "-g -DMENDED"].map(|it| build("samples/mistakes/two-locks.c", it));
+    let [broken, mended] = ["-g", "-g -DFIXED"].map(|it| build("samples/mistakes/two-locks.c", it));
     assert_eq!(kinds(&format!("--all {broken}")), ["deadlock"]);
     assert_eq!(assert_proved(&mended.to_string()), 2 * 2 * 2 - 2);
 }
@@ -138,6 +137,6 @@ fn three_locks_in_a_ring_have_the_orders_that_are_no_circle() {
 #[test]
 #[ignore = "long, and so left to .ci/run"]
 fn the_mended_trick_game_is_proved_by_its_rules() {
-    let game = build("samples/mistakes/trick-game.c", "-g -DMENDED");
+    let game = build("samples/mistakes/trick-game.c", "-g -DFIXED");
     assert_proved(&format!("--judge trick-check {game}"));
 }

@@ -54,7 +54,7 @@ fn the_twin_of_each_fault_gets_no_report() {
 #[test]
 fn each_sample_has_its_mistake_until_it_is_mended() {
     for (path, kind, _) in some(sources("samples/mistakes")) {
-        let (broken, mended) = (build(&path, "-g"), build(&path, "-g -DMENDED"));
+        let (broken, mended) = (build(&path, "-g"), build(&path, "-g -DFIXED"));
         assert_eq!(kinds(&format!("--runs 25 {broken}")), [kind], "{path}");
         assert_correct(11, &format!("--same-output {mended}"));
     }
@@ -90,7 +90,7 @@ fn a_program_may_be_stripped_static_sanitised_or_started_by_a_script() {
         "-g -fsanitize=address",
     ]) {
         let source = "samples/mistakes/trick-game.c";
-        let (broken, mended) = (build(source, flags), build(source, &format!("{flags} -DMENDED")));
+        let (broken, mended) = (build(source, flags), build(source, &format!("{flags} -DFIXED")));
         assert_correct(3, &mended.to_string());
         assert_eq!(kinds(&format!("--runs 1 {broken}"))[0], "race", "{flags}");
     }
@@ -122,7 +122,7 @@ fn injections_show_what_a_death_would_do() {
     let program = build("tests/c/sync/faults/post-early.c", "-g -DFIXED");
     assert_eq!(kinds(&format!("--runs 30 --inject kill-child {program}")), ["deadlock"]);
     assert_eq!(kinds(&format!("--runs 10 --inject interrupt {program}")), ["leak"]);
-    let game = build("samples/mistakes/trick-game.c", "-g -DMENDED");
+    let game = build("samples/mistakes/trick-game.c", "-g -DFIXED");
     let (faults, _) = check(&format!("--runs 3 --inject kill-parent {game}"));
     assert!(matches!(&faults[..], [fault] if fault["kind"] == "orphan"), "{faults:?}");
     assert!(faults[0]["notes"].to_string().contains("sent SIGKILL to process 0, at trick-game.c"));

@@ -123,7 +123,7 @@ fn system_v_semaphores_are_named_before_the_step_and_fit_beside_the_report() {
 
 #[test]
 fn with_no_fault_the_user_schedules_and_a_given_order_is_laid_out() {
-    let program = sample("lost-wakeup", "-g -DMENDED");
+    let program = sample("lost-wakeup", "-g -DFIXED");
     let mut terminal = watch(&format!("--runs 5 {program}"), SMALL);
     assert_has(&terminal.text(), &["No fault was found in 5 runs", "You are the scheduler"]);
     press(&mut terminal, BACK, "This is the start");

@@ -16,9 +16,9 @@ use nix::unistd::Pid;
 use procfs::process::ProcState;
 
 use super::tracee::Tracee;
+use crate::checkers::os::process::kernel_state;
 use crate::support::error::Error;
 use crate::support::os::children::wait_for;
-use crate::support::os::process::kernel_state;
 use crate::support::os::{clock, signals};
 
 /// No wait lasts longer, so that a thread that loops is soon noticed.

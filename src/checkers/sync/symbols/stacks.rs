@@ -13,12 +13,12 @@ use super::declarations::{self, Home};
 use super::image::Image;
 use super::site::{Frame, site_of};
 use super::unwind::Rule;
+use crate::checkers::os::process::memory_maps;
 use crate::checkers::sync::arch::{Registers, without_signature};
 use crate::checkers::sync::model::ids::SiteId;
 use crate::checkers::sync::model::layouts::Shape;
 use crate::checkers::sync::model::library::Function;
 use crate::checkers::sync::model::program::{Program, words};
-use crate::support::os::process::memory_maps;
 
 const MOST_FRAMES: usize = 32;
 /// A place and its callers, for a program that wraps `semop` in a function of its own.

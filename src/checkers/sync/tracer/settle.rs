@@ -10,8 +10,8 @@ use super::state::task::{Next, State};
 use super::state::tasks::Stirred;
 use super::stepping::{life, waking};
 use super::syscall::dispatch::Syscalls;
+use crate::checkers::os::process::is_dying;
 use crate::checkers::sync::model::trace::{Note, SyncObject};
-use crate::support::os::process::is_dying;
 
 /// It stops short where a futex has to choose among its waiters.
 pub fn settle(machine: &mut Machine, syscalls: &mut Syscalls) {

@@ -8,10 +8,10 @@ use procfs::process::{MMPermissions, MMapPath, MemoryMap};
 
 use super::page_cache::PageCache;
 use super::results::will_restart;
+use crate::checkers::os::process::memory_maps;
 use crate::checkers::os::tracing::tracee::{Signals, Tracee};
 use crate::checkers::os::tracing::tracer::{Stop, Tracer};
 use crate::checkers::sync::arch::{Registers, SMALLEST_GUARD, Sysno, page_size};
-use crate::support::os::process::memory_maps;
 
 /// After so many turns in the tracer it runs for real, and so meets any signal from outside.
 const MOST_EMULATIONS: u32 = 1000;

@@ -11,9 +11,9 @@ use nix::sys::stat::fstat;
 use nix::unistd::{Pid, pipe2};
 
 use super::clock::{Clock, Instant};
+use crate::checkers::os::process::status;
 use crate::checkers::os::tracing::tracee::{Signals, Tracee};
 use crate::checkers::sync::model::ids::ProcessId;
-use crate::support::os::process::status;
 
 #[derive(Default)]
 pub struct Timers(Vec<Timer>);

@@ -6,6 +6,7 @@ use nix::errno::Errno;
 use nix::libc::{MREMAP_FIXED, MREMAP_MAYMOVE, PROT_READ, PROT_WRITE};
 use procfs::process::{MMapPath, MemoryMap};
 
+use crate::checkers::os::process::memory_maps;
 use crate::checkers::sync::arch::{Sysno, page_size};
 use crate::checkers::sync::model::fact::{Fact, Holding, LockVerb, Subject};
 use crate::checkers::sync::model::ids::{Location, Lock};
@@ -13,7 +14,6 @@ use crate::checkers::sync::model::record::Caveat;
 use crate::checkers::sync::model::resource::Resource;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::space::Mapping;
-use crate::support::os::process::memory_maps;
 
 pub fn pages(start: u64, length: u64) -> Range<u64> {
     start..start + length.next_multiple_of(page_size())

@@ -7,6 +7,7 @@ use nix::errno::Errno;
 use nix::libc::{self, AT_EXECFN, AT_IGNORE, AT_NULL, AT_RANDOM, AT_SYSINFO_EHDR};
 
 use super::{calls, waking};
+use crate::checkers::os::process::descriptors;
 use crate::checkers::os::system_v::semaphore_value;
 use crate::checkers::os::tracing::launch::Refusal;
 use crate::checkers::os::tracing::tracee::Tracee;
@@ -28,7 +29,6 @@ use crate::checkers::sync::tracer::state::tasks::Stirred;
 use crate::checkers::sync::tracer::state::thread::Thread;
 use crate::checkers::sync::tracer::state::timers::TimerId;
 use crate::support::error::Error;
-use crate::support::os::process::descriptors;
 
 /// What a `fork` or a `clone` makes.
 #[derive(Clone, Copy)]

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 use nix::libc::{PR_SET_TSC, PR_TSC_ENABLE, PR_TSC_SIGSEGV, SIGTRAP};
 
+use crate::checkers::os::process::cpu_time;
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::flow::{Cell, Flow, deciding_cells};
 use crate::checkers::sync::arch::{Exclusive, Sysno, TRAPS_COUNTER};
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::loops::CounterUse;
 use crate::checkers::sync::tracer::state::task::{Next, State};
-use crate::support::os::process::cpu_time;
 use crate::support::os::signals;
 
 /// After so much processor time, the others get a turn.

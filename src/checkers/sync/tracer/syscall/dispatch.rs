@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::call::{Effect, Exit, Route, Syscall};
 use super::files::WaitsFor;
 use super::request::{Arguments, Request};
+use crate::checkers::os::process::kernel_state;
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::Sysno;
 use crate::checkers::sync::model::fact::{Fact, Failure, Subject};
@@ -26,7 +27,6 @@ use crate::checkers::sync::tracer::state::results::{
 use crate::checkers::sync::tracer::state::task::{Next, State};
 use crate::checkers::sync::tracer::state::tasks::Stirred;
 use crate::checkers::sync::tracer::stepping::{aliasing, life, waking};
-use crate::support::os::process::kernel_state;
 use crate::support::os::signals::check_quit;
 
 /// How soon, and how late at most, a call that has not come back is looked at.

@@ -5,11 +5,11 @@ use nix::unistd::Pid;
 
 use super::call::prelude::*;
 use super::paths::PathArgument;
+use crate::checkers::os::process::status;
 use crate::checkers::os::tracing::tracee::Signals;
 use crate::checkers::sync::arch::result::ignores_result;
 use crate::checkers::sync::tracer::stepping::life::Offspring;
 use crate::checkers::sync::tracer::stepping::{pointers, spin};
-use crate::support::os::process::status;
 
 const MOST_ARGUMENTS: u64 = 1024;
 

@@ -6,7 +6,7 @@ use nix::libc::{self, EAGAIN, STDIN_FILENO, STDOUT_FILENO};
 
 use super::call::prelude::*;
 use super::files::{SOCKETS, shares_offset};
-use crate::support::os::process::{Descriptor, bytes_in_pipe, descriptors, is_nonblocking};
+use crate::checkers::os::process::{Descriptor, bytes_in_pipe, descriptors, is_nonblocking};
 
 const MOST_VECTORS: u64 = 1024;
 /// Of a `struct iovec`, and of what a `struct msghdr` has before its vectors.

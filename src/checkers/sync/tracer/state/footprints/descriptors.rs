@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::checkers::os::process::{Descriptor, descriptors};
 use crate::checkers::sync::model::ids::{ProcessId, TaskId};
 use crate::checkers::sync::tracer::state::tasks::Tasks;
-use crate::support::os::process::{Descriptor, descriptors};
 
 #[derive(Default)]
 pub struct Descriptors {

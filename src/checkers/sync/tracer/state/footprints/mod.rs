@@ -20,13 +20,13 @@ use super::loops::Look;
 use super::memory::SharedMemory;
 use super::task::State;
 use super::tasks::Tasks;
+use crate::checkers::os::process::{Descriptor, FileKind};
 use crate::checkers::sync::model::footprint::{
     Footprint, Incompleteness, Object, Part, Serial, Shortcut, Touch, Use,
 };
 use crate::checkers::sync::model::ids::{Location, ProcessId, TaskId};
 use crate::checkers::sync::model::step::Choice;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Entry, Note};
-use crate::support::os::process::{Descriptor, FileKind};
 
 /// A longer access counts as one to the whole memory.
 const LONGEST_ACCESS: u32 = 256;
