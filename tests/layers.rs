@@ -57,22 +57,20 @@ const LAYERS: &[(&str, &[(&str, &str)])] = &[
             ("input", ""),
             ("settings", "model"),
             ("explore", "model settings"),
-            ("analysis", "model settings"),
+            ("detect", "model settings"),
             ("report", "model settings"),
             ("arch", "model"),
             ("symbols", "model arch"),
             ("tracer", "model arch symbols"),
             ("run", "model symbols tracer explore"),
             ("judge", "model"),
-            ("runner", "model input judge settings explore analysis symbols tracer run"),
-            ("false_alarms", "model explore runner"),
-            ("inquiry", "model explore analysis tracer runner false_alarms"),
-            ("verdict", "model settings analysis report runner inquiry"),
-            ("check", "model input settings explore report tracer runner false_alarms verdict"),
+            ("runner", "model input judge settings explore detect symbols tracer run"),
+            ("explain", "model settings explore detect tracer runner"),
+            ("check", "model input settings explore report tracer runner detect explain"),
             ("each", "input settings report check"),
             (
                 "watch",
-                "model input settings explore analysis report symbols tracer runner inquiry check",
+                "model input settings explore detect report symbols tracer runner explain check",
             ),
         ],
     ),
@@ -203,7 +201,7 @@ fn the_pure_parts_do_not_touch_the_system_and_only_arch_knows_the_processor() {
         let names = |starts: &[&str]| {
             paths.iter().any(|path| starts.iter().any(|it| path.join("::").starts_with(it)))
         };
-        let is_pure = ["model", "explore", "analysis"].contains(&own);
+        let is_pure = ["model", "explore", "detect"].contains(&own);
         let system = [
             "crate::support::os",
             "crate::checkers::os",

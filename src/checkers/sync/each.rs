@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::check::examine;
 use super::input::Input;
-use super::report::marks::{Marks, Sheet};
+use super::report::grades::{Marks, Sheet};
 use super::settings::Settings;
 use crate::checkers::grading::class::{Class, NO_ANSWER};
 use crate::checkers::os::program::keeper::Keeper;

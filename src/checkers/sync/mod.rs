@@ -24,14 +24,13 @@
 //! (`mark`); `futex.rs` is a short example. A new family is one more such file, and a line in
 //! `FAMILIES` in `tracer/syscall/mod.rs`.
 
-mod analysis;
 mod arch;
 mod check;
+mod detect;
 mod each;
+mod explain;
 mod explore;
-mod false_alarms;
 mod input;
-mod inquiry;
 mod judge;
 pub mod model;
 mod report;
@@ -40,7 +39,6 @@ mod runner;
 pub mod settings;
 mod symbols;
 mod tracer;
-mod verdict;
 mod watch;
 
 pub use arch::IS_SUPPORTED;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::analysis::findings::named_memories;
+use super::detect::findings::named_memories;
 use super::explore::scheduler::Scheduler;
 use super::input::Input;
 use super::judge;
-use super::model::evidence::{Case, Evidence};
+use super::model::evidence::{Evidence, Run};
 use super::model::kind::Kind;
 use super::model::program::{Program, Site};
 use super::model::record::{Ending, Record};
@@ -69,7 +69,7 @@ impl<'a> Runner<'a> {
         self.symbols.program()
     }
 
-    pub fn evidence<'b>(&'b self, case: &'b Case) -> Evidence<'b> {
+    pub fn evidence<'b>(&'b self, case: &'b Run) -> Evidence<'b> {
         Evidence { record: &case.record, program: self.program(), named: &case.named }
     }
 
@@ -80,7 +80,7 @@ impl<'a> Runner<'a> {
         terms: Terms,
         mut new_scheduler: impl FnMut() -> S,
         mut show_progress: impl FnMut(Duration),
-    ) -> Result<(Case, S), Error> {
+    ) -> Result<(Run, S), Error> {
         let (before, start) = (Instant::now(), self.start);
         loop {
             if let Some(names) =
@@ -95,7 +95,7 @@ impl<'a> Runner<'a> {
                 Ok(record) => {
                     let named = named_memories(&record, self.program());
                     return Ok((
-                        Case { record: Record { seed: terms.seed, ..record }, named },
+                        Run { record: Record { seed: terms.seed, ..record }, named },
                         scheduler,
                     ));
                 }

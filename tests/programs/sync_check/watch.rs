@@ -83,7 +83,7 @@ fn the_class_walks_into_the_deadlock_and_out_of_it() {
 fn the_users_own_fault_gets_its_cause_and_a_command_that_repeats_it() {
     let program = sample("lost-wakeup", "-g");
     let mut terminal = watch(&program.to_string(), LARGE);
-    let screen = press(&mut terminal, "1\n\n\n0\n0\n", "Pick another.");
+    let screen = press(&mut terminal, "1\n\n\n0\n0\n", "Select another.");
     assert_has(&screen, &["process 0 waits on `lock`, held by process 1"]);
     terminal.press("1\n0\n\n\n\n1\n\n\n\n0\n");
     assert_has(&terminal.expect("FAULT"), &["why: process 1 reads `has_card` before"]);

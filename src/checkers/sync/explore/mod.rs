@@ -7,7 +7,6 @@ pub mod replay;
 mod round_robin;
 pub mod scheduler;
 pub mod seeded;
-pub mod shrink;
 mod strategy;
 #[cfg(test)]
 mod tests;

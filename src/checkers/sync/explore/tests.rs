@@ -4,7 +4,6 @@ use super::guide::Guide;
 use super::replay::Replay;
 use super::scheduler::Scheduler;
 use super::seeded::Seeded;
-use super::shrink::{Trial, shrink};
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::step::Readiness::{Busy, Polling, Sleeping};
@@ -74,19 +73,4 @@ fn a_guide_passes_over_what_cannot_be_chosen_and_cuts_its_run() {
     };
     assert_eq!(guided("1x2,0,1"), "110111");
     assert_eq!(guided("1,5x3,t,0x2"), "100000");
-}
-
-#[test]
-fn shrinking_leaves_only_the_switches_that_the_fault_needs() {
-    let start: Schedule = "0,1,0,1,2,0,2,1,0,2,1,2".parse().unwrap();
-    let text = |order: &Schedule| String::from_iter(order.choices().map(|it| it.to_string()));
-    // Every step must be taken, and one of task 1 between two of task 0.
-    let is_faulty = |it: String| {
-        it.len() == 12 && it[it.find('0').unwrap()..it.rfind('0').unwrap()].contains('1')
-    };
-    let trial =
-        |it: &Schedule| if is_faulty(text(it)) { Trial::Kept(it.clone()) } else { Trial::Lost };
-    let shrunk = shrink(start.clone(), trial);
-    assert!(is_faulty(text(&shrunk)) && shrunk.stretches().len() == 4, "{shrunk}");
-    assert_eq!(shrink(start.clone(), |_| Trial::OutOfTime), start);
 }

@@ -16,7 +16,7 @@ pub struct Coverage {
     /// Those that a search has ended early, since the rest had been tried, or has made again.
     pub abandoned: u64,
     /// With `--all`.
-    pub reach: Option<Reach>,
+    pub reach: Option<SearchProgress>,
     pub faults: u64,
     /// The most in one run.
     pub processes: usize,
@@ -35,7 +35,7 @@ pub struct Coverage {
 }
 
 /// How far a search has got.
-pub struct Reach {
+pub struct SearchProgress {
     /// The branches that it knows of and has not tried. Each may lead to many orders.
     pub left: u64,
     /// All orders that leave the plainest one no more often than this have been tried.
@@ -43,7 +43,7 @@ pub struct Reach {
     pub doubts: BTreeSet<Incompleteness>,
 }
 
-impl Reach {
+impl SearchProgress {
     pub fn is_complete(&self) -> bool {
         self.left == 0 && self.doubts.is_empty()
     }

@@ -13,12 +13,12 @@ use super::trace::{Access, AccessKind, Event, Note};
 
 /// What of the evidence belongs to one run.
 #[derive(Clone)]
-pub struct Case {
+pub struct Run {
     pub record: Record,
     pub named: BTreeSet<MemoryId>,
 }
 
-impl Case {
+impl Run {
     pub fn has_ended_well(&self) -> bool {
         matches!(self.record.ending, Ending::Finished)
             && self.record.status.is_some_and(|it| it.success())

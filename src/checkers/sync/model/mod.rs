@@ -1,10 +1,10 @@
 //! Plain data, in which running, exploring and analysing meet.
 
+pub mod bug;
 pub mod clue;
 pub mod coverage;
 pub mod evidence;
 pub mod fact;
-pub mod fault;
 pub mod footprint;
 pub mod ids;
 pub mod kind;

@@ -9,11 +9,11 @@ use super::coverage::endings;
 use super::finished::Report;
 use super::names::short_path;
 use super::narrator::Narrator;
-use super::steps::{self, Step};
+use super::steps::{self, StepText};
 use super::warnings;
 use super::wording::{Witness, Wording};
-use crate::checkers::sync::model::coverage::{Coverage, Reach};
-use crate::checkers::sync::model::fault::{Fault, Repeat, Repetition, Symptom};
+use crate::checkers::sync::model::bug::{Bug, Repeat, Repetition, Symptom};
+use crate::checkers::sync::model::coverage::{Coverage, SearchProgress};
 use crate::checkers::sync::model::ids::Actor;
 use crate::checkers::sync::model::place::Place;
 use crate::checkers::sync::settings::Settings;
@@ -130,7 +130,7 @@ pub fn log_entry(narrator: &Narrator<'_>, entry: usize) -> String {
 
 pub fn fault(
     narrator: &Narrator<'_>,
-    fault: &Fault,
+    fault: &Bug,
     wording: &Wording,
     repeat: &Repeat,
 ) -> Box<RawValue> {
@@ -174,7 +174,7 @@ pub fn result(coverage: &Coverage, warnings: &[Report], notes: &[String]) -> Box
     let Coverage { runs, cut, faults, processes, accesses, .. } = *coverage;
     let (endings, warnings) = (&endings(coverage), warnings.iter().map(|it| &*it.json).collect());
     let (complete, orders) = (
-        coverage.reach.as_ref().is_some_and(Reach::is_complete),
+        coverage.reach.as_ref().is_some_and(SearchProgress::is_complete),
         coverage.reach.as_ref().map(|_| runs - coverage.abandoned),
     );
     let fields = ResultFields {
@@ -224,7 +224,7 @@ fn place(place: &Place) -> PlaceFields<'_> {
 
 fn step(
     narrator: &Narrator<'_>,
-    Step { actor, does, place, value, errno, .. }: Step,
+    StepText { actor, does, place, value, errno, .. }: StepText,
 ) -> StepFields {
     StepFields { who: who(narrator, actor), does, place, value, errno }
 }

@@ -1,28 +1,28 @@
 //! From faults to words, and from those to text and JSON. `printer` is the way in.
 
+pub mod blocked;
+mod bugs;
 mod clues;
 pub mod coverage;
+pub mod divergence;
 pub mod ends;
-mod faults;
 mod finished;
+pub mod grades;
 mod json;
-pub mod marks;
-pub mod misfit;
 mod names;
 pub mod narrator;
 pub mod printer;
 mod races;
 pub mod repeat;
 mod search;
-pub mod standstill;
 pub mod steps;
 mod table;
 mod text;
 mod warnings;
 mod wording;
 
+use crate::checkers::sync::model::bug::{Bug, Repeat};
 use crate::checkers::sync::model::evidence::Evidence;
-use crate::checkers::sync::model::fault::{Fault, Repeat};
 use crate::checkers::sync::settings::Settings;
 pub use finished::Report;
 use narrator::Narrator;
@@ -31,12 +31,12 @@ impl Report {
     pub fn new(
         settings: &Settings,
         evidence: Evidence<'_>,
-        fault: &Fault,
+        fault: &Bug,
         repeat: &Repeat,
         is_warning: bool,
     ) -> Self {
         let narrator = &Narrator::new(evidence);
-        let mut wording = faults::word(narrator, fault);
+        let mut wording = bugs::word(narrator, fault);
         wording.notes.extend(repeat::doubt(evidence, repeat));
         wording.repeats = repeat::commands(settings, evidence.record.seed, &fault.symptom, repeat);
         Self {

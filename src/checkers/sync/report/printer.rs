@@ -1,7 +1,7 @@
 //! Gets the reports out in the chosen format as they come, round the progress bar, and keeps them.
 
 use super::finished::Report;
-use super::marks::Marks;
+use super::grades::Marks;
 use super::narrator::Narrator;
 use super::{coverage, json, text};
 use crate::checkers::sync::model::coverage::Coverage;

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 
 use humantime::format_duration;
 
+use crate::checkers::sync::model::bug::{Repeat, Repetition, Symptom};
 use crate::checkers::sync::model::clue::Clue;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::{Chance, Fact};
-use crate::checkers::sync::model::fault::{Repeat, Repetition, Symptom};
 use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::model::schedule::{LONGEST_SCHEDULE, Schedule};
 use crate::checkers::sync::settings::{DEFAULT_TIME, DEFAULT_TIMEOUT, Settings};

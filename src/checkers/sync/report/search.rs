@@ -1,6 +1,6 @@
 //! How far `--all` has got, in words.
 
-use crate::checkers::sync::model::coverage::{Coverage, Reach};
+use crate::checkers::sync::model::coverage::{Coverage, SearchProgress};
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::support::text::counted;
 
@@ -10,7 +10,7 @@ const TERMS: &str = "\"all\" means: with this input and these random bytes; memo
     threads share data only under locks";
 
 /// The end of the last line.
-pub fn extent(coverage: &Coverage, reach: &Reach) -> String {
+pub fn extent(coverage: &Coverage, reach: &SearchProgress) -> String {
     let orders = coverage.runs - coverage.abandoned;
     let tried =
         format!("{} {} tried", counted(orders, "order"), if orders == 1 { "was" } else { "were" });
@@ -30,7 +30,7 @@ pub fn extent(coverage: &Coverage, reach: &Reach) -> String {
     }
 }
 
-pub fn notes(reach: &Reach) -> Vec<String> {
+pub fn notes(reach: &SearchProgress) -> Vec<String> {
     let doubts = reach
         .doubts
         .iter()

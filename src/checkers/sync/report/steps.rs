@@ -12,7 +12,7 @@ use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, 
 use crate::support::os::signals::signal_name;
 use crate::support::text::{counted, escaped, excerpt};
 
-pub struct Step {
+pub struct StepText {
     pub actor: Actor,
     pub does: String,
     /// What was read or written, or the semaphore's value afterwards.
@@ -25,7 +25,7 @@ pub struct Step {
 }
 
 /// `None` for an entry that is only the inner working of another.
-pub fn step(narrator: &Narrator<'_>, entry: usize) -> Option<Step> {
+pub fn step(narrator: &Narrator<'_>, entry: usize) -> Option<StepText> {
     // A call that the library itself has refused has no other step.
     let is_refusal = narrator.failure(entry).is_some_and(|it| {
         it.call.ends_with("_open") && it.call != "mq_open" && it.errno == Errno::EINVAL as i32
@@ -33,7 +33,7 @@ pub fn step(narrator: &Narrator<'_>, entry: usize) -> Option<Step> {
     (narrator.is_step(entry) || is_refusal).then(|| describe(narrator, entry))
 }
 
-pub fn describe(narrator: &Narrator<'_>, entry: usize) -> Step {
+pub fn describe(narrator: &Narrator<'_>, entry: usize) -> StepText {
     let (actor, event) = (narrator.actor(entry), &narrator.record.trace[entry].event);
     let outcome = narrator.outcome(entry).unwrap_or(entry);
     let errno = narrator.failure(outcome).map(|it| errno_name(it.errno));
@@ -59,7 +59,7 @@ pub fn describe(narrator: &Narrator<'_>, entry: usize) -> Step {
     };
     let site = narrator.site(actor);
     let place = if site.is_own { site.shown()[0].to_string() } else { String::new() };
-    Step { actor, does, value, errno, in_full, place }
+    StepText { actor, does, value, errno, in_full, place }
 }
 
 pub const fn verb(direction: Direction) -> &'static str {

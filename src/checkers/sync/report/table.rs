@@ -3,13 +3,13 @@
 use textwrap::core::display_width;
 
 use super::narrator::Narrator;
-use super::steps::Step;
+use super::steps::StepText;
 use crate::checkers::sync::model::ids::Actor;
 
 /// Beside the margin of a report, that makes 100 columns.
 const WIDEST: usize = 88;
 
-pub fn table(narrator: &Narrator<'_>, steps: &[Step]) -> Vec<String> {
+pub fn table(narrator: &Narrator<'_>, steps: &[StepText]) -> Vec<String> {
     let mut actors = Vec::from_iter(steps.iter().map(|it| it.actor));
     actors.sort_by_key(|it| it.task);
     actors.dedup_by_key(|it| it.task);
@@ -43,7 +43,7 @@ pub fn table(narrator: &Narrator<'_>, steps: &[Step]) -> Vec<String> {
     steps.iter().map(|step| line(narrator, step, width)).collect()
 }
 
-pub fn line(narrator: &Narrator<'_>, step: &Step, width: usize) -> String {
+pub fn line(narrator: &Narrator<'_>, step: &StepText, width: usize) -> String {
     let (who, does) = (narrator.who(step.actor), padded(&step.in_full, width));
     format!("{who:<10} {does}  {}", step.place).trim_end().to_owned()
 }

@@ -11,10 +11,10 @@ use super::narrator::Narrator;
 use super::steps;
 use super::table::{line, table};
 use super::wording::{Witness, Wording};
+use crate::checkers::sync::model::bug::{Bug, Symptom};
 use crate::checkers::sync::model::clue::Clue;
 use crate::checkers::sync::model::coverage::Coverage;
 use crate::checkers::sync::model::evidence::Evidence;
-use crate::checkers::sync::model::fault::{Fault, Symptom};
 use crate::checkers::sync::model::ids::Actor;
 use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::model::place::Place;
@@ -40,12 +40,7 @@ struct Spot<'a> {
     labels: Vec<(Vec<Actor>, &'a str)>,
 }
 
-pub fn fault(
-    narrator: &Narrator<'_>,
-    fault: &Fault,
-    wording: &Wording,
-    is_warning: bool,
-) -> String {
+pub fn fault(narrator: &Narrator<'_>, fault: &Bug, wording: &Wording, is_warning: bool) -> String {
     let spots = spots(**narrator, &wording.witnesses);
     let (shown, left_out) = spots.split_at(spots.len().min(MOST_PLACES));
     let name =
@@ -88,7 +83,7 @@ pub fn fault(
 }
 
 /// The cause, and how it has come to the fault.
-fn steps(narrator: &Narrator<'_>, fault: &Fault) -> Option<String> {
+fn steps(narrator: &Narrator<'_>, fault: &Bug) -> Option<String> {
     let (cause, culprits) = (fault.cause(), fault.symptom.culprits());
     let is_last = |&step: &usize| {
         let task = narrator.actor(step).task;

@@ -1,10 +1,10 @@
-//! The user's side of a session: the keys, the pick, and a screen that is drawn when it has changed.
+//! The user's side of a session: the keys, the select, and a screen that is drawn when it has changed.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::scene::tasks::State;
-use super::view::Frame;
+use super::scene::tasks::Activity;
+use super::view::View;
 use crate::support::error::Error;
 use crate::support::os::clock::TICK;
 use crate::support::os::signals;
@@ -15,24 +15,24 @@ pub struct Console {
     screen: Screen,
     /// They wait here while a step is being taken.
     pub keys: VecDeque<Key>,
-    frame: Frame,
+    view: View,
     is_drawn: bool,
     attended: Instant,
 }
 
 impl Console {
-    pub fn open(frame: Frame) -> Result<Self, Error> {
+    pub fn open(view: View) -> Result<Self, Error> {
         let (screen, attended) = (Screen::open()?, Instant::now());
-        Ok(Self { screen, keys: VecDeque::new(), frame, is_drawn: false, attended })
+        Ok(Self { screen, keys: VecDeque::new(), view, is_drawn: false, attended })
     }
 
-    pub fn frame(&self) -> &Frame {
-        &self.frame
+    pub fn view(&self) -> &View {
+        &self.view
     }
 
-    pub fn frame_mut(&mut self) -> &mut Frame {
+    pub fn view_mut(&mut self) -> &mut View {
         self.is_drawn = false;
-        &mut self.frame
+        &mut self.view
     }
 
     /// Takes in the new keys, and draws whatever has changed.
@@ -41,7 +41,7 @@ impl Console {
         self.keys.extend(self.screen.keys());
         signals::check_quit()?;
         if is_blank || !self.is_drawn {
-            self.screen.draw(|area, buffer| self.frame.draw(area, buffer))?;
+            self.screen.draw(|area, buffer| self.view.draw(area, buffer))?;
         }
         (self.is_drawn, self.attended) = (true, Instant::now());
         Ok(())
@@ -64,19 +64,19 @@ impl Console {
     }
 
     /// Follows an arrow or a digit.
-    pub fn pick(&mut self, key: Key) {
-        let Frame { scene, picked, .. } = self.frame_mut();
-        let index = scene.tasks.iter().position(|it| it.id == *picked).unwrap_or(0);
+    pub fn select(&mut self, key: Key) {
+        let View { scene, selected, .. } = self.view_mut();
+        let index = scene.tasks.iter().position(|it| it.id == *selected).unwrap_or(0);
         let task = match key {
             Key::Move(by) => scene.tasks.get(moved(index, by, scene.tasks.len().max(1))),
             // A thread and a process can have the same number, and then the key takes them in turn.
             Key::Digit(digit) => {
                 let (before, after) = scene.tasks.split_at((index + 1).min(scene.tasks.len()));
                 let named = after.iter().chain(before).filter(|it| it.number as usize == digit);
-                named.min_by_key(|it| it.state == State::Ended)
+                named.min_by_key(|it| it.state == Activity::Ended)
             }
             _ => None,
         };
-        *picked = task.map_or(*picked, |it| it.id);
+        *selected = task.map_or(*selected, |it| it.id);
     }
 }

@@ -25,7 +25,7 @@ pub struct Course {
 
 /// The program does not allow a choice that it has allowed in another run.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Misfit;
+pub struct Diverged;
 
 impl Course {
     pub fn new(seed: u64, order: Option<&Schedule>) -> Self {
@@ -42,7 +42,7 @@ impl Course {
     }
 
     /// What the order or the seed would choose. To be asked once before each choice.
-    pub fn propose(&mut self, enabled: &Enabled) -> (Option<Choice>, Result<(), Misfit>) {
+    pub fn propose(&mut self, enabled: &Enabled) -> (Option<Choice>, Result<(), Diverged>) {
         let drawn = self.seeded.choose(enabled);
         let laid_out = self.ahead().first().copied().filter(|_| enabled.is_concurrent);
         // An order that is written by hand need not say whom a futex wakes.
@@ -56,7 +56,7 @@ impl Course {
         if due.all(|&it| enabled.allows(it)) {
             (laid_out.or(drawn), Ok(()))
         } else {
-            (drawn, Err(Misfit))
+            (drawn, Err(Diverged))
         }
     }
 
@@ -150,6 +150,6 @@ mod tests {
         let mut course = Course::new(1, None);
         take(&mut course, 1);
         course.begin_run();
-        assert_eq!(course.propose(&enabled(1)), (Some(Choice::Step(TaskId(0))), Err(Misfit)));
+        assert_eq!(course.propose(&enabled(1)), (Some(Choice::Step(TaskId(0))), Err(Diverged)));
     }
 }

@@ -4,25 +4,25 @@ use std::cell::RefCell;
 
 use super::session::{Leave, Session};
 use crate::checkers::sync::explore::scheduler::Scheduler;
-use crate::checkers::sync::model::evidence::Case;
+use crate::checkers::sync::model::evidence::Run;
 use crate::checkers::sync::model::snapshot::AtRest;
 use crate::checkers::sync::model::step::{Choice, Enabled};
 use crate::checkers::sync::runner::Runner;
 use crate::support::error::Error;
 
-pub struct Keyboard<'session, 'a, 'lead> {
-    session: &'session RefCell<Session<'a, 'lead>>,
+pub struct Keyboard<'session, 'a, 'target> {
+    session: &'session RefCell<Session<'a, 'target>>,
     decision: Result<Option<Choice>, Leave>,
 }
 
-impl<'session, 'a, 'lead> Keyboard<'session, 'a, 'lead> {
-    pub fn new(session: &'session RefCell<Session<'a, 'lead>>) -> Self {
+impl<'session, 'a, 'target> Keyboard<'session, 'a, 'target> {
+    pub fn new(session: &'session RefCell<Session<'a, 'target>>) -> Self {
         session.borrow_mut().begin_run();
         Self { session, decision: Ok(None) }
     }
 
     /// After its run. True if the user wants another.
-    pub fn conclude(self, runner: &mut Runner<'a>, case: &Case) -> Result<bool, Error> {
+    pub fn conclude(self, runner: &mut Runner<'a>, case: &Run) -> Result<bool, Error> {
         match self.decision.and_then(|_| self.session.borrow_mut().show_the_end(runner, case)) {
             Ok(()) | Err(Leave::Quit) => Ok(false),
             Err(Leave::Back) => Ok(true),

@@ -16,15 +16,15 @@ pub enum Likeness {
 
 /// One for each step of a run.
 #[derive(Default)]
-pub struct Footprints(Vec<Footprint>);
+pub struct StepLog(Vec<LoggedStep>);
 
-struct Footprint {
+struct LoggedStep {
     step: (Actor, Option<Location>, Option<Note>),
     /// A hash of all that was read, written or printed before it, and by it.
     values: u64,
 }
 
-impl Footprints {
+impl StepLog {
     pub fn of(evidence: Evidence<'_>) -> Self {
         let (record, mut values, mut all) = (evidence.record, DefaultHasher::new(), Vec::new());
         for (index, entry) in record.trace.iter().enumerate() {
@@ -38,7 +38,7 @@ impl Footprints {
                 // Not every system lets a private lock have the same address in each run.
                 let note = entry.note().filter(|it| !matches!(it, Note::Calls(_)));
                 let step = (entry.actor, entry.access().map(|it| it.at), note);
-                all.push(Footprint { step, values: values.finish() });
+                all.push(LoggedStep { step, values: values.finish() });
             }
         }
         Self(all)
@@ -46,7 +46,7 @@ impl Footprints {
 
     /// As far as both go.
     pub fn likeness(&self, other: &Self) -> Likeness {
-        let compare = |(ours, its): (&Footprint, &Footprint)| match ours.step == its.step {
+        let compare = |(ours, its): (&LoggedStep, &LoggedStep)| match ours.step == its.step {
             true if ours.values == its.values => Likeness::Same,
             true => Likeness::OtherValues,
             false => Likeness::OtherSteps,

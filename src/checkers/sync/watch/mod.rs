@@ -11,17 +11,17 @@
 //! | `outcome` | What a run has come to |
 //! | `scene` | From a snapshot to words. Pure. |
 //! | `course` | The choices so far, and who is next. Pure. |
-//! | `lead` | The fault that was found. Pure. |
+//! | `target` | The fault that was found. Pure. |
 //! | `likeness` | Whether two runs are the same. Pure. |
 
 mod console;
 mod course;
 mod keyboard;
-mod lead;
 mod likeness;
 mod outcome;
 mod scene;
 mod session;
+mod target;
 mod view;
 
 use std::cell::RefCell;
@@ -37,8 +37,8 @@ use crate::support::error::Error;
 use crate::support::os::output::Output;
 use crate::support::terminal::screen::obstacle;
 use keyboard::Keyboard;
-use lead::Lead;
 use session::Session;
+use target::Target;
 
 /// No pause is too long.
 const A_CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
@@ -54,24 +54,24 @@ pub fn watch(settings: &Settings) -> Result<(), Error> {
     examine_and(settings, &input, |mut runner, verdict| {
         let runs = verdict.runs();
         // That takes its progress bar away.
-        let lead = verdict.into_fault_to_watch().map(|(case, fault, repeat)| {
-            Lead::new(settings, runner.evidence(&case), &fault, &repeat)
+        let target = verdict.into_fault_to_watch().map(|(case, fault, repeat)| {
+            Target::new(settings, runner.evidence(&case), &fault, &repeat)
         });
-        let session = RefCell::new(Session::open(settings, lead.as_ref(), runs)?);
-        let watched = run_again_and_again(&mut runner, &session, terms(settings, lead.as_ref()));
+        let session = RefCell::new(Session::open(settings, target.as_ref(), runs)?);
+        let watched = run_again_and_again(&mut runner, &session, terms(settings, target.as_ref()));
         let (recap, has_fault) = session.into_inner().close();
         watched.and(Output::stdout().print(&recap))?;
         if has_fault { Err(Error::Fault) } else { Ok(()) }
     })
 }
 
-fn terms(settings: &Settings, lead: Option<&Lead>) -> Terms {
-    let timeout = match lead {
+fn terms(settings: &Settings, target: Option<&Target>) -> Terms {
+    let timeout = match target {
         // It has been seen to last.
-        Some(lead) if lead.kind == Kind::Hang => Some(Duration::ZERO),
+        Some(target) if target.kind == Kind::Hang => Some(Duration::ZERO),
         _ => Some(settings.timeout).filter(|it| !it.is_zero()),
     };
-    let seed = lead.map_or(settings.seed, |it| it.seed);
+    let seed = target.map_or(settings.seed, |it| it.seed);
     Terms {
         seed,
         trace_level: TraceLevel::Close,

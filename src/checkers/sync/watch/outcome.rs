@@ -1,11 +1,11 @@
 //! What a run has come to: the reports of its faults, or that it had none.
 
-use super::lead::Lead;
-use super::likeness::{Footprints, Likeness};
-use crate::checkers::sync::analysis::findings::{Findings, Found};
-use crate::checkers::sync::inquiry::{Inquiry, at_a_glance};
-use crate::checkers::sync::model::evidence::{Case, Evidence};
-use crate::checkers::sync::model::fault::{Repeat, Repetition};
+use super::likeness::{Likeness, StepLog};
+use super::target::Target;
+use crate::checkers::sync::detect::findings::{Detector, Finding};
+use crate::checkers::sync::explain::diagnosis::{Diagnosis, at_a_glance};
+use crate::checkers::sync::model::bug::{Repeat, Repetition};
+use crate::checkers::sync::model::evidence::{Evidence, Run};
 use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::model::record::Ending;
 use crate::checkers::sync::report::Report;
@@ -21,26 +21,26 @@ const MOST_REPORTS: usize = 3;
 /// Such a run may take twice the user's choices, and so many more.
 const SLACK: u64 = 500;
 
-pub struct Outcome {
+pub struct Conclusion {
     pub status: Status,
     pub text: String,
     /// After a race, the run can go on.
     pub is_final: bool,
 }
 
-impl Outcome {
-    /// Of a run that is not over, with the lead if it has kept to that order.
+impl Conclusion {
+    /// Of a run that is not over, with the target if it has kept to that order.
     pub fn of_a_race(
         settings: &Settings,
         evidence: Evidence<'_>,
-        lead: Option<&Lead>,
+        target: Option<&Target>,
     ) -> Option<Self> {
-        let found = Findings::new(&settings.ignored).survey(evidence);
+        let found = Detector::new(&settings.ignored).survey(evidence);
         let race = found.into_iter().find(|it| it.symptom.kind() == Kind::Race)?;
-        let text = match lead {
+        let text = match target {
             // Its run has gone further, and so shows better what each semaphore is for.
-            Some(lead) if lead.cause.last() <= Some(&evidence.record.moves.len()) => {
-                lead.report.text.clone()
+            Some(target) if target.cause.last() <= Some(&evidence.record.moves.len()) => {
+                target.report.text.clone()
             }
             Some(_) => return None,
             None => {
@@ -51,33 +51,34 @@ impl Outcome {
         Some(Self { status: Status::Fault, text, is_final: false })
     }
 
-    /// `is_led` if the run has kept to the order of the lead.
+    /// `is_led` if the run has kept to the order of the target.
     pub fn of_the_end<'a>(
         settings: &'a Settings,
         runner: &mut Runner<'a>,
-        case: &Case,
-        (lead, is_led): (Option<&Lead>, bool),
+        case: &Run,
+        (target, is_led): (Option<&Target>, bool),
     ) -> Result<Self, Error> {
-        let (findings, evidence) = (Findings::new(&settings.ignored), runner.evidence(case));
-        let (mut found, kind) = (findings.survey(evidence), lead.map(|it| it.kind));
+        let (findings, evidence) = (Detector::new(&settings.ignored), runner.evidence(case));
+        let (mut found, kind) = (findings.survey(evidence), target.map(|it| it.kind));
         // It is a fault only where the check has seen other orders succeed.
         found.retain(|it| it.symptom.kind() != Kind::Failure || kind == Some(Kind::Failure));
         // Some faults, such as another output, show only beside other runs.
         let is_unseen = found.iter().all(|it| Some(it.symptom.kind()) != kind);
-        let known = lead.filter(|lead| {
-            let likeness = lead.footprints.likeness(&Footprints::of(evidence));
+        let known = target.filter(|target| {
+            let likeness = target.step_log.likeness(&StepLog::of(evidence));
             // The name of a leftover may hold a pid.
             let can_match = !matches!(case.record.ending, Ending::StoppedEarly)
                 && case.record.leftovers.is_empty();
-            is_led && can_match && likeness == Likeness::Same && (lead.is_examined || is_unseen)
+            is_led && can_match && likeness == Likeness::Same && (target.is_examined || is_unseen)
         });
         let mut text = String::new();
-        found.retain(|it| known.is_none_or(|lead| lead.kind != it.symptom.kind()));
+        found.retain(|it| known.is_none_or(|target| target.kind != it.symptom.kind()));
         let until = runner.elapsed() + settings.time.mul_f64(CAUSE_SHARE);
-        let mut inquiry = Inquiry { runner, findings: &findings, seed: case.record.seed, until };
+        let mut diagnosis =
+            Diagnosis { runner, findings: &findings, seed: case.record.seed, until };
         // What has ended the run comes first, and its races last.
         for found in found.into_iter().rev().take(MOST_REPORTS) {
-            text += &report(settings, &mut inquiry, case, found)?;
+            text += &report(settings, &mut diagnosis, case, found)?;
         }
         text.extend(known.map(|it| it.report.text.as_str()));
         let (status, text) =
@@ -89,17 +90,17 @@ impl Outcome {
 /// Of the user's own order, which is not shrunk.
 fn report(
     settings: &Settings,
-    inquiry: &mut Inquiry<'_, '_>,
-    case: &Case,
-    found: Found,
+    diagnosis: &mut Diagnosis<'_, '_>,
+    case: &Run,
+    found: Finding,
 ) -> Result<String, Error> {
-    let crossings = inquiry.decisive(case, &found, 2 * case.record.moves.len() as u64 + SLACK)?;
-    let evidence = inquiry.runner.evidence(case);
+    let crossings = diagnosis.decisive(case, &found, 2 * case.record.moves.len() as u64 + SLACK)?;
+    let evidence = diagnosis.runner.evidence(case);
     let repeat = Repeat { order: case.record.schedule(), repetition: Repetition::Untried };
     Ok(Report::new(settings, evidence, &found.explain(evidence, crossings), &repeat, false).text)
 }
 
-fn without_fault(case: &Case) -> (Status, String) {
+fn without_fault(case: &Run) -> (Status, String) {
     let status = ending(case.record.status);
     match case.record.ending {
         _ if case.has_ended_well() => (

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use super::console::Console;
 use super::course::Course;
-use super::lead::Lead;
-use super::likeness::{Footprints, Likeness};
-use super::outcome::Outcome;
+use super::likeness::{Likeness, StepLog};
+use super::outcome::Conclusion;
 use super::scene::Scene;
-use super::view::{Frame, Guidance, Notice, headline};
-use crate::checkers::sync::analysis::findings::named_memories;
-use crate::checkers::sync::model::evidence::{Case, Evidence};
+use super::target::Target;
+use super::view::{Guidance, Notice, View, headline};
+use crate::checkers::sync::detect::findings::named_memories;
+use crate::checkers::sync::model::evidence::{Evidence, Run};
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::model::schedule::Schedule;
@@ -30,26 +30,26 @@ const DELAY: Duration = Duration::from_millis(1200);
 /// Of the choices that are shown.
 const MOST_AHEAD: usize = 10_000;
 
-pub struct Session<'a, 'lead> {
+pub struct Session<'a, 'target> {
     settings: &'a Settings,
     /// `None` also once the program has failed to repeat.
-    lead: Option<&'lead Lead>,
+    target: Option<&'target Target>,
     seed: u64,
     course: Course,
     console: Console,
     tempo: Tempo,
     /// Of the run as it was last shown.
-    shown: Footprints,
+    shown: StepLog,
     order_shown: Schedule,
     /// The scene is of the run as it is now.
     is_fresh: bool,
     /// This run has not yet been shown.
     is_new_run: bool,
-    has_misfit: bool,
+    has_diverged: bool,
     has_raced: bool,
     /// How many choices had been made when the run last went on from a halt.
     latest_halt: usize,
-    /// It went on because the user picked a task, and not by the order or the seed.
+    /// It went on because the user selected a task, and not by the order or the seed.
     is_users_turn: bool,
     /// It is on its way to a landmark.
     is_skipping: bool,
@@ -70,32 +70,32 @@ impl From<Error> for Leave {
     }
 }
 
-impl<'a, 'lead> Session<'a, 'lead> {
+impl<'a, 'target> Session<'a, 'target> {
     /// The check has made `runs` runs.
     pub fn open(
         settings: &'a Settings,
-        lead: Option<&'lead Lead>,
+        target: Option<&'target Target>,
         runs: u64,
     ) -> Result<Self, Error> {
-        let (seed, of_the_seed) = (lead.map_or(settings.seed, |it| it.seed), Schedule::default());
+        let (seed, of_the_seed) = (target.map_or(settings.seed, |it| it.seed), Schedule::default());
         let given = settings.order.as_ref().or((settings.runs == 1).then_some(&of_the_seed));
         let title = format!("{}, seed {seed}", escaped(&shell_line(&settings.command)));
-        let found = match lead {
-            Some(lead) => format!("Found: {}", headline(&lead.report.text)),
+        let found = match target {
+            Some(target) => format!("Found: {}", headline(&target.report.text)),
             None => format!("No fault was found in {}.", counted(runs, "run")),
         };
         Ok(Self {
             settings,
-            lead,
+            target,
             seed,
-            course: Course::new(seed, lead.map(|it| &it.order).or(given)),
-            console: Console::open(Frame::new(title, found))?,
+            course: Course::new(seed, target.map(|it| &it.order).or(given)),
+            console: Console::open(View::new(title, found))?,
             tempo: Tempo::for_lesson(Some(DELAY)),
-            shown: Footprints::default(),
+            shown: StepLog::default(),
             order_shown: Schedule::default(),
             is_fresh: false,
             is_new_run: true,
-            has_misfit: false,
+            has_diverged: false,
             has_raced: false,
             latest_halt: 0,
             is_users_turn: true,
@@ -129,7 +129,7 @@ impl<'a, 'lead> Session<'a, 'lead> {
         let (Some(proposal), fit) = self.course.propose(enabled) else { return Ok(None) };
         self.is_fresh = false;
         if fit.is_err() {
-            self.has_misfit = true;
+            self.has_diverged = true;
             self.course.forget_other_runs();
         }
         if !enabled.is_concurrent {
@@ -170,7 +170,7 @@ impl<'a, 'lead> Session<'a, 'lead> {
     fn hurry(&mut self) -> Result<(), Leave> {
         if self.console.is_neglected() {
             let doing = if self.is_new_run { "running it up to there" } else { "running" };
-            self.console.frame_mut().status = Status::Playing(doing);
+            self.console.view_mut().status = Status::Playing(doing);
             self.console.attend()?;
             if self.console.keys.contains(&Key::Quit) {
                 return Err(Leave::Quit);
@@ -189,10 +189,12 @@ impl<'a, 'lead> Session<'a, 'lead> {
         self.course.halt();
         self.tempo.count_step(false);
         self.is_skipping &= !self.is_at_landmark(proposal);
-        let picked = self.console.frame().picked;
-        if self.course.is_on_order() || !self.is_users_turn || choice_of(picked, enabled).is_none()
+        let selected = self.console.view().selected;
+        if self.course.is_on_order()
+            || !self.is_users_turn
+            || choice_of(selected, enabled).is_none()
         {
-            self.console.frame_mut().picked = task_of(proposal).unwrap_or(picked);
+            self.console.view_mut().selected = task_of(proposal).unwrap_or(selected);
         }
         // On the way to a landmark, a picture of each step would only slow it down.
         if self.is_skipping && self.console.is_neglected() {
@@ -223,22 +225,23 @@ impl<'a, 'lead> Session<'a, 'lead> {
 
     /// Where `n` stops: after a step of the cause, or with none ahead, before a switch.
     fn is_at_landmark(&self, proposal: Choice) -> bool {
-        let (taken, lead) = (self.course.taken(), self.lead.filter(|_| self.course.is_on_order()));
-        match lead.and_then(|it| it.cause.range(self.latest_halt + 1..).next()) {
+        let (taken, target) =
+            (self.course.taken(), self.target.filter(|_| self.course.is_on_order()));
+        match target.and_then(|it| it.cause.range(self.latest_halt + 1..).next()) {
             Some(&next) => next <= taken.len(),
             None => taken.last() != Some(&proposal),
         }
     }
 
     fn obey(&mut self, key: Key, enabled: &Enabled) -> Result<Option<Choice>, Leave> {
-        self.console.frame_mut().notice = None;
+        self.console.view_mut().notice = None;
         match key {
             Key::Step => {
                 self.tempo.pause();
-                let choice = choice_of(self.console.frame().picked, enabled);
+                let choice = choice_of(self.console.view().selected, enabled);
                 let refusal =
                     if enabled.waiters.is_empty() { Notice::Refused } else { Notice::Wake };
-                self.console.frame_mut().notice = choice.is_none().then_some(refusal);
+                self.console.view_mut().notice = choice.is_none().then_some(refusal);
                 return Ok(choice);
             }
             Key::Back => self.step_back()?,
@@ -249,7 +252,7 @@ impl<'a, 'lead> Session<'a, 'lead> {
             }
             Key::Faster => self.tempo.faster(),
             Key::Slower => self.tempo.slower(),
-            Key::Move(_) | Key::Digit(_) => self.console.pick(key),
+            Key::Move(_) | Key::Digit(_) => self.console.select(key),
             Key::Quit => return Err(Leave::Quit),
             Key::Kill | Key::Stop | Key::Continue | Key::Other => {}
         }
@@ -259,7 +262,7 @@ impl<'a, 'lead> Session<'a, 'lead> {
     fn step_back(&mut self) -> Result<(), Leave> {
         self.tempo.pause();
         let Some(mut undone) = self.course.back() else {
-            self.console.frame_mut().notice = Some(Notice::AtTheStart);
+            self.console.view_mut().notice = Some(Notice::AtTheStart);
             return Ok(());
         };
         // One run does for all the keys that have piled up.
@@ -268,12 +271,12 @@ impl<'a, 'lead> Session<'a, 'lead> {
             undone = self.course.back().unwrap_or(undone);
         }
         self.is_users_turn = true;
-        let frame = self.console.frame_mut();
-        (frame.picked, frame.outcome) = (task_of(undone).unwrap_or(frame.picked), None);
+        let view = self.console.view_mut();
+        (view.selected, view.outcome) = (task_of(undone).unwrap_or(view.selected), None);
         Err(Leave::Back)
     }
 
-    /// Brings the frame up to date. A race that has just happened holds the run here.
+    /// Brings the view up to date. A race that has just happened holds the run here.
     fn show(&mut self, run: &mut dyn AtRest, enabled: &Enabled) -> Result<(), Leave> {
         if !self.is_fresh
             && let Some(race) = self.refresh(run, enabled)
@@ -285,36 +288,37 @@ impl<'a, 'lead> Session<'a, 'lead> {
             (false, []) => Status::Playing("the seed chooses"),
             (false, _) => Status::Playing("the order chooses"),
         };
-        if self.console.frame().status != status {
-            self.console.frame_mut().status = status;
+        if self.console.view().status != status {
+            self.console.view_mut().status = status;
         }
         Ok(())
     }
 
     /// Gives the race, if the run's first is new.
-    fn refresh(&mut self, run: &mut dyn AtRest, enabled: &Enabled) -> Option<Outcome> {
+    fn refresh(&mut self, run: &mut dyn AtRest, enabled: &Enabled) -> Option<Conclusion> {
         let mut snapshot = run.snapshot();
         snapshot.record.seed = self.seed;
         let (record, program) = (&snapshot.record, run.program());
         let evidence = Evidence { record, program, named: &named_memories(record, program) };
         self.compare(evidence);
         // Only the rest of a run shows that a word is no atomic one, unless the check has seen it.
-        let may_race = self.lead.is_some_and(|it| it.kind == Kind::Race) && !self.has_raced;
-        let lead = self.lead.filter(|_| self.course.is_on_order());
-        let race = may_race.then(|| Outcome::of_a_race(self.settings, evidence, lead)).flatten();
+        let may_race = self.target.is_some_and(|it| it.kind == Kind::Race) && !self.has_raced;
+        let target = self.target.filter(|_| self.course.is_on_order());
+        let race =
+            may_race.then(|| Conclusion::of_a_race(self.settings, evidence, target)).flatten();
         self.has_raced |= race.is_some();
         self.order_shown = record.schedule();
-        let guidance = match (self.course.is_on_order(), self.lead) {
+        let guidance = match (self.course.is_on_order(), self.target) {
             (true, Some(_)) if self.has_raced => Guidance::Past,
-            (true, Some(lead)) => Guidance::ToFault(lead.kind),
+            (true, Some(target)) => Guidance::ToFault(target.kind),
             (true, None) => Guidance::Given,
             (false, Some(_)) => Guidance::Astray,
             (false, None) => Guidance::None,
         };
-        let frame = self.console.frame_mut();
-        frame.ahead = self.course.ahead().iter().copied().take(MOST_AHEAD).collect();
-        (frame.scene, frame.guidance) =
-            (Scene::new(snapshot, enabled, program, self.lead), guidance);
+        let view = self.console.view_mut();
+        view.ahead = self.course.ahead().iter().copied().take(MOST_AHEAD).collect();
+        (view.scene, view.guidance) =
+            (Scene::new(snapshot, enabled, program, self.target), guidance);
         let was_new_run = std::mem::take(&mut self.is_new_run);
         self.is_fresh = true;
         race.filter(|_| !was_new_run)
@@ -322,55 +326,55 @@ impl<'a, 'lead> Session<'a, 'lead> {
 
     /// Holds the run against the one before it, and against the one that is laid out.
     fn compare(&mut self, evidence: Evidence<'_>) {
-        let footprints = Footprints::of(evidence);
-        let to_last =
-            if self.is_new_run { self.shown.likeness(&footprints) } else { Likeness::Same };
-        let lead = self.lead.filter(|_| self.course.is_on_order());
-        let to_lead = lead.map_or(Likeness::Same, |it| it.footprints.likeness(&footprints));
-        let frame = self.console.frame_mut();
-        if std::mem::take(&mut self.has_misfit) || to_last.max(to_lead) == Likeness::OtherSteps {
-            frame.other_run = Some(repeat::likely_reason(evidence));
-            self.lead = None;
+        let step_log = StepLog::of(evidence);
+        let to_last = if self.is_new_run { self.shown.likeness(&step_log) } else { Likeness::Same };
+        let target = self.target.filter(|_| self.course.is_on_order());
+        let to_target = target.map_or(Likeness::Same, |it| it.step_log.likeness(&step_log));
+        let view = self.console.view_mut();
+        if std::mem::take(&mut self.has_diverged) || to_last.max(to_target) == Likeness::OtherSteps
+        {
+            view.other_run = Some(repeat::likely_reason(evidence));
+            self.target = None;
             self.course.forget_other_runs();
             self.tempo.pause();
             self.is_skipping = false;
         } else if to_last == Likeness::OtherValues {
-            frame.notice = Some(Notice::OtherValues);
+            view.notice = Some(Notice::OtherValues);
         }
-        self.shown = footprints;
+        self.shown = step_log;
     }
 
     pub fn see_the_end(&mut self, run: &mut dyn AtRest) {
-        self.has_misfit |= self.course.is_redoing();
+        self.has_diverged |= self.course.is_redoing();
         self.refresh(run, &Enabled::default());
     }
 
-    pub fn show_the_end(&mut self, runner: &mut Runner<'a>, case: &Case) -> Result<(), Leave> {
-        let lead = (self.lead, self.course.is_on_order());
-        let outcome = Outcome::of_the_end(self.settings, runner, case, lead)?;
+    pub fn show_the_end(&mut self, runner: &mut Runner<'a>, case: &Run) -> Result<(), Leave> {
+        let target = (self.target, self.course.is_on_order());
+        let outcome = Conclusion::of_the_end(self.settings, runner, case, target)?;
         self.present(outcome)
     }
 
     /// It stays until the user leaves it. Enter does not, since it may still be held down.
-    fn present(&mut self, outcome: Outcome) -> Result<(), Leave> {
+    fn present(&mut self, outcome: Conclusion) -> Result<(), Leave> {
         let is_final = outcome.is_final;
         if outcome.status == Status::Fault {
             self.fault = Some(outcome.text.clone());
         }
         self.tempo.pause();
         self.is_skipping = false;
-        self.console.frame_mut().show(outcome);
+        self.console.view_mut().show(outcome);
         loop {
             match self.console.key(Duration::MAX)? {
                 Some(Key::Quit) => return Err(Leave::Quit),
                 Some(Key::Back) => self.step_back()?,
                 Some(Key::Continue) if !is_final => break,
-                Some(Key::Move(by)) => self.console.frame_mut().scroll(by),
-                Some(digit @ Key::Digit(_)) => self.console.pick(digit),
+                Some(Key::Move(by)) => self.console.view_mut().scroll(by),
+                Some(digit @ Key::Digit(_)) => self.console.select(digit),
                 _ => {}
             }
         }
-        self.console.frame_mut().outcome = None;
+        self.console.view_mut().outcome = None;
         Ok(())
     }
 }

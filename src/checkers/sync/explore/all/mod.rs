@@ -16,7 +16,7 @@ pub mod walk;
 
 use std::collections::BTreeSet;
 
-use crate::checkers::sync::model::coverage::Reach;
+use crate::checkers::sync::model::coverage::SearchProgress;
 use crate::checkers::sync::model::footprint::{Footprint, Incompleteness};
 use crate::checkers::sync::settings::Injection;
 use tree::{Branch, Tree};
@@ -85,11 +85,11 @@ impl Search {
         self.doubts.extend(doubts);
     }
 
-    pub fn reach(&self) -> Reach {
+    pub fn reach(&self) -> SearchProgress {
         let left = self.tree.planned() + usize::from(!self.is_exhausted);
         let switches =
             self.next.as_ref().map(|it| self.tree.fewest_deviations().min(it.deviations()));
-        Reach {
+        SearchProgress {
             left: left as u64,
             deviations_tried: switches.and_then(|it| it.checked_sub(1)),
             doubts: self.doubts.clone(),

@@ -4,9 +4,9 @@ pub mod story;
 pub mod tasks;
 pub mod variables;
 
-use super::lead::Lead;
-use crate::checkers::sync::analysis::findings::named_memories;
-use crate::checkers::sync::analysis::ledger::Ledger;
+use super::target::Target;
+use crate::checkers::sync::detect::findings::named_memories;
+use crate::checkers::sync::detect::lock_history::LockHistories;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::program::Program;
 use crate::checkers::sync::model::snapshot::{Snapshot, Stance};
@@ -16,12 +16,12 @@ use crate::checkers::sync::report::narrator::Narrator;
 
 #[derive(Default)]
 pub struct Scene {
-    pub tasks: Vec<tasks::Task>,
+    pub tasks: Vec<tasks::TaskRow>,
     /// Those that matter to the fault come first.
-    pub variables: Vec<variables::Variable>,
+    pub variables: Vec<variables::VariableRow>,
     /// The latest ones.
-    pub steps: Vec<story::Step>,
-    pub output: Vec<story::Printed>,
+    pub steps: Vec<story::StepRow>,
+    pub output: Vec<story::OutputLine>,
     pub has_lines: bool,
 }
 
@@ -30,7 +30,7 @@ impl Scene {
         snapshot: Snapshot,
         enabled: &Enabled,
         program: &Program,
-        lead: Option<&Lead>,
+        target: Option<&Target>,
     ) -> Self {
         let Snapshot { mut record, present } = snapshot;
         // The next steps are put after the past ones, so that they get the same names and words.
@@ -41,14 +41,14 @@ impl Scene {
             }
         }
         let mut named = named_memories(&record, program);
-        if let Some(lead) = lead {
-            named.extend(lead.named.iter().filter(|&&it| lead.shares(it, &record.memories)));
+        if let Some(target) = target {
+            named.extend(target.named.iter().filter(|&&it| target.shares(it, &record.memories)));
         }
         let evidence = Evidence { record: &record, program, named: &named };
-        let (narrator, ledger) = (&Narrator::new(evidence), &Ledger::of(evidence));
-        let tasks = tasks::all(narrator, ledger, &present, enabled, now);
+        let (narrator, histories) = (&Narrator::new(evidence), &LockHistories::of(evidence));
+        let tasks = tasks::all(narrator, histories, &present, enabled, now);
         Self {
-            variables: variables::all(narrator, ledger, &present, lead, now),
+            variables: variables::all(narrator, histories, &present, target, now),
             steps: story::steps(narrator, &tasks, now),
             output: story::output(narrator, &present),
             has_lines: program.has_lines,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::tasks::Task;
+use super::tasks::TaskRow;
 use crate::checkers::sync::model::ids::{ProcessId, TaskId};
 use crate::checkers::sync::model::snapshot::Present;
 use crate::checkers::sync::model::step::Choice;
@@ -17,7 +17,7 @@ const LONGEST_LINE: usize = 300;
 const TAB_STOP: usize = 4;
 const RUNS_ON: &str = "runs on";
 
-pub struct Step {
+pub struct StepRow {
     /// That of its choice, from 1. Those before the first fork have 0.
     pub number: usize,
     pub task: TaskId,
@@ -26,14 +26,14 @@ pub struct Step {
     pub place: String,
 }
 
-pub struct Printed {
+pub struct OutputLine {
     pub process: ProcessId,
-    pub stream: Stream,
+    pub stream: OutputKind,
     pub text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stream {
+pub enum OutputKind {
     Stdout,
     Stderr,
     /// The C library has yet to write it to stdout.
@@ -41,7 +41,7 @@ pub enum Stream {
 }
 
 /// Of the entries before `now`.
-pub fn steps(narrator: &Narrator<'_>, tasks: &[Task], now: usize) -> Vec<Step> {
+pub fn steps(narrator: &Narrator<'_>, tasks: &[TaskRow], now: usize) -> Vec<StepRow> {
     let (moves, mut steps) = (&narrator.record.moves, Vec::new());
     for number in moves.len().saturating_sub(MOST_LINES)..=moves.len() {
         let made = number.checked_sub(1).map(|index| moves[index]);
@@ -54,13 +54,13 @@ pub fn steps(narrator: &Narrator<'_>, tasks: &[Task], now: usize) -> Vec<Step> {
             // A loader or a long computation takes many such steps.
             steps.pop_if(|last| last.task == id && last.does == RUNS_ON);
             let (who, does, place) = (task.who.clone(), RUNS_ON.to_owned(), String::new());
-            steps.push(Step { number, task: id, who, does, place });
+            steps.push(StepRow { number, task: id, who, does, place });
         }
     }
     steps
 }
 
-fn of_a_move(narrator: &Narrator<'_>, number: usize, entries: Range<usize>) -> Vec<Step> {
+fn of_a_move(narrator: &Narrator<'_>, number: usize, entries: Range<usize>) -> Vec<StepRow> {
     let (trace, end) = (&narrator.record.trace, entries.end);
     let entries = entries.start.max(end.saturating_sub(MOST_LINES))..end;
     let mut told = Vec::from_iter(entries.clone().filter_map(|it| Some((it, step(narrator, it)?))));
@@ -74,7 +74,7 @@ fn of_a_move(narrator: &Narrator<'_>, number: usize, entries: Range<usize>) -> V
         // What came of it only in a later move is told there.
         let is_ahead = narrator.outcome(entry).is_some_and(|outcome| outcome >= end);
         let does = if is_ahead { it.does } else { it.in_full };
-        Step { number, task: it.actor.task, who: narrator.who(it.actor), does, place: it.place }
+        StepRow { number, task: it.actor.task, who: narrator.who(it.actor), does, place: it.place }
     });
     let mut lines = Vec::from_iter(lines);
     // One call of a library can make several system calls.
@@ -83,27 +83,27 @@ fn of_a_move(narrator: &Narrator<'_>, number: usize, entries: Range<usize>) -> V
 }
 
 /// The latest lines, and then those that are still in a buffer.
-pub fn output(narrator: &Narrator<'_>, present: &Present) -> Vec<Printed> {
+pub fn output(narrator: &Narrator<'_>, present: &Present) -> Vec<OutputLine> {
     let trace = narrator.record.trace.iter().enumerate().rev();
     let prints = trace.filter(|it| matches!(it.1.note(), Some(Note::Prints { .. })));
-    let mut pieces: Vec<Printed> = Vec::new();
+    let mut pieces: Vec<OutputLine> = Vec::new();
     for (index, entry) in Vec::from_iter(prints.take(4 * MOST_LINES)).into_iter().rev() {
         let Some((text, to_stderr)) = printed(**narrator, index) else { continue };
-        let stream = if to_stderr { Stream::Stderr } else { Stream::Stdout };
+        let stream = if to_stderr { OutputKind::Stderr } else { OutputKind::Stdout };
         match pieces.last_mut() {
             Some(last) if (last.process, last.stream) == (entry.actor.process, stream) => {
                 last.text += &text;
             }
-            _ => pieces.push(Printed { process: entry.actor.process, stream, text }),
+            _ => pieces.push(OutputLine { process: entry.actor.process, stream, text }),
         }
     }
-    pieces.extend(present.buffered.iter().map(|(&process, bytes)| Printed {
+    pieces.extend(present.buffered.iter().map(|(&process, bytes)| OutputLine {
         process,
-        stream: Stream::Buffer,
+        stream: OutputKind::Buffer,
         text: String::from_utf8_lossy(bytes).into(),
     }));
     let lines = pieces.iter().rev().flat_map(|piece| {
-        piece.text.lines().rev().map(|line| Printed { text: as_text(line), ..*piece })
+        piece.text.lines().rev().map(|line| OutputLine { text: as_text(line), ..*piece })
     });
     let mut lines = Vec::from_iter(lines.take(MOST_LINES));
     lines.reverse();

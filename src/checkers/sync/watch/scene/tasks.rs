@@ -2,27 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use crate::checkers::sync::analysis::ledger::Ledger;
-use crate::checkers::sync::model::fault::Wait;
+use crate::checkers::sync::detect::lock_history::LockHistories;
+use crate::checkers::sync::model::bug::Wait;
 use crate::checkers::sync::model::ids::{Actor, Lock, TaskId};
 use crate::checkers::sync::model::place::Place;
 use crate::checkers::sync::model::record::{Awaited, Waiter};
 use crate::checkers::sync::model::snapshot::{Present, Stance};
 use crate::checkers::sync::model::step::Enabled;
 use crate::checkers::sync::model::trace::Note;
+use crate::checkers::sync::report::blocked::witness;
 use crate::checkers::sync::report::narrator::Narrator;
-use crate::checkers::sync::report::standstill::witness;
 use crate::checkers::sync::report::steps::describe;
 use crate::support::text::listed;
 
-pub struct Task {
+pub struct TaskRow {
     pub id: TaskId,
-    /// The one in its name, by which a key picks it.
+    /// The one in its name, by which a key selects it.
     pub number: u32,
     /// "process 1", and the same with its role.
     pub who: String,
     pub title: String,
-    pub state: State,
+    pub state: Activity,
     pub doing: String,
     /// Its latest place in the program's own code, and then the callers.
     pub places: Vec<Place>,
@@ -31,7 +31,7 @@ pub struct Task {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum Activity {
     Ready,
     Waits,
     Ended,
@@ -47,11 +47,11 @@ struct Past {
 /// In order of birth. From the entry `now` on, the trace holds their next steps.
 pub fn all(
     narrator: &Narrator<'_>,
-    ledger: &Ledger,
+    histories: &LockHistories,
     present: &Present,
     enabled: &Enabled,
     now: usize,
-) -> Vec<Task> {
+) -> Vec<TaskRow> {
     let mut pasts = BTreeMap::new();
     let past_steps = narrator.record.trace[..now].iter().map(|it| (it.actor, it.note()));
     let standing = present.tasks.iter().map(|it| (it.0, None));
@@ -70,34 +70,35 @@ pub fn all(
         let (state, doing) = match living {
             Some((_, Stance::Before(_))) => {
                 let next = next_entries.next().map(|entry| next_step(narrator, entry));
-                (State::Ready, format!("next: {}", next.unwrap_or_default()))
+                (Activity::Ready, format!("next: {}", next.unwrap_or_default()))
             }
-            Some((_, Stance::RunsOn)) => (State::Ready, "next: runs on".to_owned()),
-            Some((actor, Stance::Woken)) => {
-                (State::Ready, format!("next: goes on in {}", narrator.callee(*actor, "its call")))
-            }
+            Some((_, Stance::RunsOn)) => (Activity::Ready, "next: runs on".to_owned()),
+            Some((actor, Stance::Woken)) => (
+                Activity::Ready,
+                format!("next: goes on in {}", narrator.callee(*actor, "its call")),
+            ),
             Some((_, Stance::Sleeps)) if enabled.step(actor.task).is_some() => {
-                (State::Ready, "next: wakes from its sleep".to_owned())
+                (Activity::Ready, "next: wakes from its sleep".to_owned())
             }
-            Some((_, Stance::Sleeps)) => (State::Waits, "sleeps".to_owned()),
+            Some((_, Stance::Sleeps)) => (Activity::Waits, "sleeps".to_owned()),
             Some((_, Stance::Unstarted)) => {
-                (State::Waits, "starts when the others wait".to_owned())
+                (Activity::Waits, "starts when the others wait".to_owned())
             }
-            Some((_, Stance::Loops)) => (State::Waits, "only loops".to_owned()),
+            Some((_, Stance::Loops)) => (Activity::Waits, "only loops".to_owned()),
             Some((actor, Stance::Waits(awaited))) => {
                 let offer =
                     if enabled.waiters.contains(&actor.task) { "; Enter wakes it" } else { "" };
-                (State::Waits, wait(narrator, ledger, *actor, awaited) + offer)
+                (Activity::Waits, wait(narrator, histories, *actor, awaited) + offer)
             }
             None => {
                 let end = end.map_or("ended".to_owned(), |entry| describe(narrator, entry).does);
                 (
-                    State::Ended,
+                    Activity::Ended,
                     format!("has {}", end.replace("exits", "exited").replace("dies", "died")),
                 )
             }
         };
-        Task {
+        TaskRow {
             id: actor.task,
             number: number(narrator, actor),
             who: narrator.who(actor),
@@ -127,19 +128,24 @@ fn number(narrator: &Narrator<'_>, actor: Actor) -> u32 {
 }
 
 /// Who has taken a lock and not given it back.
-pub fn holders(narrator: &Narrator<'_>, ledger: &Ledger, lock: Lock) -> Option<String> {
-    let holds = ledger.get(lock).filter(|it| it.is_lock())?.holds(usize::MAX);
+pub fn holders(narrator: &Narrator<'_>, histories: &LockHistories, lock: Lock) -> Option<String> {
+    let holds = histories.get(lock).filter(|it| it.is_lock())?.holds(usize::MAX);
     let names = Vec::from_iter(holds.iter().map(|it| narrator.who(it.actor)));
     (!names.is_empty()).then(|| format!("held by {}", listed(&names)))
 }
 
-fn wait(narrator: &Narrator<'_>, ledger: &Ledger, actor: Actor, awaited: &Awaited) -> String {
+fn wait(
+    narrator: &Narrator<'_>,
+    histories: &LockHistories,
+    actor: Actor,
+    awaited: &Awaited,
+) -> String {
     let waiter = Waiter { actor, awaited: awaited.clone() };
     let in_full = || witness(narrator, &Wait { waiter, unshared: None, taker: None }).label;
     match (awaited.lock(), awaited) {
         (_, Awaited::SystemV { wants_zero: true, .. }) => in_full(),
         (Some(lock), _) => {
-            let holders = holders(narrator, ledger, lock).map(|it| format!(", {it}"));
+            let holders = holders(narrator, histories, lock).map(|it| format!(", {it}"));
             format!("waits on {}{}", narrator.lock(lock), holders.unwrap_or_default())
         }
         (_, Awaited::Pipe { other_end, .. }) if !other_end.is_empty() => {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::tasks::holders;
-use crate::checkers::sync::analysis::ledger::{Account, Ledger};
+use crate::checkers::sync::detect::lock_history::{LockHistories, LockHistory};
 use crate::checkers::sync::model::fact::LockVerb;
 use crate::checkers::sync::model::ids::{Location, Lock};
 use crate::checkers::sync::model::record::Record;
@@ -12,19 +12,19 @@ use crate::checkers::sync::model::snapshot::Present;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Entry};
 use crate::checkers::sync::report::narrator::Narrator;
 use crate::checkers::sync::report::steps::number;
-use crate::checkers::sync::watch::lead::Lead;
+use crate::checkers::sync::watch::target::Target;
 use crate::support::text::excerpt;
 
 /// More would fit no screen.
 const MOST_SHOWN: usize = 100;
 
-pub struct Variable {
+pub struct VariableRow {
     pub name: String,
     pub value: Value,
     /// Who holds a lock.
     pub note: String,
     /// It has changed last.
-    pub is_lit: bool,
+    pub is_highlighted: bool,
     /// It is part of the fault's cause.
     pub matters: bool,
 }
@@ -36,38 +36,41 @@ pub enum Value {
 
 /// What is known of a variable from the steps on it.
 #[derive(Clone, Copy)]
-struct Data {
+struct Observed {
     latest: Access,
     /// The access is a library's, which takes it for a run of bytes.
     is_bulk: bool,
-    is_lit: bool,
+    is_highlighted: bool,
     matters: bool,
 }
 
 /// From the entry `now` on, the trace holds steps that are yet to be taken.
 pub fn all(
     narrator: &Narrator<'_>,
-    ledger: &Ledger,
+    histories: &LockHistories,
     present: &Present,
-    lead: Option<&Lead>,
+    target: Option<&Target>,
     now: usize,
-) -> Vec<Variable> {
-    let lit = latest_change(narrator.record, now)..now;
-    let locks = ledger.all().map(|(it, account)| Variable {
-        is_lit: account.items().iter().any(|it| lit.contains(&it.entry) && changes(it.verb)),
-        matters: lead.is_some_and(|lead| lead.uses(it)),
-        ..lock(narrator, ledger, it, account)
+) -> Vec<VariableRow> {
+    let highlighted = latest_change(narrator.record, now)..now;
+    let locks = histories.all().map(|(it, history)| VariableRow {
+        is_highlighted: history
+            .items()
+            .iter()
+            .any(|it| highlighted.contains(&it.entry) && changes(it.verb)),
+        matters: target.is_some_and(|target| target.uses(it)),
+        ..lock(narrator, histories, it, history)
     });
     let mut all = Vec::from_iter(locks);
-    let mut data = Vec::from_iter(data(narrator, lead, &lit).into_values());
+    let mut data = Vec::from_iter(data(narrator, target, &highlighted).into_values());
     if data.len() > MOST_SHOWN {
-        data.sort_by_key(|it| (!it.matters, !it.is_lit));
+        data.sort_by_key(|it| (!it.matters, !it.is_highlighted));
     }
-    all.extend(data.iter().take(MOST_SHOWN).map(|it| Variable {
+    all.extend(data.iter().take(MOST_SHOWN).map(|it| VariableRow {
         name: bare(&narrator.variable(it.latest.at)),
         value: Value::Other(value(narrator, present, it).unwrap_or("…".to_owned())),
         note: String::new(),
-        is_lit: it.is_lit,
+        is_highlighted: it.is_highlighted,
         matters: it.matters,
     }));
     all.sort_by_key(|it| !it.matters);
@@ -93,29 +96,37 @@ fn is_data(access: &Access) -> bool {
     !matches!(access.kind, AccessKind::Primitive | AccessKind::Setup)
 }
 
-fn lock(narrator: &Narrator<'_>, ledger: &Ledger, lock: Lock, account: &Account) -> Variable {
+fn lock(
+    narrator: &Narrator<'_>,
+    histories: &LockHistories,
+    lock: Lock,
+    history: &LockHistory,
+) -> VariableRow {
     let mut name = bare(&narrator.lock(lock));
     if let (Lock::Private { process, .. }, 2..) = (lock, narrator.record.processes) {
         name += &format!(" of {process}");
     }
-    let note = holders(narrator, ledger, lock).unwrap_or_default();
-    let value = account.items().iter().rev().find_map(|it| it.value).map(Value::Semaphore);
+    let note = holders(narrator, histories, lock).unwrap_or_default();
+    let value = history.items().iter().rev().find_map(|it| it.value).map(Value::Semaphore);
     let value = value.unwrap_or(Value::Other(if note.is_empty() { "free" } else { "" }.to_owned()));
-    Variable { name, value, note, is_lit: false, matters: false }
+    VariableRow { name, value, note, is_highlighted: false, matters: false }
 }
 
 fn data(
     narrator: &Narrator<'_>,
-    lead: Option<&Lead>,
-    lit: &Range<usize>,
-) -> BTreeMap<Location, Data> {
+    target: Option<&Target>,
+    highlighted: &Range<usize>,
+) -> BTreeMap<Location, Observed> {
     let mut all = BTreeMap::new();
     // Those of the cause are there before anybody touches them.
-    if let Some(lead) = lead {
-        let mapped = |it: &&Access| lead.shares(it.at.memory, &narrator.record.memories);
-        for &access in lead.accesses.iter().filter(|it| is_data(it)).filter(mapped) {
+    if let Some(target) = target {
+        let mapped = |it: &&Access| target.shares(it.at.memory, &narrator.record.memories);
+        for &access in target.accesses.iter().filter(|it| is_data(it)).filter(mapped) {
             let latest = Access { value: None, ..access };
-            all.insert(access.at, Data { latest, is_bulk: false, is_lit: false, matters: true });
+            all.insert(
+                access.at,
+                Observed { latest, is_bulk: false, is_highlighted: false, matters: true },
+            );
         }
     }
     for (index, entry) in narrator.record.trace.iter().enumerate() {
@@ -123,18 +134,22 @@ fn data(
         let is_variable = |it: &Access| is_data(it) && !it.continues && !site.calls("sem_");
         let Some(latest) = entry.access().filter(is_variable) else { continue };
         let is_bulk = site.is_in_library;
-        let data =
-            all.entry(latest.at).or_insert(Data { latest, is_bulk, is_lit: false, matters: false });
-        if index < lit.end {
+        let data = all.entry(latest.at).or_insert(Observed {
+            latest,
+            is_bulk,
+            is_highlighted: false,
+            matters: false,
+        });
+        if index < highlighted.end {
             (data.latest, data.is_bulk) = (latest, is_bulk);
-            data.is_lit |= latest.changes && lit.contains(&index);
+            data.is_highlighted |= latest.changes && highlighted.contains(&index);
         }
     }
     all
 }
 
 /// As the memory has it, or once that is gone, as it was last seen.
-fn value(narrator: &Narrator<'_>, present: &Present, data: &Data) -> Option<String> {
+fn value(narrator: &Narrator<'_>, present: &Present, data: &Observed) -> Option<String> {
     let (access, bytes) = (data.latest, present.bytes(data.latest.at));
     let declared = narrator.declaration(access.at).map(|it| it.shape.size as u32);
     let size = declared.unwrap_or(access.size);

@@ -1,4 +1,4 @@
-//! The source round the picked process, with each process's number beside its line.
+//! The source round the selected process, with each process's number beside its line.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::checkers::sync::model::place;
 use crate::checkers::sync::symbols::source::whole_file;
 use crate::checkers::sync::watch::scene::Scene;
 use crate::checkers::sync::watch::scene::story::as_text;
-use crate::checkers::sync::watch::scene::tasks::{State, Task};
+use crate::checkers::sync::watch::scene::tasks::{Activity, TaskRow};
 use crate::support::terminal::stepping;
 use crate::support::terminal::theme::{AMBER, footer, panel, window};
 use crate::support::text::{printable, wrapped};
@@ -25,7 +25,7 @@ const GUTTER: usize = 3;
 /// In a narrower box, the gutter is one column and the indentation is halved.
 const ROOMY: u16 = 70;
 const MOST_MARKS: usize = 4;
-/// The listing stays still while the picked line is so far from its edges.
+/// The listing stays still while the selected line is so far from its edges.
 const MARGIN: usize = 2;
 
 #[derive(Default)]
@@ -38,8 +38,8 @@ struct Source {
 }
 
 impl Sources {
-    pub fn draw(&mut self, scene: &Scene, picked: TaskId, area: Rect, buffer: &mut Buffer) {
-        let places = scene.tasks.iter().find(|it| it.id == picked).map(|it| &it.places[..]);
+    pub fn draw(&mut self, scene: &Scene, selected: TaskId, area: Rect, buffer: &mut Buffer) {
+        let places = scene.tasks.iter().find(|it| it.id == selected).map(|it| &it.places[..]);
         let here = places.and_then(|it| it.first()?.line.as_ref());
         let source = here.and_then(|line| {
             let read = || Some(whole_file(line)?.lines().map(as_text).collect());
@@ -47,8 +47,8 @@ impl Sources {
             self.0.entry(line.file.clone()).or_insert_with(source).as_mut()
         });
         match here.zip(source) {
-            Some((here, source)) => source.draw(scene, picked, here, area, buffer),
-            None => draw_places(scene, picked, here, area, buffer),
+            Some((here, source)) => source.draw(scene, selected, here, area, buffer),
+            None => draw_places(scene, selected, here, area, buffer),
         }
         footer(stepping::LEGEND.into(), area, buffer);
     }
@@ -58,7 +58,7 @@ impl Source {
     fn draw(
         &mut self,
         scene: &Scene,
-        picked: TaskId,
+        selected: TaskId,
         here: &place::Line,
         area: Rect,
         buffer: &mut Buffer,
@@ -74,7 +74,7 @@ impl Source {
             let room = if inside.width >= ROOMY { GUTTER + indent } else { 1 + indent / 2 };
             let tasks = scene.tasks.iter().filter(|it| line_in(&here.file, it) == Some(number));
             let mut line = Line::from(format!("{number:>digits$} ").dim());
-            line.extend(marks(tasks.collect(), picked, room));
+            line.extend(marks(tasks.collect(), selected, room));
             let code = shortened_to(code, usize::from(inside.width).saturating_sub(line.width()));
             line.push_span(if number == here.number { code.bold() } else { code.into() });
             line
@@ -83,9 +83,9 @@ impl Source {
         Text::from_iter(shown.map(row)).render(inside, buffer);
     }
 
-    /// Scrolls, if it must, to the picked line and to those of the others that fit beside it.
-    fn follow(&mut self, picked: u32, others: impl Iterator<Item = u32>, rows: usize) {
-        let (mut first, mut last) = (picked as usize, picked as usize);
+    /// Scrolls, if it must, to the selected line and to those of the others that fit beside it.
+    fn follow(&mut self, selected: u32, others: impl Iterator<Item = u32>, rows: usize) {
+        let (mut first, mut last) = (selected as usize, selected as usize);
         for other in others.map(|it| it as usize) {
             if last.max(other) - first.min(other) + 2 * MARGIN < rows {
                 (first, last) = (first.min(other), last.max(other));
@@ -99,19 +99,24 @@ impl Source {
     }
 }
 
-fn line_in(file: &Path, task: &Task) -> Option<u32> {
+fn line_in(file: &Path, task: &TaskRow) -> Option<u32> {
     let line = task.places.first().filter(|_| task.is_there)?.line.as_ref()?;
     (line.file == file).then_some(line.number)
 }
 
-/// They take `room` columns at least. Of too many, the picked one comes first.
-fn marks(mut tasks: Vec<&Task>, picked: TaskId, room: usize) -> Line<'static> {
-    let mark = |task: &&Task| {
-        stepping::mark(task.number, colour(task.id), task.state == State::Waits, task.id == picked)
+/// They take `room` columns at least. Of too many, the selected one comes first.
+fn marks(mut tasks: Vec<&TaskRow>, selected: TaskId, room: usize) -> Line<'static> {
+    let mark = |task: &&TaskRow| {
+        stepping::mark(
+            task.number,
+            colour(task.id),
+            task.state == Activity::Waits,
+            task.id == selected,
+        )
     };
     let mut more = String::new();
     if tasks.len() > MOST_MARKS {
-        tasks.sort_by_key(|it| it.id != picked);
+        tasks.sort_by_key(|it| it.id != selected);
         more = format!("+{}", tasks.drain(1..).count());
     }
     let mut line = Line::from_iter(tasks.iter().map(mark).chain([more.bold()]));
@@ -119,10 +124,10 @@ fn marks(mut tasks: Vec<&Task>, picked: TaskId, room: usize) -> Line<'static> {
     line
 }
 
-/// With no source: the picked process's place and its callers, and what would give more.
+/// With no source: the selected process's place and its callers, and what would give more.
 fn draw_places(
     scene: &Scene,
-    picked: TaskId,
+    selected: TaskId,
     here: Option<&place::Line>,
     area: Rect,
     buffer: &mut Buffer,
@@ -137,13 +142,13 @@ fn draw_places(
     };
     let hint = wrapped(&hint, inside.width.into()).into_iter().map(|it| Line::from(it.fg(AMBER)));
     let mut text = Text::from_iter(hint.chain([Line::default()]));
-    for task in scene.tasks.iter().filter(|it| it.id == picked) {
+    for task in scene.tasks.iter().filter(|it| it.id == selected) {
         for (depth, place) in task.places.iter().enumerate() {
             let mut line = Line::default();
             if depth == 0 {
-                let is_here = |it: &&Task| it.is_there && it.places.first() == Some(place);
+                let is_here = |it: &&TaskRow| it.is_there && it.places.first() == Some(place);
                 let tasks = scene.tasks.iter().filter(is_here).collect();
-                line.extend(marks(tasks, picked, GUTTER));
+                line.extend(marks(tasks, selected, GUTTER));
                 line.push_span(place.to_string().bold());
             } else {
                 line.push_span(format!("{:1$}called from {place}", "", GUTTER));

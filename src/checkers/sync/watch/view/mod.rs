@@ -11,7 +11,7 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Text};
 use ratatui::widgets::Widget;
 
-use super::outcome::Outcome;
+use super::outcome::Conclusion;
 use super::scene::Scene;
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::kind::Kind;
@@ -25,7 +25,7 @@ use report::Page;
 pub use report::headline;
 
 const KEYS: [(&str, &str); 7] = [
-    ("↑↓ 0-9", "pick"),
+    ("↑↓ 0-9", "select"),
     ("Enter", "step"),
     ("Backspace", "back"),
     ("n", "skip"),
@@ -39,7 +39,7 @@ const KEYS_AT_A_REPORT: [(&str, &str); 4] =
 /// A box's two borders.
 const TRIM: u16 = 2;
 
-pub struct Frame {
+pub struct View {
     title: String,
     /// What the check has found.
     found: String,
@@ -52,7 +52,7 @@ pub struct Frame {
     /// It stays until the next key.
     pub notice: Option<Notice>,
     pub scene: Scene,
-    pub picked: TaskId,
+    pub selected: TaskId,
     pub outcome: Option<Page>,
     sources: Sources,
 }
@@ -71,7 +71,7 @@ pub enum Guidance {
 
 #[derive(Clone, Copy)]
 pub enum Notice {
-    /// The picked task cannot take a step.
+    /// The selected task cannot take a step.
     Refused,
     /// Nobody can, until one of several waiters is woken.
     Wake,
@@ -79,10 +79,10 @@ pub enum Notice {
     OtherValues,
 }
 
-impl Frame {
+impl View {
     pub fn new(title: String, found: String) -> Self {
         let (ahead, other_run, notice, scene, outcome, sources) = Default::default();
-        let (status, guidance, picked) = (Status::Paused, Guidance::None, TaskId(0));
+        let (status, guidance, selected) = (Status::Paused, Guidance::None, TaskId(0));
         Self {
             title,
             found,
@@ -92,13 +92,13 @@ impl Frame {
             other_run,
             notice,
             scene,
-            picked,
+            selected,
             outcome,
             sources,
         }
     }
 
-    pub fn show(&mut self, outcome: Outcome) {
+    pub fn show(&mut self, outcome: Conclusion) {
         (self.status, self.outcome) = (outcome.status, Some(Page::new(&outcome)));
     }
 
@@ -139,7 +139,7 @@ impl Frame {
             (true, true) => self.draw_large(rest, buffer),
             (true, false) => self.draw_small(rest, buffer),
             (false, true) => self.draw_column(rest, buffer),
-            (false, false) => panels::tasks(&self.scene, self.picked, rest, buffer),
+            (false, false) => panels::tasks(&self.scene, self.selected, rest, buffer),
         }
         self.outcome.iter_mut().for_each(|page| page.draw(report, buffer));
     }
@@ -157,10 +157,10 @@ impl Frame {
         } else {
             [side, corner]
         };
-        self.sources.draw(&self.scene, self.picked, source, buffer);
+        self.sources.draw(&self.scene, self.selected, source, buffer);
         panels::variables(&self.scene, variables, buffer);
         panels::steps(&self.scene, &self.ahead, steps, buffer);
-        panels::tasks(&self.scene, self.picked, tasks, buffer);
+        panels::tasks(&self.scene, self.selected, tasks, buffer);
         panels::output(&self.scene, output, buffer);
         self.caption().render(caption, buffer);
     }
@@ -172,8 +172,8 @@ impl Frame {
         let output = (self.scene.output.len() as u16).clamp(1, right.height / 5) + TRIM;
         let rows = [Length(self.variables_height(right.height / 3 + 1)), Fill(1), Length(output)];
         let [variables, steps, output] = Layout::vertical(rows).areas(right);
-        self.sources.draw(&self.scene, self.picked, source, buffer);
-        panels::tasks(&self.scene, self.picked, tasks, buffer);
+        self.sources.draw(&self.scene, self.selected, source, buffer);
+        panels::tasks(&self.scene, self.selected, tasks, buffer);
         panels::variables(&self.scene, variables, buffer);
         panels::steps(&self.scene, &self.ahead, steps, buffer);
         panels::output(&self.scene, output, buffer);
@@ -186,8 +186,8 @@ impl Frame {
         let rows = [self.tasks_height(6), self.variables_height(8), output].map(Length);
         let [source, tasks, variables, output] =
             Layout::vertical([Fill(1), rows[0], rows[1], rows[2]]).areas(area);
-        self.sources.draw(&self.scene, self.picked, source, buffer);
-        panels::tasks(&self.scene, self.picked, tasks, buffer);
+        self.sources.draw(&self.scene, self.selected, source, buffer);
+        panels::tasks(&self.scene, self.selected, tasks, buffer);
         panels::variables(&self.scene, variables, buffer);
         panels::output(&self.scene, output, buffer);
     }
@@ -211,11 +211,11 @@ impl Frame {
         }
         let challenge = match self.guidance {
             Guidance::ToFault(kind) => &format!(
-                "Enter follows the order to the {}. Pick another to leave it.",
+                "Enter follows the order to the {}. Select another to leave it.",
                 kind.name().replace('-', " ")
             ),
             Guidance::Past => "The race has happened. Go on to see what comes of it.",
-            Guidance::Given => "Enter follows the order that you gave. Pick another to leave it.",
+            Guidance::Given => "Enter follows the order that you gave. Select another to leave it.",
             Guidance::Astray => "You have left the order, and choose alone. Backspace leads back.",
             Guidance::None => "You are the scheduler. Can you find an order that breaks it?",
         };
@@ -224,13 +224,13 @@ impl Frame {
 
     /// Why a key did nothing, or what has just happened.
     fn caption(&self) -> Line<'static> {
-        let picked = self.scene.tasks.iter().find(|it| it.id == self.picked);
-        match (self.notice, picked, self.scene.steps.last().filter(|it| it.number > 0)) {
+        let selected = self.scene.tasks.iter().find(|it| it.id == self.selected);
+        match (self.notice, selected, self.scene.steps.last().filter(|it| it.number > 0)) {
             (Some(Notice::Refused), Some(task), _) => {
-                format!(" {} {}. Pick another.", task.title, task.doing).fg(RED).into()
+                format!(" {} {}. Select another.", task.title, task.doing).fg(RED).into()
             }
             (Some(Notice::Wake), ..) => {
-                " One of several waiters is to be woken first. Pick one of them.".fg(RED).into()
+                " One of several waiters is to be woken first. Select one of them.".fg(RED).into()
             }
             (Some(Notice::AtTheStart), ..) => " This is the start.".fg(RED).into(),
             (Some(Notice::OtherValues), ..) => {

@@ -10,9 +10,9 @@ use textwrap::core::display_width;
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::watch::scene::Scene;
-use crate::checkers::sync::watch::scene::story::{Printed, Step, Stream};
-use crate::checkers::sync::watch::scene::tasks::{State, Task};
-use crate::checkers::sync::watch::scene::variables::{Value, Variable};
+use crate::checkers::sync::watch::scene::story::{OutputKind, OutputLine, StepRow};
+use crate::checkers::sync::watch::scene::tasks::{Activity, TaskRow};
+use crate::checkers::sync::watch::scene::variables::{Value, VariableRow};
 use crate::support::terminal::stepping;
 use crate::support::terminal::theme::{
     AMBER, BLUE, GREEN, PURPLE, RED, footer, holding, panel, window,
@@ -25,22 +25,22 @@ pub fn colour(task: TaskId) -> Style {
     Style::new().fg([BLUE, PURPLE, GREEN, AMBER][task.0 as usize % 4])
 }
 
-pub fn tasks(scene: &Scene, picked: TaskId, area: Rect, buffer: &mut Buffer) {
+pub fn tasks(scene: &Scene, selected: TaskId, area: Rect, buffer: &mut Buffer) {
     let (inside, tasks) = (panel("Processes", area, buffer), &scene.tasks);
-    let index = tasks.iter().position(|it| it.id == picked).unwrap_or(0);
+    let index = tasks.iter().position(|it| it.id == selected).unwrap_or(0);
     let shown = &tasks[window(tasks.len(), inside.height.into(), index)];
     let width = widest(shown.iter().map(|it| &it.title)).min(usize::from(inside.width) / 2);
-    let row = |task: &Task| {
+    let row = |task: &TaskRow| {
         let name = Span::styled(fitted(&task.title, width), colour(task.id));
-        let mut line = stepping::name(name, task.id == picked);
+        let mut line = stepping::name(name, task.id == selected);
         let room = usize::from(inside.width).saturating_sub(line.width() + 2);
         let fits = display_width(&task.doing) <= room;
         let doing = if fits { task.doing.clone() } else { numbers_only(&task.doing) };
         let doing = format!("  {}", shortened_to(&doing, room));
         line.push_span(match task.state {
-            State::Ready => doing.into(),
-            State::Waits => doing.fg(RED),
-            State::Ended => doing.dim(),
+            Activity::Ready => doing.into(),
+            Activity::Waits => doing.fg(RED),
+            Activity::Ended => doing.dim(),
         });
         let place = task.places.first().filter(|_| task.is_there);
         with_place(line, &place.map_or(String::new(), ToString::to_string), inside.width)
@@ -55,13 +55,13 @@ pub fn variables(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let (inside, all) = (panel(title, area, buffer), &scene.variables);
     let mut shown = Vec::from_iter(all.iter().take(inside.height.into()));
     // The latest change is always among them.
-    if let Some(lit) = all[shown.len()..].iter().find(|it| it.is_lit)
-        && let Some(last) = shown.last_mut().filter(|it| !it.is_lit)
+    if let Some(highlighted) = all[shown.len()..].iter().find(|it| it.is_highlighted)
+        && let Some(last) = shown.last_mut().filter(|it| !it.is_highlighted)
     {
-        *last = lit;
+        *last = highlighted;
     }
     let width = widest(shown.iter().map(|it| &it.name)).min(usize::from(inside.width) * 2 / 3);
-    let row = |&Variable { name, value, note, is_lit, matters }: &&Variable| {
+    let row = |&VariableRow { name, value, note, is_highlighted, matters }: &&VariableRow| {
         let value = match value {
             Value::Semaphore(value) => format!("[{value}]"),
             Value::Other(value) => value.clone(),
@@ -71,7 +71,7 @@ pub fn variables(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         let note = notes.iter().find(|it| it.len() <= room).unwrap_or(&notes[2]);
         let (name, value) = (fitted(name, width), format!("{value} {note}").trim().to_owned());
         let name = if *matters { name.bold() } else { name.into() };
-        let style = if *is_lit { holding() } else { Style::new() };
+        let style = if *is_highlighted { holding() } else { Style::new() };
         Line::from(vec![name, " ".into(), Span::styled(value, style)])
     };
     let mut text = Text::from_iter(shown.iter().map(row));
@@ -87,7 +87,7 @@ pub fn steps(scene: &Scene, ahead: &Schedule, area: Rect, buffer: &mut Buffer) {
         footer(format!(" {ahead} ").not_dim().into(), area, buffer);
     }
     let latest = scene.steps.last().map_or(0, |it| it.number);
-    let row = |Step { number, task, who, does, place }: &Step| {
+    let row = |StepRow { number, task, who, does, place }: &StepRow| {
         let count = if *number == 0 { String::new() } else { number.to_string() };
         let (count, who, does) = if area.width >= ROOMY {
             (format!("{count:>3} "), format!("{who:<9} "), does.clone())
@@ -106,11 +106,11 @@ pub fn steps(scene: &Scene, ahead: &Schedule, area: Rect, buffer: &mut Buffer) {
 
 pub fn output(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     let inside = panel("Output", area, buffer);
-    let row = |Printed { process, stream, text }: &Printed| {
+    let row = |OutputLine { process, stream, text }: &OutputLine| {
         let text = match stream {
-            Stream::Stdout => vec![text.clone().into()],
-            Stream::Stderr => vec!["stderr: ".fg(RED), text.clone().into()],
-            Stream::Buffer => vec!["buffered: ".fg(AMBER), text.clone().dim()],
+            OutputKind::Stdout => vec![text.clone().into()],
+            OutputKind::Stderr => vec!["stderr: ".fg(RED), text.clone().into()],
+            OutputKind::Buffer => vec!["buffered: ".fg(AMBER), text.clone().dim()],
         };
         Line::from([vec![format!("{} │ ", process.0).dim()], text].concat())
     };

@@ -8,7 +8,7 @@ use ratatui::text::{Line, Text};
 use ratatui::widgets::Widget;
 
 use super::panels::shortened_to;
-use crate::checkers::sync::watch::outcome::Outcome;
+use crate::checkers::sync::watch::outcome::Conclusion;
 use crate::support::terminal::stepping::Status;
 use crate::support::terminal::theme::{AMBER, GREEN, RED, footer, panel};
 
@@ -37,7 +37,7 @@ fn ends_headline(line: &str) -> bool {
 }
 
 impl Page {
-    pub fn new(outcome: &Outcome) -> Self {
+    pub fn new(outcome: &Conclusion) -> Self {
         let (title, colour) = match outcome.status {
             Status::Fault => ("Report", RED),
             Status::EndedWell => ("The end", GREEN),

@@ -1,0 +1,53 @@
+//! `--all`: the loop over the runs of an exhaustive search.
+
+use std::collections::BTreeSet;
+
+use super::runs::{Check, step_limit};
+use super::seeds::try_seeds;
+use crate::checkers::sync::explore::all::Search;
+use crate::checkers::sync::model::footprint::{Incompleteness, Shortcut};
+use crate::checkers::sync::model::record::Ending;
+use crate::checkers::sync::runner::Terms;
+use crate::checkers::sync::tracer::plan::TraceLevel;
+use crate::support::error::Error;
+
+/// If no run has ended, each run is stopped after this many steps.
+const SHORT_SEARCH: u64 = 1000;
+
+pub fn search(check: &mut Check<'_>) -> Result<(), Error> {
+    let (settings, mut longest) = (check.settings, None);
+    let (mut search, mut wrong) = (Search::new(settings.injection), BTreeSet::new());
+    let with_output = settings.same_output || settings.judge.is_some();
+    while !search.is_exhausted() && check.runs() < settings.runs && !check.is_over() {
+        let is_first = check.runs() == 0;
+        let most_steps = if is_first { u64::MAX } else { longest.map_or(SHORT_SEARCH, step_limit) };
+        let [reaps_at_once, holds_back] = [Shortcut::Reaping, Shortcut::Holding]
+            .map(|it| !wrong.contains(&Incompleteness::WrongShortcut(it)));
+        let trace_level = TraceLevel::Exhaustive { with_output, reaps_at_once, holds_back };
+        let (mut case, walk) = check
+            .run(Terms { trace_level, ..check.terms(settings.seed) }, || search.walk(most_steps))?;
+        let (record, is_abandoned) = (&mut case.record, walk.is_abandoned());
+        let is_cut = matches!(record.ending, Ending::StoppedEarly) && !is_abandoned;
+        if is_cut && !is_first && check.is_over() {
+            return check.take(case, false);
+        } else if is_abandoned {
+            record.ending = Ending::Abandoned;
+        } else if !is_cut {
+            longest = longest.max(Some(record.moves.len() as u64));
+        }
+        search.absorb(walk, record.final_footprint().as_ref());
+        search.doubt(record.all_doubts());
+        let shortcut =
+            record.doubts.iter().find(|it| matches!(it, Incompleteness::WrongShortcut(_)));
+        let begins_again = shortcut.is_some_and(|&it| wrong.insert(it));
+        if begins_again {
+            search = Search::new(settings.injection);
+        }
+        check.take(case, true)?;
+        check.verdict.note_search(search.reach(), begins_again);
+    }
+    // What is left of the time is better spent on chance than on nothing.
+    let is_lost =
+        search.is_exhausted() && search.reach().doubts.contains(&Incompleteness::DoesNotRepeat);
+    if is_lost && !check.is_over() { try_seeds(check) } else { Ok(()) }
+}

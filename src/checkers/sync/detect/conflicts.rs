@@ -1,0 +1,153 @@
+//! The pairs of steps in a run that conflict, and could have come the other way round.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::happens_before::{Clocks, Medium};
+use super::lock_history::LockHistories;
+use crate::checkers::sync::model::evidence::Evidence;
+use crate::checkers::sync::model::fact::{Fact, LockVerb};
+use crate::checkers::sync::model::ids::{Location, Lock, ProcessId};
+use crate::checkers::sync::model::trace::{AccessKind, Direction, Event, Note, SyncObject};
+
+const MOST_READERS: usize = 8;
+
+pub type Pair = [usize; 2];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Object {
+    Data(Location),
+    Lock(Lock),
+    Condition(Lock),
+    Kernel(SyncObject),
+    Names,
+    Signals(ProcessId),
+    Ends,
+    Stdout,
+}
+
+/// Each operation with the latest ones that it conflicts with, unless a birth, an end, a message
+/// or a post has forced their order.
+pub fn reversible(evidence: Evidence<'_>, with_output: bool) -> Vec<Pair> {
+    let histories = LockHistories::of(evidence);
+    let signals =
+        HashSet::<Lock>::from_iter(histories.all().filter(|it| !it.1.is_lock()).map(|it| it.0));
+    let (mut clocks, mut latest, mut pairs) = (Clocks::default(), HashMap::new(), Vec::new());
+    let mut untaken = HashMap::<Lock, VecDeque<usize>>::new();
+    for (later, entry) in evidence.record.trace.iter().enumerate() {
+        let process = entry.actor.process;
+        if let Some((object, writes)) =
+            operation(evidence, later).filter(|it| with_output || it.0 != Object::Stdout)
+        {
+            let (clock, known): (_, &mut Vec<_>) =
+                (clocks.of(process), latest.entry(object).or_default());
+            for &(earlier, epoch, wrote) in known.iter() {
+                let other = evidence.actor(earlier);
+                let is_free = other.process == process || !clock.comes_after(epoch);
+                let is_rival = other.task != entry.actor.task && (wrote || writes);
+                if is_rival && is_free && !are_on_two_signals(evidence, [earlier, later]) {
+                    pairs.push([earlier, later]);
+                }
+            }
+            known.retain(|&(earlier, _, wrote)| {
+                !writes && (wrote || evidence.actor(earlier).task != entry.actor.task)
+            });
+            known.truncate(MOST_READERS);
+            known.push((later, clock.epoch(process), writes));
+        }
+        let forces = |object: &SyncObject| {
+            matches!(
+                object,
+                SyncObject::Life(_)
+                    | SyncObject::ChildrenOf(_)
+                    | SyncObject::File(_)
+                    | SyncObject::MessageQueue(_)
+            )
+        };
+        match (&entry.event, entry.lock_event().filter(|it| signals.contains(&it.lock))) {
+            (Event::Release(object), _) if forces(object) => {
+                clocks.release(process, Medium::Kernel(*object))
+            }
+            (Event::Acquire(object), _) if forces(object) => {
+                clocks.acquire(process, Medium::Kernel(*object))
+            }
+            (_, Some(it)) if it.verb == LockVerb::Gives => {
+                clocks.release(process, Medium::Post(later));
+                untaken.entry(it.lock).or_default().push_back(later);
+            }
+            // The posts that are still counted in its value could have come later.
+            (_, Some(it)) if it.verb == LockVerb::Takes => {
+                let posts = untaken.entry(it.lock).or_default();
+                let needed = posts.len().saturating_sub(it.value.unwrap_or(0).max(0) as usize);
+                posts.drain(..needed).for_each(|post| clocks.acquire(process, Medium::Post(post)));
+            }
+            _ => {}
+        }
+    }
+    pairs
+}
+
+/// The signals of a process are one object, since a `pause` waits for any.
+fn are_on_two_signals(evidence: Evidence<'_>, pair: Pair) -> bool {
+    let signals = pair.map(|entry| match *evidence.record.trace[entry].fact()? {
+        Fact::Sends { signal, .. } | Fact::SetsHandler(signal) => Some(signal),
+        _ => None,
+    });
+    matches!(signals, [Some(first), Some(second)] if first != second)
+}
+
+/// The same operation in the `other` run: by the same task, at the same place, the same time round.
+pub fn counterpart(evidence: Evidence<'_>, entry: usize, other: Evidence<'_>) -> Option<usize> {
+    let like = |evidence: Evidence<'_>, it: usize| {
+        operation(evidence, it)
+            .map(|(_, writes)| (evidence.site(evidence.actor(it)).places.clone(), writes))
+    };
+    let (task, own) = (evidence.actor(entry).task, like(evidence, entry)?);
+    let is_alike = |evidence: Evidence<'_>, it: usize| {
+        evidence.actor(it).task == task && like(evidence, it).as_ref() == Some(&own)
+    };
+    let count = (0..entry).filter(|&it| is_alike(evidence, it)).count();
+    (0..other.record.trace.len()).filter(|&it| is_alike(other, it)).nth(count)
+}
+
+/// What an entry is on, and whether it writes.
+pub fn operation(evidence: Evidence<'_>, entry: usize) -> Option<(Object, bool)> {
+    let (trace, actor) = (&evidence.record.trace, evidence.actor(entry));
+    Some(match &trace[entry].event {
+        Event::Access(access)
+            if !access.continues
+                && !matches!(access.kind, AccessKind::Primitive | AccessKind::Setup) =>
+        {
+            (Object::Data(access.at), access.direction != Direction::Read)
+        }
+        Event::Fact(fact) => match **fact {
+            Fact::Lock(it) if it.verb == LockVerb::Signals => (Object::Condition(it.lock), true),
+            Fact::Lock(it)
+                if evidence.site(actor).calls("pthread_cond") && it.verb == LockVerb::Blocks =>
+            {
+                (Object::Condition(it.lock), false)
+            }
+            Fact::Lock(it)
+                if matches!(it.verb, LockVerb::Sets | LockVerb::Takes | LockVerb::Blocks) =>
+            {
+                (Object::Lock(it.lock), it.verb != LockVerb::Blocks)
+            }
+            Fact::Opens { is_new, .. } => (Object::Names, is_new),
+            Fact::Removes(_) | Fact::Resizes { .. } => (Object::Names, true),
+            Fact::Maps { file_size: Some(_), .. } => (Object::Names, false),
+            Fact::Fails(ref it) if it.subject.is_some() => (Object::Names, false),
+            Fact::Sends { target, .. } => (Object::Signals(target), true),
+            Fact::SetsHandler(_) => (Object::Signals(actor.process), false),
+            _ => return None,
+        },
+        Event::Note(Note::Syscall("pause")) => (Object::Signals(actor.process), false),
+        Event::Note(Note::Syscall(_)) => match trace.get(entry + 1)?.event {
+            Event::Release(object @ (SyncObject::File(_) | SyncObject::MessageQueue(_))) => {
+                (Object::Kernel(object), true)
+            }
+            _ => return None,
+        },
+        Event::Note(Note::Exits { .. }) => (Object::Ends, true),
+        Event::Note(Note::Prints { to_stderr: false, .. }) => (Object::Stdout, true),
+        _ => return None,
+    })
+}

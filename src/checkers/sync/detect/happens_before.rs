@@ -1,0 +1,133 @@
+//! Finds the data races of a trace: conflicting accesses of which neither happens before the other.
+
+use std::collections::{HashMap, HashSet};
+
+use super::shadow::{PastAccess, Shadow};
+use super::vector_clock::VectorClock;
+use crate::checkers::sync::model::ids::{Actor, Location, MemoryId, ProcessId};
+use crate::checkers::sync::model::trace::Race;
+use crate::checkers::sync::model::trace::{
+    Access, AccessKind, Direction, Entry, Event, SyncObject,
+};
+
+/// More would only be more bytes of the same arrays.
+const MOST_RACES: usize = 5000;
+const WIDEST_ATOMIC: u32 = 8;
+
+/// What a process can release and acquire.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Medium {
+    Kernel(SyncObject),
+    Word(Location),
+    /// One post of a semaphore, by its entry.
+    Post(usize),
+}
+
+#[derive(Default)]
+pub struct Clocks {
+    of_process: Vec<VectorClock>,
+    of_medium: HashMap<Medium, VectorClock>,
+}
+
+/// `declared` are the words that debug information calls atomic.
+pub fn races(trace: &[Entry], declared: &HashSet<Location>) -> Vec<Race> {
+    let atomic_words = &atomic_words(trace) | declared;
+    let (mut clocks, mut shadows) = (Clocks::default(), HashMap::<MemoryId, Shadow>::new());
+    let (mut races, mut seen) = (Vec::new(), HashSet::new());
+    for (later, &Entry { actor: Actor { process, site, .. }, ref event }) in
+        trace.iter().enumerate()
+    {
+        let access = match *event {
+            Event::Access(access) => access,
+            Event::Release(object) => {
+                clocks.release(process, Medium::Kernel(object));
+                continue;
+            }
+            Event::Acquire(object) => {
+                clocks.acquire(process, Medium::Kernel(object));
+                continue;
+            }
+            Event::Note(_) | Event::Fact(_) => continue,
+        };
+        let is_atomic = is_atomic(&access, &atomic_words);
+        let writes = access.direction != Direction::Read;
+        if is_atomic && access.direction != Direction::Write {
+            clocks.acquire(process, Medium::Word(access.at));
+        }
+        // A primitive may touch its object after the release that lets another process reuse it.
+        if !(access.kind == AccessKind::Primitive && access.continues) {
+            let clock = &*clocks.of(process);
+            let touch = PastAccess { entry: later, epoch: clock.epoch(process), writes, is_atomic };
+            let memory = access.at.memory;
+            shadows.entry(memory).or_default().touch(access.bytes(), touch, |other, offset| {
+                let (earlier, at) = (other.entry, Location { memory, offset });
+                if !clock.comes_after(other.epoch)
+                    && is_news(&mut seen, (trace[earlier].actor.site, site), at)
+                {
+                    races.push(Race { earlier, later, at });
+                }
+            });
+        }
+        if is_atomic && writes {
+            clocks.release(process, Medium::Word(access.at));
+        }
+    }
+    races
+}
+
+/// Every pair of sites is news once, and for a while so is every new byte.
+fn is_news<Sites: Copy + Eq + std::hash::Hash>(
+    seen: &mut HashSet<(Sites, Option<Location>)>,
+    sites: Sites,
+    at: Location,
+) -> bool {
+    seen.insert((sites, None)) | (seen.len() < MOST_RACES && seen.insert((sites, Some(at))))
+}
+
+/// An atomic load or store is a plain move, so a word is known by what else is done to it.
+fn atomic_words(trace: &[Entry]) -> HashSet<Location> {
+    let word = |entry: &Entry| match entry.event {
+        Event::Access(Access { at, kind: AccessKind::Atomic | AccessKind::Primitive, .. }) => {
+            Some(at)
+        }
+        _ => None,
+    };
+    trace.iter().filter_map(word).collect()
+}
+
+fn is_atomic(access: &Access, atomic_words: &HashSet<Location>) -> bool {
+    match access.kind {
+        AccessKind::Atomic | AccessKind::Primitive => true,
+        AccessKind::BesideAtomicLoad if access.direction == Direction::Read => true,
+        // An update with no lock prefix is two accesses, whatever the word.
+        AccessKind::Plain | AccessKind::BesideAtomicLoad => {
+            access.direction != Direction::Update
+                && access.size <= WIDEST_ATOMIC
+                && atomic_words.contains(&access.at)
+        }
+        AccessKind::Setup | AccessKind::BesideAtomicStore { .. } => false,
+    }
+}
+
+impl Clocks {
+    pub fn of(&mut self, process: ProcessId) -> &mut VectorClock {
+        for unborn in self.of_process.len()..=process.index() {
+            self.of_process.push(VectorClock::at_birth(ProcessId(unborn as u16)));
+        }
+        &mut self.of_process[process.index()]
+    }
+
+    pub fn release(&mut self, process: ProcessId, medium: Medium) {
+        self.of(process);
+        let clock = &mut self.of_process[process.index()];
+        self.of_medium.entry(medium).or_default().join(clock);
+        clock.tick(process);
+    }
+
+    pub fn acquire(&mut self, process: ProcessId, medium: Medium) {
+        self.of(process);
+        if let Some(released) = self.of_medium.get(&medium) {
+            self.of_process[process.index()].join(released);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Further runs of the program, which explain a bug.
+
+pub mod diagnosis;
+pub mod false_alarm;
+pub mod shrink;

@@ -1,0 +1,111 @@
+//! Takes out of an order the switches that a fault does not need.
+
+use std::iter::repeat_n;
+
+use crate::checkers::sync::model::schedule::Schedule;
+use crate::checkers::sync::model::step::Choice;
+
+/// Three stretches are the fewest with a switch to spare: away, and back.
+const NARROWEST: usize = 3;
+
+type Stretch = (Choice, u32);
+
+/// What has come of following an order.
+pub enum Trial {
+    /// The fault has shown, and this is the order that the run really had.
+    Kept(Schedule),
+    Lost,
+    OutOfTime,
+}
+
+/// Gives the order with the fewest switches that `try_order` has kept.
+pub fn shrink(mut best: Schedule, mut try_order: impl FnMut(&Schedule) -> Trial) -> Schedule {
+    // `None` once the time is up, and otherwise whether it is better.
+    let mut offer = |best: &mut Schedule, stretches: &[Stretch]| match try_order(&joined(stretches))
+    {
+        Trial::Kept(order) if order.stretches().len() < best.stretches().len() => {
+            *best = order;
+            Some(true)
+        }
+        Trial::Kept(_) | Trial::Lost => Some(false),
+        Trial::OutOfTime => None,
+    };
+    _ = cut_short(&mut best, &mut offer).and_then(|()| regroup(&mut best, &mut offer));
+    best
+}
+
+/// The start of an order, and then as few switches as can be.
+pub fn starts(order: &Schedule) -> impl Iterator<Item = Schedule> {
+    let lengths = [0].into_iter().chain((0..).map(|power| 1 << power));
+    lengths.map_while(|length| order.stretches().get(..length)).map(joined)
+}
+
+fn cut_short(
+    best: &mut Schedule,
+    offer: &mut impl FnMut(&mut Schedule, &[Stretch]) -> Option<bool>,
+) -> Option<()> {
+    for start in starts(&best.clone()) {
+        if offer(best, start.stretches())? {
+            break;
+        }
+    }
+    Some(())
+}
+
+/// In ever narrower windows, each task takes all its steps in one go.
+fn regroup(
+    best: &mut Schedule,
+    offer: &mut impl FnMut(&mut Schedule, &[Stretch]) -> Option<bool>,
+) -> Option<()> {
+    let mut width = best.stretches().len();
+    while width >= NARROWEST {
+        let mut start = 0;
+        while start + NARROWEST <= best.stretches().len() {
+            let (all, mut is_better) = (best.stretches().to_vec(), false);
+            let window = start..all.len().min(start + width);
+            for is_late in [false, true] {
+                let mut candidate = all.clone();
+                candidate[window.clone()].sort_by_key(|stretch| {
+                    let mut within = all[window.clone()].iter().map(|it| it.0);
+                    if is_late {
+                        within.rposition(|it| it == stretch.0)
+                    } else {
+                        within.position(|it| it == stretch.0)
+                    }
+                });
+                is_better = is_better || (candidate != all && offer(best, &candidate)?);
+            }
+            start += if is_better { 0 } else { width / 2 };
+        }
+        width = if width == NARROWEST {
+            0
+        } else {
+            NARROWEST.max((width / 2).min(best.stretches().len()))
+        };
+    }
+    Some(())
+}
+
+fn joined(stretches: &[Stretch]) -> Schedule {
+    stretches.iter().flat_map(|&(choice, count)| repeat_n(choice, count as usize)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shrinking_leaves_only_the_switches_that_the_fault_needs() {
+        let start: Schedule = "0,1,0,1,2,0,2,1,0,2,1,2".parse().unwrap();
+        let text = |order: &Schedule| String::from_iter(order.choices().map(|it| it.to_string()));
+        // Every step must be taken, and one of task 1 between two of task 0.
+        let is_faulty = |it: String| {
+            it.len() == 12 && it[it.find('0').unwrap()..it.rfind('0').unwrap()].contains('1')
+        };
+        let trial =
+            |it: &Schedule| if is_faulty(text(it)) { Trial::Kept(it.clone()) } else { Trial::Lost };
+        let shrunk = shrink(start.clone(), trial);
+        assert!(is_faulty(text(&shrunk)) && shrunk.stretches().len() == 4, "{shrunk}");
+        assert_eq!(shrink(start.clone(), |_| Trial::OutOfTime), start);
+    }
+}

@@ -1,0 +1,130 @@
+//! Deadlocks, orphans and hangs, in words.
+
+use super::names::noun;
+use super::narrator::Narrator;
+use super::wording::{Witness, Wording};
+use crate::checkers::sync::model::bug::{Unshared, Wait};
+use crate::checkers::sync::model::clue::Clue;
+use crate::checkers::sync::model::ids::{Actor, Lock};
+use crate::checkers::sync::model::library::Primitive;
+use crate::checkers::sync::model::record::Awaited;
+use crate::support::text::escaped;
+
+const ORPHAN_HELP: &str =
+    "before the first process ends, wake the others, tell them to leave, and wait for them";
+const KILLED_PARENT_HELP: &str =
+    "prctl(PR_SET_PDEATHSIG) in each child ends it when its parent is killed";
+
+pub fn blocked(
+    narrator: &Narrator<'_>,
+    is_orphan: bool,
+    waits: &[Wait],
+    clues: &[Clue],
+) -> Wording {
+    let mut left = Vec::from_iter(waits.iter().map(|it| it.waiter.actor));
+    left.sort_by_key(|it| it.task);
+    let mut message = match (is_orphan, if left.len() == 1 { "is" } else { "are" }) {
+        (true, verb) => format!(
+            "the first process has ended, and {} {verb} blocked for good",
+            narrator.titles(&left)
+        ),
+        _ if narrator.record.processes == 1 => "every thread is blocked for good".to_owned(),
+        _ => "every process is blocked for good".to_owned(),
+    };
+    let is_held_at_fork = clues.iter().any(|it| matches!(it, Clue::HeldAtFork { .. }));
+    if let Some(wait) = waits.iter().find(|it| it.unshared.is_some() && !is_held_at_fork) {
+        message +=
+            &format!(": a {} is not shared", noun(narrator.site(wait.waiter.actor).primitive()));
+    } else if clues.iter().any(|it| matches!(it, Clue::Circle { .. })) {
+        message += ", in a circle of waits";
+    }
+    let has_exited = narrator.record.status.is_some_and(|it| it.code().is_some());
+    let help =
+        is_orphan.then(|| if has_exited { ORPHAN_HELP } else { KILLED_PARENT_HELP }.to_owned());
+    let witnesses = waits.iter().map(|wait| witness(narrator, wait)).collect();
+    Wording {
+        witnesses,
+        help: help.filter(|_| !clues.iter().any(Clue::is_root)),
+        ..Wording::new(message)
+    }
+}
+
+pub fn hang(narrator: &Narrator<'_>, loopers: &[Actor], waits: &[Wait], clues: &[Clue]) -> Wording {
+    let (loops, reads) =
+        if loopers.len() == 1 { ("loops", "it reads") } else { ("loop", "they read") };
+    let who = narrator.titles(loopers);
+    let message = if clues.iter().any(|it| matches!(it, Clue::Circle { .. })) {
+        format!("{who} only {loops}, and the others are blocked for good, in a circle of waits")
+    } else {
+        format!("{who} only {loops}, and nothing that {reads} will change")
+    };
+    let looper =
+        |&actor: &Actor| Witness { actor, does: "loop".to_owned(), label: "loops here".to_owned() };
+    let witnesses = loopers.iter().map(looper).chain(waits.iter().map(|it| witness(narrator, it)));
+    Wording { witnesses: witnesses.collect(), ..Wording::new(message) }
+}
+
+pub fn witness(narrator: &Narrator<'_>, Wait { waiter, unshared, taker }: &Wait) -> Witness {
+    let (actor, kind) = (waiter.actor, narrator.site(waiter.actor).primitive());
+    let taken = taker.map_or(String::new(), |it| {
+        format!(", last taken by {} at {}", narrator.who(it), narrator.site(it).shown()[0])
+    });
+    let label = match &waiter.awaited {
+        &Awaited::Word { lock, value, .. } => {
+            let (thing, name) = (noun(kind), narrator.lock(lock));
+            let name = match lock {
+                Lock::Word(at) if name.starts_with("offset") => {
+                    format!("the {thing} at {name} of {}", narrator.memory(at.memory))
+                }
+                Lock::Private { .. } if !name.starts_with('`') => format!("a {thing}"),
+                _ => format!("the {thing} {name}"),
+            };
+            let value = if kind == Primitive::Semaphore {
+                format!(", value {value}")
+            } else {
+                String::new()
+            };
+            match unshared.map(|it| why(it, kind)) {
+                Some(why) => format!("waits on {name}{value}, which is not shared: {why}"),
+                None => format!("waits on {name}{value}{taken}"),
+            }
+        }
+        &Awaited::SystemV { semaphore, value, wants_zero } => {
+            let how = if wants_zero { "for zero on" } else { "on" };
+            format!("waits {how} {}, value {value}{taken}", narrator.set_member(semaphore))
+        }
+        Awaited::Child if narrator.callee(actor, "").ends_with("join") => {
+            "waits for a thread".to_owned()
+        }
+        Awaited::Child => "waits for a child".to_owned(),
+        Awaited::Message { kind: kind @ 1.., .. } => format!("waits for a message of type {kind}"),
+        Awaited::Message { .. } => "waits for a message".to_owned(),
+        Awaited::Room => "waits for room in a full queue".to_owned(),
+        Awaited::OtherEnd { file } => {
+            format!("waits until another opens the other end of the FIFO {}", escaped(file))
+        }
+        Awaited::Signal => "waits for a signal".to_owned(),
+        Awaited::Continuation => "is stopped, and waits for SIGCONT".to_owned(),
+        Awaited::Pipe { is_writing, file, .. } => {
+            in_call(if *is_writing { "write" } else { "read" }, file)
+        }
+        Awaited::Syscall { name, file: Some(file) } => in_call(name, file),
+        Awaited::Syscall { name, file: None } => format!("waits in {name}"),
+    };
+    Witness { actor, does: narrator.callee(actor, "wait"), label }
+}
+
+fn in_call(name: &str, file: &str) -> String {
+    // The number of a pipe differs from run to run.
+    let file = file.split_once(":[").map_or(escaped(file), |(kind, _)| format!("a {kind}"));
+    format!("waits in {name} on {file}")
+}
+
+fn why(unshared: Unshared, kind: Primitive) -> &'static str {
+    match unshared {
+        Unshared::PrivateMemory => "it is in private memory, so each process has its own",
+        Unshared::MadeForThreads if kind == Primitive::Semaphore => "it was made with pshared 0",
+        Unshared::Unset => "it has had no sem_init, or one with pshared 0",
+        Unshared::MadeForThreads => "it was made for the threads of one process",
+    }
+}
