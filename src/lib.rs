@@ -10,6 +10,8 @@ compile_error!("card-table runs on Linux only; build it there, or in a Linux VM 
 mod checkers;
 mod cli;
 mod games;
+// A few of its items serve only the checkers. The full build still reports dead code.
+#[cfg_attr(not(feature = "checkers"), allow(dead_code))]
 mod support;
 #[cfg(test)]
 mod testing;

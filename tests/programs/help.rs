@@ -2,8 +2,11 @@
 
 use crate::support::{output, run};
 
-const PROGRAMS: [&str; 6] =
-    ["referee", "pile-game", "cards", "sync-check", "pile-check", "trick-check"];
+const PROGRAMS: &[&str] = if cfg!(feature = "checkers") {
+    &["referee", "pile-game", "cards", "sync-check", "pile-check", "trick-check"]
+} else {
+    &["referee", "pile-game", "cards"]
+};
 
 #[test]
 fn short_help_fits_a_screen_and_long_help_has_examples() {
@@ -16,7 +19,7 @@ fn short_help_fits_a_screen_and_long_help_has_examples() {
 
 #[test]
 fn manual_pages_and_completions_name_the_options() {
-    for program in PROGRAMS {
+    for &program in PROGRAMS {
         let generate = |what: &str| output(&format!("{program} --generate {what}"));
         let option = if program == "trick-check" { "version" } else { "format" };
         let start = &option[..4];

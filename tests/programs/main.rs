@@ -6,6 +6,7 @@ mod help;
 mod lessons;
 mod live_view;
 mod observers;
+#[cfg(feature = "checkers")]
 mod pile_check;
 mod pile_game;
 mod released;
@@ -14,8 +15,9 @@ mod released;
 mod sabotage;
 mod slow_motion;
 mod support;
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(all(feature = "checkers", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod sync_check;
+#[cfg(feature = "checkers")]
 mod trick_check;
 mod trick_game;
 mod waiting;

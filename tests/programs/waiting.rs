@@ -5,7 +5,7 @@ use nix::unistd::Pid;
 
 use crate::support::{WAIT_MODES, eventually, processes, start_seated};
 
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(all(feature = "checkers", any(target_arch = "x86_64", target_arch = "aarch64")))]
 #[test]
 #[ignore = "long, and so left to .ci/run"]
 fn waiters_who_stay_awake_get_no_report_from_sync_check_in_a_stripped_build() {
