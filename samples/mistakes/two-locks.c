@@ -15,7 +15,7 @@ static void change(int locks, int number, int by) {
 static void play(int locks, int seat) {
     int first = seat, second = (seat + 1) % PLAYERS;
 #ifdef FIXED
-    // Everybody takes the lower number first, so the waits cannot form a circle.
+    // Everybody takes the lower number first, so there can be no circular wait.
     if (first > second) first = second, second = seat;
 #endif
     change(locks, first, TAKE);

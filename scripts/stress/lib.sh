@@ -236,21 +236,21 @@ storm() {
             hit "${signals[RANDOM % $#]}"
             nap "0.00$((RANDOM % 3))$((RANDOM % 9 + 1))"
         done
-        # Twenty seatings in a row with no play would rightly be given up.
+        # Twenty starts in a row with no play would rightly be given up.
         eventually "a play" has_printed_more_than "$(printed)"
     done
 }
 
-# prove 'PROGRAM ARGUMENTS' [OPTIONS...]: sync-check must try all orders of the game and find nothing.
+# prove 'PROGRAM ARGUMENTS' [OPTIONS...]: sync-check must try all schedules of the game and find nothing.
 prove() {
     local words report
     [[ -x $BIN/sync-check ]] || skip "there is no sync-check in $BIN"
     [[ $WAIT == sleep ]] || skip "waiting awake reads the table without the turn, on purpose"
     read -ra words <<<"$1 --seed $SEED --wait sleep --timeout 0"
     words[0]=$BIN/${words[0]}
-    if ! report=$(timeout 11m "$BIN/sync-check" --all --time 10m --same-output --strict "${@:2}" "${words[@]}" 2>&1); then
+    if ! report=$(timeout 11m "$BIN/sync-check" --all --time 10m --same-output --strict --format json "${@:2}" "${words[@]}" 2>&1); then
         [[ ! $report =~ "cannot trace"|"only x86-64" ]] || skip "sync-check cannot run on this machine"
         fail "$report"
     fi
-    [[ $report =~ "All "[0-9,]+" orders were tried"|"only one order" ]] || fail "$report"
+    [[ $report == *'"complete":true'* ]] || fail "$report"
 }

@@ -76,7 +76,7 @@ pub struct AtTableArgs {
     /// Show the live view
     ///
     /// Space pauses, n plays one turn, Enter takes one step, + and - set the
-    /// speed, and q ends. The arrows pick a player; k kills it, s stops it
+    /// speed, and q ends. The arrows select a player; k kills it, s stops it
     /// and c continues it.
     #[arg(long, conflicts_with = "format", verbatim_doc_comment)]
     watch: bool,
@@ -106,14 +106,14 @@ pub fn run_at_table(AtTableArgs { game, watch, table }: AtTableArgs) -> Result<(
         ));
     }
     let obstacle = watch.then(|| table.obstacle_to_live_view()).flatten();
-    obstacle.inspect(|obstacle| say(&format!("no live view, as {obstacle}; printing text")));
     let frontend = if watch && obstacle.is_none() {
         table.live_view(PileScene::new(setup))?
     } else {
         table.printer(format(game.format, setup), game.is_typed())
     };
     let replay_suffix = if game.seed.is_none() { "  # with the same numbers on stdin" } else { "" };
-    table.play(PileReferee::new(setup, game.dice()), &Event::Start, frontend, replay_suffix)
+    let referee = PileReferee::new(setup, game.dice());
+    table.noting(obstacle, || table.play(referee, &Event::Start, frontend, replay_suffix))
 }
 
 pub fn run_solo(SoloArgs { game }: SoloArgs) -> Result<(), Error> {

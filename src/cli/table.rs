@@ -18,7 +18,7 @@ use crate::games::view::printer::Printer;
 use crate::games::view::stats::{Stats, StatsForm};
 use crate::games::view::trace::Trace;
 use crate::support::error::Error;
-use crate::support::os::output::FileId;
+use crate::support::os::output::{FileId, say};
 use crate::support::os::signals;
 use crate::support::terminal::screen;
 use crate::support::text::{printable, shell_line};
@@ -47,10 +47,10 @@ pub struct TableArgs {
 
     /// When a player fails: reseat (default) or abort
     #[arg(long, value_name = "WHAT", default_value = "reseat")]
-    #[arg(value_parser = one_of([("reseat", OnFault::Reseat), ("abort", OnFault::Abort)]))]
+    #[arg(value_parser = one_of([("reseat", OnFault::Restart), ("abort", OnFault::Abort)]))]
     #[arg(hide_default_value = true, hide_possible_values = true)]
     #[arg(long_help = "When a player dies, hangs or cheats.\n\n\
-        reseat  seat new players and play on, with the same output (default)\n\
+        reseat  restart the players and play on, with the same output (default)\n\
         abort   describe the table on stderr and exit with status 3")]
     on_fault: OnFault,
 
@@ -74,6 +74,27 @@ impl TableArgs {
     pub fn obstacle_to_live_view(&self) -> Option<&'static str> {
         let explains_there = self.explain && stderr().is_terminal();
         screen::obstacle().or(explains_there.then_some("--explain needs the terminal"))
+    }
+
+    /// Runs `play`. If that prints text in place of the live view, `obstacle` says why.
+    pub fn noting<T>(
+        &self,
+        obstacle: Option<&str>,
+        play: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let Some(obstacle) = obstacle else { return play() };
+        let note = format!("text instead of the live view, because {obstacle}");
+        // A whole transcript would at once scroll the note out of a small terminal.
+        let is_said_last = obstacle == screen::TOO_SMALL && self.delay.is_none();
+        if !is_said_last {
+            say(&note);
+        }
+        let played = play();
+        // The report on giving up must stay the last thing on stderr.
+        if is_said_last && !matches!(played, Err(Error::Fault)) {
+            say(&note);
+        }
+        played
     }
 
     pub fn live_view<S: Scene + 'static>(

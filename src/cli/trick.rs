@@ -21,6 +21,7 @@ use crate::games::view::trick::json::opener_name;
 use crate::games::view::trick::phrases::Terms;
 use crate::support::error::Error;
 use crate::support::os::signals;
+use crate::support::terminal::screen;
 use crate::support::terminal::style::Look;
 use crate::support::text::{counted, printable};
 
@@ -31,7 +32,8 @@ const OPENER_RULES: [OpenerRule; 2] = [OpenerRule::HighestCard, OpenerRule::Winn
 const MORE_HELP: &str = "\
 Keys in the live view:
   Space  pause or resume   Enter  one step   n  one card   + -  faster, slower
-  Arrows pick a player     k  kill it   s  stop it   c  continue it   q  end
+  Arrows select a player   k  kill it   s  stop it   c  continue it   q  end
+  In a lesson, Backspace takes a step back and r starts again.
 
 Examples:
   referee                                 watch a match
@@ -43,7 +45,7 @@ Examples:
 
 Exit status:
   0 finished, 1 bad input or a system failure, 2 bad arguments,
-  3 given up after a fault, or a lesson's fault came about";
+  3 given up after a fault, or a lesson's bug showed";
 
 /// A team trick game, played by four processes through shared memory
 ///
@@ -61,11 +63,11 @@ pub struct Args {
     #[arg(conflicts_with_all = ["deals", "to", "rounds"], conflicts_with_all = NOT_FOR_LESSONS)]
     #[arg(long_help = "Play one major round with another protocol, and no recovery.\n\n\
         no-semaphores  everybody plays when they like\n\
-        one-lock       one semaphore as a mutex round the table\n\
+        one-lock       one semaphore as a mutex around the table\n\
         post-early     the turn is handed on before the card is written\n\
         lost-wakeup    a player is posted only if it has said that it sleeps\n\
         two-locks      a player takes the locks on its left and on its right\n\
-        hand-off       the table's own, which no order of steps can break\n\n\
+        hand-off       the table's own, which no schedule can break\n\n\
         In the live view you choose who takes each step. Elsewhere --seed does.")]
     lesson: Option<&'static Lesson>,
 
@@ -102,15 +104,23 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_parser = one_of(FORMATS), hide_possible_values = true)]
     format: Option<FormatName>,
 
+    /// Show the live view, as is the default on a terminal
+    #[arg(long, conflicts_with = "format", hide_short_help = true)]
+    watch: bool,
+
     #[command(flatten)]
     table: TableArgs,
 }
 
 pub fn run(args: Args) -> Result<(), Error> {
     let seed = args.seed.unwrap_or_else(|| rand::random::<u32>().into());
-    let is_live = args.format.is_none() && args.table.obstacle_to_live_view().is_none();
+    let obstacle = args.format.is_none().then(|| args.table.obstacle_to_live_view()).flatten();
+    let is_live = args.format.is_none() && obstacle.is_none();
+    // Whoever pipes the output expects text, and needs no note unless they asked to watch.
+    let obstacle = obstacle.filter(|&obstacle| args.watch || obstacle == screen::TOO_SMALL);
     if let Some(lesson) = args.lesson {
-        return teach(Teacher { lesson, seed, unicode: Look::of_stdout().unicode }, is_live, &args);
+        let teacher = Teacher { lesson, seed, unicode: Look::of_stdout().unicode };
+        return args.table.noting(obstacle, || teach(teacher, is_live, &args))?.finish();
     }
     args.deals.iter().try_for_each(|path| args.table.protect(path))?;
     let deals = match &args.deals {
@@ -126,21 +136,23 @@ pub fn run(args: Args) -> Result<(), Error> {
     let chosen_seed = terms.seed.filter(|_| args.seed.is_none());
     let replay_suffix = chosen_seed.map_or(String::new(), |seed| format!(" --seed {seed}"));
     let referee = TrickReferee { record: Match::new(terms.length, terms.opener), deals };
-    args.table.play(referee, &Event::Start, frontend, &replay_suffix)
+    args.table
+        .noting(obstacle, || args.table.play(referee, &Event::Start, frontend, &replay_suffix))
 }
 
-fn teach(teacher: Teacher, is_live: bool, args: &Args) -> Result<(), Error> {
+/// Plays a lesson up to its verdict.
+fn teach(teacher: Teacher, is_live: bool, args: &Args) -> Result<Round, Error> {
     let hands = Deals::Shuffled { seed: teacher.seed }.hands(1).expect("a seed never runs out");
     begin_work()?;
-    let mut round = Round::start(teacher.lesson, hands, args.opener)?;
+    let start = || Round::start(teacher.lesson, hands, args.opener);
     let taught = if is_live {
-        live::teach(&mut round, teacher, args.table.delay)
+        live::teach(start, teacher, args.table.delay)
     } else {
-        let format = args.format.unwrap_or(FormatName::Text);
-        lesson::print(&mut round, teacher, format, args.table.delay.unwrap_or_default())
+        let (mut round, format) = (start()?, args.format.unwrap_or(FormatName::Text));
+        let delay = args.table.delay.unwrap_or_default();
+        lesson::print(&mut round, teacher, format, delay).and(Ok(round))
     };
-    signals::check_quit().and(taught)?;
-    round.finish()
+    signals::check_quit().and(taught)
 }
 
 fn length(args: &Args, deals: &Deals) -> Result<Length, Error> {

@@ -10,6 +10,7 @@ use std::ptr;
 pub struct List<T> {
     head: *mut Node<T>,
     tail: *mut Node<T>,
+    len: usize,
     owns: PhantomData<Box<Node<T>>>,
 }
 
@@ -21,7 +22,11 @@ struct Node<T> {
 
 impl<T> List<T> {
     pub const fn new() -> Self {
-        Self { head: ptr::null_mut(), tail: ptr::null_mut(), owns: PhantomData }
+        Self { head: ptr::null_mut(), tail: ptr::null_mut(), len: 0, owns: PhantomData }
+    }
+
+    pub const fn len(&self) -> usize {
+        self.len
     }
 
     pub const fn is_empty(&self) -> bool {
@@ -78,6 +83,7 @@ impl<T> List<T> {
     /// `prev` and `next` are neighbours in this list, where null stands for the end on that side.
     unsafe fn link(&mut self, prev: *mut Node<T>, value: T, next: *mut Node<T>) {
         let node = Box::into_raw(Box::new(Node { prev, next, value }));
+        self.len += 1;
         // SAFETY: the caller vouches for the neighbours.
         unsafe {
             *self.next_of(prev) = node;
@@ -93,6 +99,7 @@ impl<T> List<T> {
         if node.is_null() {
             return None;
         }
+        self.len -= 1;
         // SAFETY: `link` made the node from a box, and its neighbours are null or ours. The two
         // links overwritten here are the only pointers to it, so it is freed once.
         unsafe {

@@ -20,7 +20,7 @@ fn three_turns() -> String {
 }
 
 /// Hits the second player, and waits for the report and for a new table.
-fn hit_and_await_reseat(game: &Running, hit: impl FnOnce(Pid)) -> String {
+fn hit_and_await_restart(game: &Running, hit: impl FnOnce(Pid)) -> String {
     let (before, (_, victim)) = (game.stderr(), game.players(4).swap_remove(1));
     hit(victim);
     eventually("the report", || game.stderr().len() > before.len());
@@ -59,24 +59,24 @@ fn any_fatal_signal_is_one_line_and_deaths_while_blocked_on_input_never_add_up()
     for mode in WAIT_MODES {
         let mut game = start_seated(&format!("ulimit -c 0; pile-game 4 5 3 --wait {mode}"));
         for signal in SIGNALS.into_iter().cycle().take(26) {
-            let report = hit_and_await_reseat(&game, |pid| kill(pid, signal).unwrap());
+            let report = hit_and_await_restart(&game, |pid| kill(pid, signal).unwrap());
             assert!(report.contains("player-2") && report.contains(signal.as_str()), "{report}");
             assert_eq!(report.lines().count(), 1, "{report}");
         }
         let realtime = |pid| _ = output(&format!("sh -c 'kill -40 {pid}'"));
-        assert!(hit_and_await_reseat(&game, realtime).contains("signal 40"));
+        assert!(hit_and_await_restart(&game, realtime).contains("signal 40"));
         game.feed(NUMBERS);
         assert_eq!(game.finish().stdout, three_turns());
     }
 }
 
 #[test]
-fn deaths_while_blocked_on_output_are_reseated_and_never_add_up() {
+fn deaths_while_blocked_on_output_are_restarted_and_never_add_up() {
     for command in ["referee --seed 1 --rounds 300", "pile-game 4 500 9000 --seed 1"] {
         let mut game = start_unread(command);
         processes::await_sleep(&game.players(4));
         for _ in 0..25 {
-            hit_and_await_reseat(&game, |pid| kill(pid, SIGKILL).unwrap());
+            hit_and_await_restart(&game, |pid| kill(pid, SIGKILL).unwrap());
         }
         game.read_stdout();
         let finished = game.finish();
@@ -91,7 +91,7 @@ fn deaths_while_blocked_on_output_are_reseated_and_never_add_up() {
 #[test]
 fn a_stopped_player_times_out_only_once_the_table_waits_on_it() {
     let mut game = start_seated("pile-game 4 5 3 --timeout 500ms");
-    // On a busy machine others may time out too, before this and after the reseat.
+    // On a busy machine others may time out too, before this and after the restart.
     game.feed("0 0 1\n");
     eventually("the first turn", || game.stdout().starts_with("turn 1"));
     processes::await_sleep(&game.players(4));
@@ -164,7 +164,7 @@ fn an_extra_post_is_a_wake_up_out_of_turn() {
     let extent: Vec<usize> = layout.split(' ').filter_map(|word| word.parse().ok()).collect();
     let second = extent[0] + extent[1] / 5;
     output(&format!("{extra_post} {} {second}", processes::segment_of(game.pid()).display()));
-    eventually("the report", || game.stderr().contains("reseating"));
+    eventually("the report", || game.stderr().contains("restarting"));
     game.feed(NUMBERS);
     let Finished { status, stdout, stderr } = game.finish();
     let report = stderr.lines().find(|line| line.starts_with("pile-game:")).unwrap();

@@ -40,7 +40,7 @@ fn events(name: &str, seed: u32) -> Vec<Value> {
 }
 
 #[test]
-fn the_teacher_s_keys_bring_each_fault_about_and_the_verdict_stays_until_a_key() {
+fn the_teacher_s_keys_bring_each_bug_about_and_the_verdict_stays() {
     let verdicts = [
         "K♦ was written over",
         "player-2 played K♠ when it was player-1's turn",
@@ -59,9 +59,11 @@ fn the_teacher_s_keys_bring_each_fault_about_and_the_verdict_stays_until_a_key()
         }
         terminal.expect(verdict);
         let screen = terminal.settle();
-        assert!(screen.contains("To mend it") && screen.contains("Any key"), "{screen}");
+        assert!(screen.contains("To fix it") && screen.contains("r start again"), "{screen}");
         processes::await_sleep(&seated);
-        terminal.press("x");
+        terminal.press("\r");
+        assert_eq!(terminal.settle(), screen);
+        terminal.press("q");
         assert_eq!(terminal.finish().code(), Some(3));
         assert!(terminal.is_restored() && terminal.text().contains(verdict), "{}", terminal.text());
         assert!(seated.len() == 4 && !seated.iter().any(|&(_, pid)| processes::is_alive(pid)));
@@ -75,7 +77,7 @@ fn the_same_keys_cannot_break_the_hand_off() {
         let mut terminal = lesson("hand-off", LARGE);
         schedule(&mut terminal, steps);
         terminal.press(" ");
-        terminal.expect("Any key");
+        terminal.expect("ENDED WELL");
         terminal.press("q");
         assert!(terminal.finish().success() && terminal.text().contains("ended well"));
     }
@@ -107,6 +109,35 @@ fn the_view_shows_each_process_s_place_in_the_real_source_and_every_semaphore() 
 }
 
 #[test]
+fn backspace_takes_a_step_back_also_from_the_verdict_and_r_starts_again() {
+    let mut terminal = lesson("post-early", SMALL);
+    let first = players(&terminal);
+    schedule(&mut terminal, "1 1 2 2 2");
+    terminal.expect("No card to follow");
+    terminal.press("\x7f");
+    terminal.expect("Step 4: player-2 posts Turn(3)");
+    // This time player 1 writes its card before player 2 looks.
+    schedule(&mut terminal, "1 1 2");
+    terminal.expect("Step 7: player-2 looks: 1 card down");
+    terminal.press("r");
+    assert!(terminal.expect("You are the scheduler").contains("Turn(1)  [1]"));
+    assert!(players(&terminal).len() == 4 && !first.iter().any(|it| processes::is_alive(it.1)));
+}
+
+#[test]
+fn the_seed_makes_the_same_choices_after_steps_back() {
+    let verdict = run("referee --lesson two-locks --seed 42", "").stdout;
+    let last_step = verdict.lines().rfind(|line| line.contains("  line ")).unwrap();
+    let mut terminal = lesson("two-locks", LARGE);
+    terminal.press(" ");
+    terminal.expect("A deadlock");
+    terminal.press("\x7f\x7f\x7f");
+    terminal.expect("PAUSED");
+    terminal.press(" ");
+    assert!(terminal.expect("A deadlock").contains(last_step));
+}
+
+#[test]
 fn a_mutex_wakes_its_sleepers_one_by_one() {
     let mut terminal = lesson("one-lock", LARGE);
     schedule(&mut terminal, "1 2 3 1 1 1 2 2 2");
@@ -116,7 +147,7 @@ fn a_mutex_wakes_its_sleepers_one_by_one() {
 #[test]
 fn a_lesson_and_its_verdict_can_be_drawn_at_any_size() {
     let mut terminal = lesson("lost-wakeup", SMALL);
-    for (keys, shown) in [("", "q quit"), (" ", "Any key")] {
+    for (keys, shown) in [("", "q quit"), (" ", "step back  r start again  q")] {
         terminal.press(keys);
         for size in [(119, 60), (120, 36), (300, 24), (81, 25)] {
             terminal.resize(size);
@@ -128,7 +159,7 @@ fn a_lesson_and_its_verdict_can_be_drawn_at_any_size() {
 }
 
 #[test]
-fn nine_seeds_in_ten_bring_each_fault_about() {
+fn nine_seeds_in_ten_bring_each_bug_about() {
     for (name, faults, _) in BROKEN {
         let fault = |seed| events(name, seed).pop().unwrap()["fault"].as_str().map(str::to_owned);
         let found: Vec<String> = (1..=30).filter_map(fault).collect();
@@ -137,7 +168,7 @@ fn nine_seeds_in_ten_bring_each_fault_about() {
 }
 
 #[test]
-fn the_hand_off_plays_the_cards_of_a_real_match_in_any_order_of_steps() {
+fn the_hand_off_plays_the_cards_of_a_real_match_under_any_schedule() {
     for seed in 1..=40 {
         let events = events("hand-off", seed);
         assert!(events.last().unwrap()["fault"].is_null());

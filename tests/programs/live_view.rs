@@ -7,7 +7,7 @@ use nix::unistd::Pid;
 
 use crate::support::live::{DOWN, LARGE, SMALL, UP, open, paused, players, row};
 use crate::support::terminal::Terminal;
-use crate::support::{output, processes};
+use crate::support::{output, processes, run};
 
 fn has_colour(terminal: &Terminal) -> bool {
     terminal.received.windows(5).any(|bytes| bytes == b"38;5;")
@@ -91,7 +91,7 @@ fn space_pauses_and_resumes_and_plus_and_minus_set_the_speed() {
 }
 
 #[test]
-fn k_kills_the_picked_player_and_the_game_goes_on() {
+fn k_kills_the_selected_player_and_the_game_goes_on() {
     let mut terminal = paused("", "");
     let victim = players(&terminal)[2].1;
     terminal.press(&format!("{UP}{UP}{UP}{DOWN}k"));
@@ -101,7 +101,7 @@ fn k_kills_the_picked_player_and_the_game_goes_on() {
     terminal.settle();
     assert!(!processes::is_alive(victim));
     assert_eq!(row(&terminal, "player-2")[1], players(&terminal)[2].1.to_string());
-    assert!(String::from_utf8_lossy(&terminal.received).contains("reseat"));
+    assert!(String::from_utf8_lossy(&terminal.received).contains("restart"));
     terminal.press("q");
     terminal.finish();
     assert!(terminal.text().contains(&format!("player-2 (pid {victim}) was killed by SIGKILL")));
@@ -225,7 +225,10 @@ fn a_small_dumb_or_busy_terminal_gets_text() {
             String::from_utf8_lossy(&terminal.received).replace('\r', "").starts_with(&transcript),
             "{script}"
         );
+        assert_eq!(terminal.text().contains("smaller than 80"), size != SMALL, "{script}");
     }
+    open("exec referee --watch --delay 1h", SMALL).expect("has dealt");
+    assert!(run("referee --watch", "").stderr.contains("stdout is not a full-screen terminal"));
     let mut terminal = open("exec referee --format text", SMALL);
     assert!(terminal.finish().success() && has_colour(&terminal));
 }

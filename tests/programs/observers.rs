@@ -67,9 +67,9 @@ fn a_trace_is_streamed_shows_faults_and_is_whole_after_a_signal() {
     ));
     let victim = game.players(4)[3].1;
     kill(victim, Signal::SIGKILL).unwrap();
-    eventually("the fault", || fs::read_to_string(file.path()).unwrap().contains("reseat"));
+    eventually("the fault", || fs::read_to_string(file.path()).unwrap().contains("restart"));
     game.signal(Signal::SIGTERM);
-    assert!(game.finish().stderr.ends_with("reseats    1\n"));
+    assert!(game.finish().stderr.ends_with("restarts   1\n"));
     let faults: Vec<_> =
         read_trace(&file).into_iter().filter(|event| event["cat"] == "fault").collect();
     assert!(matches!(&faults[..], [fault] if fault["pid"] == victim.as_raw()), "{faults:?}");
@@ -87,7 +87,7 @@ fn stats_count_the_plays_and_hand_offs() {
     // A roll call, then for each major round a deal and 13 minor rounds.
     let hand_offs = f64::from(5 + 2 * (2 + 13 * 5));
     assert_eq!(
-        ["plays", "hand-offs", "sleeps", "reseats"].map(after),
+        ["plays", "hand-offs", "sleeps", "restarts"].map(after),
         [104.0, hand_offs, hand_offs, 0.0]
     );
 }

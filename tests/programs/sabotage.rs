@@ -94,7 +94,7 @@ fn a_wrong_deal_or_weight_is_caught() {
 #[test]
 fn a_play_out_of_turn_is_caught() {
     for game in [TRICK, PILE] {
-        let caught = at_every_occurrence(&game, "", "cheat keep-turn", &["reseating"]);
+        let caught = at_every_occurrence(&game, "", "cheat keep-turn", &["restarting"]);
         assert!(caught > game.steps / 2, "{caught}");
     }
     sabotaged(TRICK.command, "cheat keep-turn 1 2").refused(0, &["player-1", "out of turn"]);
@@ -138,7 +138,7 @@ fn a_player_that_hangs_panics_or_never_stops_scribbling_is_replaced() {
 }
 
 #[test]
-fn twenty_seatings_in_a_row_with_no_play_are_given_up() {
+fn twenty_starts_in_a_row_with_no_play_are_given_up() {
     for game in [TRICK, PILE] {
         assert_eq!(survives(&game, "", "kill seating 1 1 19").matches("SIGKILL").count(), 19);
         let hopeless = sabotaged(game.command, "kill seating 1 1 20");

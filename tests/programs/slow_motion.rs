@@ -87,8 +87,8 @@ fn a_kill_at_any_step_changes_nothing_and_those_while_paused_never_add_up() {
         (0..steps).for_each(|_| _ = step(&mut terminal));
         let victim = caption(&terminal).split("player-").last().unwrap().chars().next().unwrap();
         terminal.press(&format!("{}k", if victim.is_ascii_digit() { victim } else { '1' }));
-        terminal.until("the reseat", |it| {
-            let words = [&format!("Faults: {kills} reseat"), "has forked", "PAUSED"];
+        terminal.until("the restart", |it| {
+            let words = [&format!("Faults: {kills} restart"), "has forked", "PAUSED"];
             words.iter().all(|words| it.text().contains(words))
         });
     }
@@ -187,7 +187,7 @@ fn words_at_head(terminal: &Terminal, player: Pid) -> Vec<String> {
 }
 
 #[test]
-fn a_large_screen_shows_the_picked_list_as_it_lies_in_that_process() {
+fn a_large_screen_shows_the_selected_list_as_it_lies_in_that_process() {
     let mut terminal = open("exec referee --seed 42 --delay 1h", LARGE);
     terminal.expect("It is empty");
     step_with(&mut terminal, "1n");
@@ -231,4 +231,29 @@ fn explain_and_the_trace_keep_up_with_each_step() {
         eventually("the post", || fs::read_to_string(file).unwrap().matches(words).count() == 2);
     }
     assert_eq!(fs::read_to_string(story).unwrap().matches("takes").count(), 1);
+}
+
+#[test]
+fn the_list_and_the_cards_still_in_shared_memory_make_up_the_pile() {
+    const UNTAKEN: &str = "until its next turn: ";
+    // Player 1 sends eight cards to player 2, which then sends its top card back.
+    let numbers = "0 0 1 ".repeat(8) + "1 0 0";
+    let mut terminal =
+        open(&format!("echo {numbers} | pile-game 2 20 9 --watch --delay 1h"), LARGE);
+    terminal.expect("[20]");
+    terminal.press("2nnnnnnnn");
+    assert!(
+        terminal.expect(&format!("{UNTAKEN}8 7 6 5 4 3 2 1 ")).contains("top 8 7 6 5 4 3 2 1 1 2")
+    );
+    assert_eq!(list_row(&terminal, "card")[..2], ["[1]", "[2]"]);
+    terminal.press("n");
+    let screen = terminal.expect("Turn 9 of 9");
+    assert_eq!(list_row(&terminal, "card")[..2], ["[7]", "[6]"]);
+    // The old head is now out of sight, but it is still in the list.
+    assert!(!screen.contains(UNTAKEN) && !screen.contains("freed"), "{screen}");
+
+    let mut terminal = open("exec referee --seed 42 --delay 1h", LARGE);
+    terminal.expect(UNTAKEN);
+    step_with(&mut terminal, "1n");
+    assert!(!terminal.text().contains(UNTAKEN));
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A short pile game in all orders, with a player killed at every point: the same.
+# A short pile game in all schedules, with a player killed at every point: the same.
 # shellcheck source=../lib.sh
 source "${0%/*}/../lib.sh"
 

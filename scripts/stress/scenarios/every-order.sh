@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Both games under sync-check, in all orders of their steps: no race, no deadlock, one output.
+# Both games under sync-check, in all schedules: no race, no deadlock, one output.
 # shellcheck source=../lib.sh
 source "${0%/*}/../lib.sh"
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A player is stopped for good, and times out.
+# A player is stopped and never continued, and times out.
 # shellcheck source=../lib.sh
 source "${0%/*}/../lib.sh"
 

@@ -2,11 +2,11 @@
 
 use std::io;
 
-use super::fault::Fault;
+use super::bug::Bug;
 use super::game::Invocation;
 use super::reading::printout::{Printout, plain_text};
 use super::reading::winner::WinnerReader;
-use super::solution::{Solution, mishap};
+use super::solution::{Solution, bad_ending};
 use crate::checkers::os::program::keeper::{Ending, Run};
 use crate::games::pile::dice::Dice;
 
@@ -34,12 +34,12 @@ pub fn judge(
     arguments: &[&str],
     run: &Run,
     winners: Option<&WinnerReader>,
-) -> io::Result<Option<Fault>> {
-    if let Some(fault) = mishap(run) {
-        return Ok(Some(fault));
+) -> io::Result<Option<Bug>> {
+    if let Some(bug) = bad_ending(run) {
+        return Ok(Some(bug));
     }
     if [&run.stdout, &run.stderr].iter().all(|output| plain_text(output).trim().is_empty()) {
-        return Ok(Some(Fault::Silent));
+        return Ok(Some(Bug::Silent));
     }
     // `atoi` makes 0 of a word, and with c = 0 or t = 0 a winner may be named at once.
     let may_name_winner = arguments.iter().skip(1).any(|it| it.starts_with(char::is_alphabetic));
@@ -48,7 +48,7 @@ pub fn judge(
     let names_winner = winners.is_some_and(|winners| winners.finds_winner_in(&printout));
     let plays = (names_winner && !may_name_winner && !has_complained)
         || (printout.numbers.len() > 3 && follows_the_dice(solution, arguments, run)?);
-    Ok(plays.then_some(Fault::Plays))
+    Ok(plays.then_some(Bug::Plays))
 }
 
 /// A game changes with the numbers, and only with them. A message does not, whatever its words.

@@ -3,9 +3,9 @@
 use std::io;
 
 use super::arguments::{self, BAD_ARGUMENTS};
+use super::bug::Bug;
 use super::convention::Convention;
 use super::exam::Exam;
-use super::fault::Fault;
 use super::game::Game;
 use super::judge::{Evidence, Judge};
 use super::reading::closing::Closing;
@@ -13,7 +13,7 @@ use super::reading::moves::MoveReader;
 use super::reading::study::{Probe, study};
 use super::reading::weights::Reader;
 use super::reading::winner::WinnerReader;
-use super::solution::{Solution, mishap};
+use super::solution::{Solution, bad_ending};
 use super::suite::Suite;
 use super::verdict::{Check, Grade, Verdict};
 use crate::games::pile::rules::Reason;
@@ -61,9 +61,9 @@ impl Exam<'_> {
         for (index, game) in [suite().first_game()].into_iter().chain(suite().probes()).enumerate()
         {
             let run = self.solution.play(&game, self.solution.timeout)?;
-            if let Some(fault) = mishap(&run) {
-                let is_costly = fault.is_costly();
-                let evidence = Evidence { game, run, fault };
+            if let Some(bug) = bad_ending(&run) {
+                let is_costly = bug.is_costly();
+                let evidence = Evidence { game, run, bug };
                 if is_costly || trouble.is_none() {
                     trouble = Some(evidence);
                 }
@@ -76,7 +76,7 @@ impl Exam<'_> {
             self.usual_time = self.usual_time.max(Some(run.took));
             if index > 0 {
                 probes.push(Probe { game: game.clone(), stdout: run.stdout.clone() });
-                unread.get_or_insert(Evidence { game, run, fault: Fault::NoWeightsFound });
+                unread.get_or_insert(Evidence { game, run, bug: Bug::NoWeightsFound });
             }
         }
         let reader = study(&probes);
@@ -97,9 +97,9 @@ impl Exam<'_> {
         let reasons = [Reason::Lightest, Reason::Empty];
         for game in reasons.iter().flat_map(|&reason| suite.plain_wins(reason)) {
             let run = self.solution.play(&game, self.solution.timeout)?;
-            if let Some(fault) = mishap(&run).filter(Fault::is_costly) {
+            if let Some(bug) = bad_ending(&run).filter(Bug::is_costly) {
                 let judge = Judge::new(self.solution, None);
-                let evidence = self.shrink(&judge, Evidence { game, run, fault })?;
+                let evidence = self.shrink(&judge, Evidence { game, run, bug })?;
                 self.report(Check::Ending, evidence);
                 return Ok(None);
             }
@@ -116,7 +116,7 @@ impl Exam<'_> {
         let unread = closings.into_iter().find(|it| !winners.can_read(it.game.outcome().reason));
         if let (Some(Closing { game, .. }), Grade::Passed) = (unread, self.grade(Check::Ending)) {
             let run = self.solution.play(&game, self.solution.timeout)?;
-            self.report(Check::Ending, Evidence { game, run, fault: Fault::NoWinnerFound });
+            self.report(Check::Ending, Evidence { game, run, bug: Bug::NoWinnerFound });
         }
         Ok(Some(winners))
     }
@@ -132,24 +132,22 @@ impl Exam<'_> {
         let games = Suite::new(reader.convention).size();
         let games = games.into_iter().chain(winners.map(|_| suite.distant_limit()));
         self.play(Check::Size, &judge, games)?;
-        self.play_heavy(&judge, &suite.most_players(), |fault| !fault.is_costly())?;
-        self.play_heavy(&judge, &suite.deepest_piles(), |fault| {
-            matches!(fault, Fault::Weights { .. })
-        })
+        self.play_heavy(&judge, &suite.most_players(), |bug| !bug.is_costly())?;
+        self.play_heavy(&judge, &suite.deepest_piles(), |bug| matches!(bug, Bug::Weights { .. }))
     }
 
-    /// A right solution may be too slow for such a game, so the wait is short and few faults count.
+    /// A right solution may be too slow for such a game, so the wait is short and few bugs count.
     fn play_heavy(
         &mut self,
         judge: &Judge,
         game: &Game,
-        counts: fn(&Fault) -> bool,
+        counts: fn(&Bug) -> bool,
     ) -> io::Result<()> {
         if self.grade(Check::Size) != Grade::Passed {
             return Ok(());
         }
         let evidence = judge.try_game(game, self.solution.timeout / 4)?;
-        let evidence = evidence.filter(|evidence| counts(&evidence.fault));
+        let evidence = evidence.filter(|evidence| counts(&evidence.bug));
         evidence.map_or(Ok(()), |evidence| self.weigh(Check::Size, judge, evidence))
     }
 
@@ -175,16 +173,16 @@ impl Exam<'_> {
 
     fn check_arguments(&mut self, winners: Option<&WinnerReader>) -> io::Result<()> {
         self.verdict.checks.insert(Check::Arguments, Grade::Passed);
-        let mut faults: Vec<Fault> = Vec::new();
+        let mut bugs: Vec<Bug> = Vec::new();
         for bad in BAD_ARGUMENTS {
             let invocation = arguments::invocation(bad);
             let run = self.solution.run(&invocation)?;
-            let fault = arguments::judge(self.solution, bad, &run, winners)?;
-            if let Some(fault) = fault.filter(|new| !faults.iter().any(|old| old.is_like(new))) {
-                self.verdict.fail(self.explainer().bad_arguments(&invocation, &run, &fault));
-                faults.push(fault);
+            let bug = arguments::judge(self.solution, bad, &run, winners)?;
+            if let Some(bug) = bug.filter(|new| !bugs.iter().any(|old| old.is_like(new))) {
+                self.verdict.fail(self.explainer().bad_arguments(&invocation, &run, &bug));
+                bugs.push(bug);
             }
-            if faults.iter().any(Fault::is_costly) {
+            if bugs.iter().any(Bug::is_costly) {
                 break;
             }
         }

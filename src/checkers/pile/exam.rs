@@ -1,10 +1,10 @@
-//! The record of one solution's examination: which faults are worth a report, and when to stop.
+//! The record of one solution's examination: which bugs are worth a report, and when to stop.
 
 use std::io;
 use std::time::Duration;
 
+use super::bug::Bug;
 use super::explain::Explainer;
-use super::fault::Fault;
 use super::game::Game;
 use super::judge::{Evidence, Judge};
 use super::solution::Solution;
@@ -13,8 +13,8 @@ use super::verdict::{Check, Grade, Verdict};
 pub struct Exam<'a> {
     pub solution: &'a Solution<'a>,
     pub verdict: Verdict,
-    /// The faults of the games so far.
-    reported: Vec<(Check, Fault)>,
+    /// The bugs of the games so far.
+    reported: Vec<(Check, Bug)>,
     /// What a small game takes, once one has ended.
     pub usual_time: Option<Duration>,
 }
@@ -24,7 +24,7 @@ impl<'a> Exam<'a> {
         Self { solution, verdict: Verdict::open(wanted), reported: Vec::new(), usual_time: None }
     }
 
-    /// Reports the first fault of each kind.
+    /// Reports the first bug of each kind.
     pub fn play(
         &mut self,
         check: Check,
@@ -46,14 +46,14 @@ impl<'a> Exam<'a> {
         Ok(())
     }
 
-    /// Reports a fault, unless it looks like one that has been reported.
+    /// Reports a bug, unless it looks like one that has been reported.
     pub fn weigh(&mut self, check: Check, judge: &Judge, evidence: Evidence) -> io::Result<()> {
-        let alike = self.reported.iter().filter(|(_, fault)| evidence.fault.repeats(fault));
+        let alike = self.reported.iter().filter(|(_, bug)| evidence.bug.repeats(bug));
         let earlier_checks: Vec<Check> = alike.map(|(check, _)| *check).collect();
         if earlier_checks.contains(&check) {
             return Ok(());
         }
-        // Only a game that has to be large can show a fault of its own kind twice.
+        // Only a game that has to be large can show a bug of its own kind twice.
         let is_new = |evidence: &Evidence| {
             let setup = evidence.game.setup();
             let is_large = setup.players > 12 || setup.cards > 50 || setup.turns > 200;
@@ -70,14 +70,14 @@ impl<'a> Exam<'a> {
 
     pub fn shrink(&self, judge: &Judge, evidence: Evidence) -> io::Result<Evidence> {
         match self.usual_time {
-            None if evidence.fault.is_costly() => Ok(evidence),
+            None if evidence.bug.is_costly() => Ok(evidence),
             time => judge.shrink(evidence, time.unwrap_or_default()),
         }
     }
 
     pub fn report(&mut self, check: Check, evidence: Evidence) {
         self.verdict.fail(self.explainer().game(check, &evidence));
-        self.reported.push((check, evidence.fault));
+        self.reported.push((check, evidence.bug));
     }
 
     pub fn explainer(&self) -> Explainer<'_> {
@@ -93,6 +93,6 @@ impl<'a> Exam<'a> {
     }
 
     pub fn is_cut_short(&self) -> bool {
-        self.reported.iter().any(|(_, fault)| fault.is_costly())
+        self.reported.iter().any(|(_, bug)| bug.is_costly())
     }
 }

@@ -1,8 +1,8 @@
-//! Puts a fault into words that a student can follow on paper.
+//! Puts a bug into words that a student can follow on paper.
 
 use nix::sys::signal::Signal;
 
-use super::fault::{Fault, Misnaming};
+use super::bug::{Bug, Misnaming};
 use super::game::{Game, Invocation, weights_of};
 use super::judge::Evidence;
 use super::quote::{SHOWN_ITEMS, SHOWN_LINES, cut, quotes, row};
@@ -20,29 +20,29 @@ pub struct Explainer<'a> {
 }
 
 impl Explainer<'_> {
-    pub fn game(&self, check: Check, Evidence { game, run, fault }: &Evidence) -> Failure {
+    pub fn game(&self, check: Check, Evidence { game, run, bug }: &Evidence) -> Failure {
         let mut details = Vec::new();
         // Without a reading of the output, it is not known what moves the solution made.
         if self.first_player.is_some() {
-            details.extend(self.story(game, fault));
-            details.extend(self.expected_and_got(game, fault));
+            details.extend(self.story(game, bug));
+            details.extend(self.expected_and_got(game, bug));
         }
-        details.extend(quotes(run, fault));
-        self.failure(check, &game.invocation(), self.sentence(fault), details)
+        details.extend(quotes(run, bug));
+        self.failure(check, &game.invocation(), self.sentence(bug), details)
     }
 
-    pub fn bad_arguments(&self, invocation: &Invocation, run: &Run, fault: &Fault) -> Failure {
+    pub fn bad_arguments(&self, invocation: &Invocation, run: &Run, bug: &Bug) -> Failure {
         let given = match invocation.arguments.len() {
             0 => "no arguments".to_owned(),
             _ => format!("the arguments {}", invocation.arguments.join(" ")),
         };
-        let message = format!("given {given}, {}", self.sentence(fault));
+        let message = format!("given {given}, {}", self.sentence(bug));
         let expected = "expected: a message that says what is wrong, and no game".to_owned();
         self.failure(
             Check::Arguments,
             invocation,
             message,
-            [vec![expected], quotes(run, fault)].concat(),
+            [vec![expected], quotes(run, bug)].concat(),
         )
     }
 
@@ -70,30 +70,30 @@ impl Explainer<'_> {
         }
     }
 
-    fn sentence(&self, fault: &Fault) -> String {
+    fn sentence(&self, bug: &Bug) -> String {
         let timeout = humantime::format_duration(self.solution.timeout);
-        match fault {
-            Fault::Mishap(Ending::Signalled(signal)) => {
+        match bug {
+            Bug::BadEnding(Ending::Signalled(signal)) => {
                 format!("it crashes with {}", crash(*signal))
             }
-            Fault::Mishap(Ending::Exited(status)) => format!("it exits with status {status}"),
-            Fault::Mishap(Ending::TimedOut) => {
+            Bug::BadEnding(Ending::Exited(status)) => format!("it exits with status {status}"),
+            Bug::BadEnding(Ending::TimedOut) => {
                 format!("it hangs; if it only needs more than {timeout}, raise --timeout")
             }
-            Fault::Mishap(Ending::LeftProcesses) => {
+            Bug::BadEnding(Ending::LeftProcesses) => {
                 format!("it leaves a process behind, still running after {timeout}")
             }
-            Fault::Mishap(Ending::TooMuchOutput) => "it prints without end".to_owned(),
-            Fault::Mishap(Ending::SignalledParent) => "it tries to signal its parent".to_owned(),
-            Fault::Mishap(Ending::TooMuchMemory) => {
+            Bug::BadEnding(Ending::TooMuchOutput) => "it prints without end".to_owned(),
+            Bug::BadEnding(Ending::SignalledParent) => "it tries to signal its parent".to_owned(),
+            Bug::BadEnding(Ending::TooMuchMemory) => {
                 format!("it takes more than {} GiB of memory", MAX_RESIDENT_BYTES >> 30)
             }
-            Fault::Mishap(Ending::TooManyProcesses) => {
+            Bug::BadEnding(Ending::TooManyProcesses) => {
                 format!("it forks more than {MAX_PROCESSES} processes")
             }
-            Fault::Weights { turn, .. } => format!("a weight is wrong after turn {turn}"),
-            Fault::StopsShort { turn } => format!("it ends without the weights of turn {turn}"),
-            Fault::Move { turn, misnaming, .. } => match misnaming {
+            Bug::Weights { turn, .. } => format!("a weight is wrong after turn {turn}"),
+            Bug::StopsShort { turn } => format!("it ends without the weights of turn {turn}"),
+            Bug::Move { turn, misnaming, .. } => match misnaming {
                 Misnaming::Sender => format!("turn {turn} does not name its sender"),
                 Misnaming::Recipient => format!("turn {turn} does not name its recipient"),
                 Misnaming::Neither => format!(
@@ -104,25 +104,25 @@ impl Explainer<'_> {
                 }
                 Misnaming::Reversed => format!("turn {turn} swaps its sender and its recipient"),
             },
-            Fault::GoesOn => "it plays on when the game is over".to_owned(),
-            Fault::WrongWinner { .. } => "it names the wrong winner".to_owned(),
-            Fault::WinnerUnnamed => "it does not name the right winner".to_owned(),
-            Fault::NoWeightsFound => {
+            Bug::GoesOn => "it plays on when the game is over".to_owned(),
+            Bug::WrongWinner { .. } => "it names the wrong winner".to_owned(),
+            Bug::WinnerUnnamed => "it does not name the right winner".to_owned(),
+            Bug::NoWeightsFound => {
                 "cannot read its output; print every player's weight after every turn, in order"
                     .to_owned()
             }
-            Fault::NoWinnerFound => {
+            Bug::NoWinnerFound => {
                 "cannot read who wins; end with a line such as \"Player 2 wins.\"".to_owned()
             }
-            Fault::Silent => "it says nothing".to_owned(),
-            Fault::Plays => "it plays a game".to_owned(),
+            Bug::Silent => "it says nothing".to_owned(),
+            Bug::Plays => "it plays a game".to_owned(),
         }
     }
 
     /// The game up to the turn that went wrong, with the piles before that turn.
-    fn story(&self, game: &Game, fault: &Fault) -> Vec<String> {
+    fn story(&self, game: &Game, bug: &Bug) -> Vec<String> {
         let (setup, moves) = (game.setup(), game.moves());
-        let last = fault.turn().unwrap_or(moves.len());
+        let last = bug.turn().unwrap_or(moves.len());
         let tell = |turn: usize| {
             let Move { from, end, to } = moves[turn - 1];
             let recipient = if from == to { "itself".to_owned() } else { self.name(to) };
@@ -151,9 +151,9 @@ impl Explainer<'_> {
         lines
     }
 
-    fn expected_and_got(&self, game: &Game, fault: &Fault) -> Vec<String> {
-        let (expected, got) = match fault {
-            Fault::Weights { turn, got, .. } => {
+    fn expected_and_got(&self, game: &Game, bug: &Bug) -> Vec<String> {
+        let (expected, got) = match bug {
+            Bug::Weights { turn, got, .. } => {
                 let expected = &game.weights()[turn - 1];
                 let is_wrong = |it: &Player| expected[it.index()].to_string() != got[it.index()];
                 match game.setup().all_players().find(is_wrong) {
@@ -167,21 +167,21 @@ impl Explainer<'_> {
                     _ => (format!("weights {}", row(expected)), format!("weights {}", row(got))),
                 }
             }
-            Fault::StopsShort { turn } => {
+            Bug::StopsShort { turn } => {
                 (format!("weights {}", row(&game.weights()[turn - 1])), "no weights".to_owned())
             }
-            Fault::GoesOn => {
+            Bug::GoesOn => {
                 let weights = row(game.weights_after_spare_move());
                 (self.result(game), format!("another turn, with weights {weights}"))
             }
-            Fault::WrongWinner { got, .. } => {
+            Bug::WrongWinner { got, .. } => {
                 (self.result(game), format!("player {} wins", cut(got)))
             }
-            Fault::Move { turn, .. } => {
+            Bug::Move { turn, .. } => {
                 let Move { from, to, .. } = game.moves()[turn - 1];
                 return vec![format!("expected: from {} to {}", self.name(from), self.name(to))];
             }
-            Fault::WinnerUnnamed | Fault::NoWinnerFound => {
+            Bug::WinnerUnnamed | Bug::NoWinnerFound => {
                 return vec![format!("expected: {}", self.result(game))];
             }
             _ => return Vec::new(),

@@ -1,16 +1,16 @@
-//! Gives a solution one game and finds its fault, then the smallest game with that fault.
+//! Gives a solution one game and finds its bug, then the smallest game with that bug.
 
 use std::io;
 use std::time::Duration;
 
-use super::fault::Fault;
+use super::bug::Bug;
 use super::game::Game;
 use super::reading::closing::Closing;
 use super::reading::moves::MoveReader;
 use super::reading::weights::Reader;
 use super::reading::winner::WinnerReader;
 use super::shrink::{Trial, shrink};
-use super::solution::{Solution, mishap};
+use super::solution::{Solution, bad_ending};
 use crate::checkers::os::program::keeper::Run;
 use crate::games::pile::rules::Reason;
 
@@ -28,7 +28,7 @@ pub struct Judge<'a> {
 pub struct Evidence {
     pub game: Game,
     pub run: Run,
-    pub fault: Fault,
+    pub bug: Bug,
 }
 
 impl<'a> Judge<'a> {
@@ -38,11 +38,11 @@ impl<'a> Judge<'a> {
 
     pub fn try_game(&self, game: &Game, time: Duration) -> io::Result<Option<Evidence>> {
         let run = self.solution.play(game, time)?;
-        let fault = mishap(&run).or_else(|| self.misplay(game, &run));
-        Ok(fault.map(|fault| Evidence { game: game.clone(), run, fault }))
+        let bug = bad_ending(&run).or_else(|| self.misplay(game, &run));
+        Ok(bug.map(|bug| Evidence { game: game.clone(), run, bug }))
     }
 
-    fn misplay(&self, game: &Game, run: &Run) -> Option<Fault> {
+    fn misplay(&self, game: &Game, run: &Run) -> Option<Bug> {
         let reader = self.reader?;
         let printout = reader.printout(&run.stdout);
         let followed = reader.follow(game, &printout);
@@ -51,8 +51,8 @@ impl<'a> Judge<'a> {
         }
         let Some(winners) = self.winners else {
             let turns = match followed {
-                Err(fault) if !is_about_the_limit(&fault, game) => return Some(fault),
-                Err(Fault::StopsShort { turn }) => turn - 1,
+                Err(bug) if !is_about_the_limit(&bug, game) => return Some(bug),
+                Err(Bug::StopsShort { turn }) => turn - 1,
                 _ => game.rolls().len(),
             };
             return self.moves?.check(game, turns, &printout);
@@ -65,18 +65,18 @@ impl<'a> Judge<'a> {
     pub fn shrink(&self, first: Evidence, usual_time: Duration) -> io::Result<Evidence> {
         let timeout = self.solution.timeout;
         // A smaller game is taken to hang after a short wait, and only the last gets the full one.
-        let (time, budget) = if first.fault.is_waited_for() {
+        let (time, budget) = if first.bug.is_waited_for() {
             (timeout.min((timeout / 20).max(usual_time * 10)), timeout)
         } else {
             (timeout, timeout.saturating_mul(2))
         };
         let (start, mut smallest) = (self.solution.keeper.now(), None);
-        shrink(first.game.clone(), first.fault.turn(), |game| {
+        shrink(first.game.clone(), first.bug.turn(), |game| {
             if self.solution.keeper.now() - start > budget {
                 return Trial::GiveUp;
             }
             match self.try_game(game, time) {
-                Ok(Some(evidence)) if evidence.fault.is_like(&first.fault) => {
+                Ok(Some(evidence)) if evidence.bug.is_like(&first.bug) => {
                     smallest = Some(evidence);
                     Trial::Fails
                 }
@@ -92,11 +92,11 @@ impl<'a> Judge<'a> {
 }
 
 /// A turn too many, or turn t left out.
-fn is_about_the_limit(fault: &Fault, game: &Game) -> bool {
+fn is_about_the_limit(bug: &Bug, game: &Game) -> bool {
     let outcome = game.outcome();
-    match *fault {
-        Fault::GoesOn => true,
-        Fault::StopsShort { turn } => {
+    match *bug {
+        Bug::GoesOn => true,
+        Bug::StopsShort { turn } => {
             turn > 1 && turn as u64 == outcome.turns && outcome.reason == Reason::Lightest
         }
         _ => false,

@@ -1,4 +1,4 @@
-//! `pile-check`: holds strangers' solutions of the pile game against [`crate::games::pile::rules`].
+//! `pile-check`: checks strangers' solutions of the pile game against [`crate::games::pile::rules`].
 //!
 //! | Job | Where |
 //! |---|---|
@@ -6,15 +6,15 @@
 //! | One program, check by check | [`checks`], [`exam`], [`judge`], [`arguments`], [`solution`] |
 //! | What it is made to play | [`suite`], [`game`], [`convention`] |
 //! | Learning to read what it prints | [`reading`] |
-//! | What went wrong, in the smallest game | [`fault`], [`shrink`], [`explain`], [`quote`], [`verdict`] |
+//! | What went wrong, in the smallest game | [`bug`], [`shrink`], [`explain`], [`quote`], [`verdict`] |
 
 mod arguments;
+mod bug;
 mod checks;
 pub mod class;
 mod convention;
 mod exam;
 mod explain;
-mod fault;
 mod game;
 mod judge;
 mod quote;

@@ -1,6 +1,6 @@
 //! Short and harmless pieces of what a solution printed.
 
-use super::fault::Fault;
+use super::bug::Bug;
 use super::reading::printout::plain_text;
 use crate::checkers::os::program::keeper::{Ending, Run};
 use crate::support::text::escaped;
@@ -24,26 +24,26 @@ pub fn cut(text: &str) -> String {
     escaped(&start.replace('\t', "    ")) + more
 }
 
-/// The lines of the solution's output that bear on a fault.
-pub fn quotes(run: &Run, fault: &Fault) -> Vec<String> {
+/// The lines of the solution's output that show a bug.
+pub fn quotes(run: &Run, bug: &Bug) -> Vec<String> {
     let stdout = plain_text(&run.stdout);
-    let mut lines = match fault {
-        Fault::Weights { printed, .. } | Fault::WrongWinner { printed, .. } => {
+    let mut lines = match bug {
+        Bug::Weights { printed, .. } | Bug::WrongWinner { printed, .. } => {
             quote("it printed", printed, Part::Last)
         }
-        Fault::Move { printed, .. } if !printed.is_empty() => {
+        Bug::Move { printed, .. } if !printed.is_empty() => {
             quote("it printed", printed, Part::Last)
         }
-        Fault::NoWeightsFound | Fault::Plays | Fault::Mishap(Ending::TooMuchOutput) => {
+        Bug::NoWeightsFound | Bug::Plays | Bug::BadEnding(Ending::TooMuchOutput) => {
             quote("it printed", &stdout, Part::First)
         }
         _ => quote("it printed", &stdout, Part::Last),
     };
-    if lines.is_empty() && !matches!(fault, Fault::Mishap(_) | Fault::Silent) {
+    if lines.is_empty() && !matches!(bug, Bug::BadEnding(_) | Bug::Silent) {
         lines.push("it printed nothing on stdout".to_owned());
     }
     lines.extend(quote("on stderr", &plain_text(&run.stderr), Part::First));
-    if let (Ending::Exited(status @ 1..), false) = (run.ending, matches!(fault, Fault::Mishap(_))) {
+    if let (Ending::Exited(status @ 1..), false) = (run.ending, matches!(bug, Bug::BadEnding(_))) {
         lines.push(format!("its exit status was {status}"));
     }
     lines

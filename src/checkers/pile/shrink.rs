@@ -94,11 +94,11 @@ fn fewer_players(game: &Game) -> Vec<Game> {
     let players = game.setup().players;
     // The `count` players up to `last` leave, and a neighbour takes their turns.
     let without = |last: u16, count: u16| {
-        let reseat = |Player(old)| {
+        let renumber = |Player(old)| {
             Player(if old > last { old - count } else { old.min(last - count).max(1) })
         };
         let moves = game.moves().into_iter();
-        let moves = moves.map(|it| Move { from: reseat(it.from), to: reseat(it.to), ..it });
+        let moves = moves.map(|it| Move { from: renumber(it.from), to: renumber(it.to), ..it });
         let setup = Setup { players: players - count, ..game.setup() };
         Game::of_moves(setup, game.convention(), &Vec::from_iter(moves))
     };

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use nix::libc;
 
-use super::fault::Fault;
+use super::bug::Bug;
 use super::game::{Game, Invocation};
 use crate::checkers::os::program::keeper::{Bounds, Ending, Keeper, Run};
 
@@ -68,14 +68,14 @@ impl<'a> Solution<'a> {
 }
 
 /// An exit status is not judged, except that of a shell whose program crashed.
-pub fn mishap(run: &Run) -> Option<Fault> {
+pub fn bad_ending(run: &Run) -> Option<Bug> {
     const CRASHES: [i32; 5] =
         [libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV];
     match run.ending {
         Ending::Exited(status) if CRASHES.contains(&(status - 128)) => {
-            Some(Fault::Mishap(Ending::Signalled(status - 128)))
+            Some(Bug::BadEnding(Ending::Signalled(status - 128)))
         }
         Ending::Exited(_) => None,
-        ending => Some(Fault::Mishap(ending)),
+        ending => Some(Bug::BadEnding(ending)),
     }
 }

@@ -76,7 +76,7 @@ impl Suite {
         games
     }
 
-    /// Games whose winners differ, and are so plain that a solution with other faults names them.
+    /// Games whose winners differ, and are so plain that a solution with other bugs names them.
     pub fn plain_wins(&self, reason: Reason) -> Vec<Game> {
         let game = |(players, winner)| {
             let moves = [send(winner, Bottom, 1), send(winner, Bottom, players), send(4, Top, 1)];

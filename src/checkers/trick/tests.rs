@@ -3,17 +3,17 @@ use proptest::prelude::*;
 use super::check::{Verdict, check};
 use super::transcript::Transcript;
 use crate::games::trick::deal::Deals;
-use crate::games::trick::rules::{Due, Event, Length, Match, OpenerRule, card_to_play};
+use crate::games::trick::rules::{Event, Length, Match, Next, OpenerRule, card_to_play};
 use crate::testing::seeded;
 
 /// Each play on a line, and after each minor round its sums and the minor points.
 fn game(deals: &Deals, rounds: u64, rule: OpenerRule) -> Vec<String> {
     let (mut game, mut lines) = (Match::new(Length::Rounds(rounds), rule), Vec::new());
     loop {
-        match game.due() {
-            Due::Nothing => return lines,
-            Due::Deal { major } => _ = game.deal(deals.hands(major).unwrap()),
-            Due::Card(player) => {
+        match game.next() {
+            Next::Nothing => return lines,
+            Next::Deal { major } => _ = game.deal(deals.hands(major).unwrap()),
+            Next::Card(player) => {
                 let opened = game.plays().first().map(|play| play.card.suit());
                 let card = card_to_play(game.hand(player).iter(), opened).unwrap();
                 game.play(card, |event| lines.extend(told(event))).unwrap();

@@ -10,8 +10,8 @@ pub struct Lesson {
     /// The protocol in a sentence.
     pub idea: &'static str,
     pub challenge: &'static str,
-    /// Follows "To mend it,". `None` if there is nothing to mend.
-    pub mend: Option<&'static str>,
+    /// Follows "To fix it,". `None` if there is nothing to fix.
+    pub fix: Option<&'static str>,
     pub(super) play: fn(&mut Me),
     pub(super) semaphores: fn() -> Vec<Sem>,
     source: &'static str,
@@ -33,7 +33,7 @@ pub static LESSONS: [Lesson; 6] = [
         name: "no-semaphores",
         idea: "Everybody plays when they like.",
         challenge: "Get a card played out of turn, or make one player overwrite another's card.",
-        mend: Some(
+        fix: Some(
             "make the players wait. A lock keeps them apart (lesson one-lock), and a \
              semaphore for each keeps them in order (lesson hand-off).",
         ),
@@ -43,9 +43,9 @@ pub static LESSONS: [Lesson; 6] = [
     },
     Lesson {
         name: "one-lock",
-        idea: "One semaphore is a mutex round the table, so no two players overlap.",
+        idea: "One semaphore is a mutex around the table, so no two players overlap.",
         challenge: "Get a card played out of turn all the same.",
-        mend: Some(
+        fix: Some(
             "give each player a semaphore of its own, which only the player before it \
              posts, as in lesson hand-off. A mutex does not say who is next.",
         ),
@@ -57,7 +57,7 @@ pub static LESSONS: [Lesson; 6] = [
         name: "post-early",
         idea: "Each player has a semaphore, but hands the turn on before it writes its card.",
         challenge: "Make the next player find no card to follow.",
-        mend: Some(
+        fix: Some(
             "post after the write, as in lesson hand-off. A post tells the next player \
              that the work is done.",
         ),
@@ -69,7 +69,7 @@ pub static LESSONS: [Lesson; 6] = [
         name: "lost-wakeup",
         idea: "A player looks, raises a flag and sleeps. It is posted only if the flag is up.",
         challenge: "Make one miss its wake-up, so that everybody sleeps.",
-        mend: Some(
+        fix: Some(
             "drop the flag and always post, as in lesson hand-off. A semaphore keeps a \
              post that comes before the wait.",
         ),
@@ -80,10 +80,10 @@ pub static LESSONS: [Lesson; 6] = [
     Lesson {
         name: "two-locks",
         idea: "A lock lies between each two neighbours, and a player takes left, then right.",
-        challenge: "Bring all four to a halt in a circle of waits.",
-        mend: Some(
-            "let everybody take the lock with the lower number first, so that no circle \
-             can close. Or never wait while holding anything, as in hand-off.",
+        challenge: "Bring all four to a halt in a circular wait.",
+        fix: Some(
+            "let everybody take the lock with the lower number first, so that no circular \
+             wait can form. Or never wait while holding anything, as in hand-off.",
         ),
         play: two_locks::play,
         semaphores: || Player::ALL.map(Sem::Lock).into(),
@@ -92,8 +92,8 @@ pub static LESSONS: [Lesson; 6] = [
     Lesson {
         name: "hand-off",
         idea: "Each player waits on its own semaphore, writes, and then posts the next one's.",
-        challenge: "Try to find any order of steps that breaks it.",
-        mend: None,
+        challenge: "Try to find any schedule that breaks it.",
+        fix: None,
         play: hand_off::play,
         semaphores: || Player::ALL.map(Sem::Turn).into(),
         source: include_str!("protocols/hand_off.rs"),

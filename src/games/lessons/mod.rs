@@ -17,4 +17,4 @@ pub use catalogue::{LESSONS, Lesson};
 pub use round::{Process, Round, State};
 pub use scheduler::Scheduler;
 pub use step::{Action, Operation, Step};
-pub use verdict::{Mishap, Verdict};
+pub use verdict::{Bug, Verdict};

@@ -3,7 +3,7 @@
 use super::step::{Action, Step};
 use super::verdict::{self, Verdict};
 use crate::games::trick::rules::{
-    Due, Event, Hands, Length, MajorRound, Match, OpenerRule, Play, card_to_play,
+    Event, Hands, Length, MajorRound, Match, Next, OpenerRule, Play, card_to_play,
 };
 use crate::games::trick::team::Player;
 
@@ -31,9 +31,9 @@ impl Record {
     }
 
     /// Whose turn it is by the rules. `None` after the last card.
-    pub fn due(&self) -> Option<Player> {
-        match self.game.due() {
-            Due::Card(player) => Some(player),
+    pub fn whose_turn(&self) -> Option<Player> {
+        match self.game.next() {
+            Next::Card(player) => Some(player),
             _ => None,
         }
     }
@@ -45,8 +45,8 @@ impl Record {
 
     pub(super) fn add(&mut self, player: Player, line: u32, action: Action) {
         self.steps.push(Step { number: self.steps.len() + 1, player, line, action });
-        if let (None, Some(due)) = (&self.verdict, self.due()) {
-            self.verdict = verdict::of_latest_step(&self.steps, due);
+        if let (None, Some(in_turn)) = (&self.verdict, self.whose_turn()) {
+            self.verdict = verdict::of_latest_step(&self.steps, in_turn);
         }
         let Action::Writes { card, place } = action else { return };
         self.hands[player.index()].remove(card);
@@ -65,17 +65,17 @@ impl Record {
 
     /// No player can take another step.
     pub(super) fn close(&mut self) {
-        let standstill = self.due().map(|due| verdict::of_standstill(&self.steps, due));
-        self.verdict = standstill.or(self.score.map(Verdict::EndedWell));
+        let deadlock = self.whose_turn().map(|in_turn| verdict::of_deadlock(&self.steps, in_turn));
+        self.verdict = deadlock.or(self.score.map(Verdict::EndedWell));
     }
 }
 
 /// Who plays each card of the major round if all goes well.
 pub fn route(hands: Hands, rule: OpenerRule) -> Vec<Player> {
     let (mut game, mut route) = (dealt(hands, rule), Vec::new());
-    while let Due::Card(player) = game.due() {
+    while let Next::Card(player) = game.next() {
         let opened = game.plays().first().map(|play| play.card.suit());
-        let card = card_to_play(game.hand(player).iter(), opened).expect("a card is due");
+        let card = card_to_play(game.hand(player).iter(), opened).expect("a card is left");
         game.play(card, drop).expect("the rules have chosen it");
         route.push(player);
     }

@@ -1,6 +1,6 @@
 //! A lesson's referee: it forks the players, opens one gate at a time, and records what came of it.
 //!
-//! It takes no part in the protocol, and mends nothing.
+//! It takes no part in the protocol, and fixes nothing.
 
 use nix::unistd::Pid;
 
@@ -9,7 +9,7 @@ use super::catalogue::Lesson;
 use super::player::Me;
 use super::record::{self, Record};
 use super::step::{Action, Operation, Sem};
-use super::verdict::{Mishap, Verdict, last_to_take};
+use super::verdict::{Bug, Verdict, last_to_take};
 use crate::games::trick::rules::{Hands, OpenerRule};
 use crate::games::trick::team::Player;
 use crate::support::error::Error;
@@ -26,7 +26,7 @@ pub struct Round {
     sleepers: Vec<(Player, Sem)>,
     /// Those who are on their way to their next gate, as they were before.
     moving: Vec<Process>,
-    arrivals_due: usize,
+    arrivals_left: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -64,8 +64,8 @@ impl Round {
             })?;
         }
         let (record, sleepers, moving) = (Record::new(hands, rule), Vec::new(), Vec::new());
-        let arrivals_due = Player::ALL.len();
-        let mut round = Self { lesson, record, children, board, sleepers, moving, arrivals_due };
+        let arrivals_left = Player::ALL.len();
+        let mut round = Self { lesson, record, children, board, sleepers, moving, arrivals_left };
         while !round.settle()? {}
         Ok(round)
     }
@@ -120,7 +120,7 @@ impl Round {
                 if let Operation::Post(sem) = operation {
                     self.moving.extend(self.first_sleeper(sem).map(|it| self.process(it)));
                 }
-                self.arrivals_due = self.moving.len();
+                self.arrivals_left = self.moving.len();
                 self.board.gates().open(player.index());
             }
             State::Asleep(_) | State::Done => {}
@@ -129,18 +129,18 @@ impl Round {
 
     /// Waits until every player is held, asleep or done. False if a signal came first.
     pub fn settle(&mut self) -> Result<bool, Error> {
-        while self.arrivals_due > 0 && self.board.gates().await_arrival() {
-            self.arrivals_due -= 1;
+        while self.arrivals_left > 0 && self.board.gates().await_arrival() {
+            self.arrivals_left -= 1;
         }
         // Deaths before signals: Ctrl-C kills the players too, and that is no fault.
         let death = self.children.poll().into_iter().find(|(_, status)| !status.success());
         signals::check_quit()?;
         if let (None, Some((index, status))) = (&self.record.verdict, death) {
-            let mishap = Mishap::Death { player: Player::ALL[index], cause: status.into() };
-            self.record.verdict = Some(Verdict::Failed { mishap, steps: Vec::new() });
-            (self.arrivals_due, self.moving) = (0, Vec::new());
+            let bug = Bug::Death { player: Player::ALL[index], cause: status.into() };
+            self.record.verdict = Some(Verdict::Failed { bug, steps: Vec::new() });
+            (self.arrivals_left, self.moving) = (0, Vec::new());
         }
-        if self.arrivals_due > 0 {
+        if self.arrivals_left > 0 {
             return Ok(false);
         }
         std::mem::take(&mut self.moving).into_iter().for_each(|process| self.note_step(process));
@@ -173,7 +173,7 @@ impl Round {
             State::HeldBefore(Operation::Wait(sem)) => Some(Action::Takes(sem)),
             State::HeldBefore(Operation::Post(sem)) => Some(Action::Posts(sem)),
             State::HeldBefore(Operation::Look) => {
-                self.record.due().map(|due| Action::Looks { down, due })
+                self.record.whose_turn().map(|in_turn| Action::Looks { down, in_turn })
             }
             State::HeldBefore(Operation::WriteCard) => {
                 let place = down.saturating_sub(1);

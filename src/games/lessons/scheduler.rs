@@ -1,6 +1,6 @@
 //! Lets a seed choose who takes the next step.
 //!
-//! A fresh draw at each step would seldom keep one process back for long, and many faults need
+//! A fresh draw at each step would seldom keep one process back for long, and many bugs need
 //! just that. So the ready process with the highest priority goes, and priorities change by chance.
 
 use rand::{Rng, SeedableRng};
@@ -33,7 +33,7 @@ impl Scheduler {
         } else if self.one_in(2) {
             self.priorities[picked.index()] = self.rng.next_u32();
         }
-        // Otherwise one that polls for its turn could keep the others back for ever.
+        // Otherwise one that polls for its turn could keep the others back forever.
         if self.one_in(16) {
             self.priorities = Player::ALL.map(|_| self.rng.next_u32());
         }

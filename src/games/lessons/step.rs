@@ -85,7 +85,7 @@ pub enum Action {
     /// `down` counts the cards of the whole major round, as `place` does.
     Looks {
         down: usize,
-        due: Player,
+        in_turn: Player,
     },
     Writes {
         card: Card,

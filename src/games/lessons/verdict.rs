@@ -11,17 +11,17 @@ pub enum Verdict {
     EndedWell(MajorRound),
     /// `steps` are the few that brought it about.
     Failed {
-        mishap: Mishap,
+        bug: Bug,
         steps: Vec<Step>,
     },
 }
 
 #[derive(Clone)]
-pub enum Mishap {
+pub enum Bug {
     OutOfTurn {
         player: Player,
         card: Card,
-        due: Player,
+        in_turn: Player,
     },
     Overwritten {
         player: Player,
@@ -30,13 +30,13 @@ pub enum Mishap {
     },
     NoCardToFollow {
         player: Player,
-        due: Player,
+        in_turn: Player,
     },
     LostWakeUp {
         sleeper: Player,
         poster: Player,
     },
-    Circle(Vec<Link>),
+    CircularWait(Vec<Link>),
     /// Somebody has killed a player from outside.
     Death {
         player: Player,
@@ -44,7 +44,7 @@ pub enum Mishap {
     },
 }
 
-/// One wait in a circle.
+/// One wait of a circular wait.
 #[derive(Clone, Copy)]
 pub struct Link {
     pub waiter: Player,
@@ -52,54 +52,54 @@ pub struct Link {
     pub holder: Player,
 }
 
-/// What is wrong with the latest of `steps`, which was taken when it was `due`'s turn.
-pub fn of_latest_step(steps: &[Step], due: Player) -> Option<Verdict> {
+/// What is wrong with the latest of `steps`, which was taken when it was `in_turn`'s turn.
+pub fn of_latest_step(steps: &[Step], in_turn: Player) -> Option<Verdict> {
     let (&Step { player, action, .. }, earlier) = steps.split_last()?;
     let look =
         latest(earlier, |it| it.player == player && matches!(it.action, Action::Looks { .. }));
     let wait = latest(earlier, |it| it.player == player && taken(it).is_some());
-    let (mishap, causes) = match action {
-        Action::Writes { card, .. } if player != due => {
-            (Mishap::OutOfTurn { player, card, due }, vec![wait, look])
+    let (bug, causes) = match action {
+        Action::Writes { card, .. } if player != in_turn => {
+            (Bug::OutOfTurn { player, card, in_turn }, vec![wait, look])
         }
         Action::Writes { place, .. } => {
             let (victim, lost) = earlier.iter().find_map(|step| match step.action {
                 Action::Writes { card, place: same } if same == place => Some((*step, card)),
                 _ => None,
             })?;
-            (Mishap::Overwritten { player, victim: victim.player, lost }, vec![look, Some(victim)])
+            (Bug::Overwritten { player, victim: victim.player, lost }, vec![look, Some(victim)])
         }
         // A `Turn` promises that the cards before ours are down.
-        Action::Looks { .. } if player != due && taken(&wait?) == Some(Sem::Turn(player)) => {
+        Action::Looks { .. } if player != in_turn && taken(&wait?) == Some(Sem::Turn(player)) => {
             let post = latest(earlier, |it| it.action == Action::Posts(Sem::Turn(player)));
             let early_post =
-                latest(earlier, |it| it.player == due && matches!(it.action, Action::Posts(_)));
-            (Mishap::NoCardToFollow { player, due }, vec![early_post, post, wait])
+                latest(earlier, |it| it.player == in_turn && matches!(it.action, Action::Posts(_)));
+            (Bug::NoCardToFollow { player, in_turn }, vec![early_post, post, wait])
         }
         _ => return None,
     };
-    Some(failed(mishap, causes.into_iter().chain([steps.last().copied()])))
+    Some(failed(bug, causes.into_iter().chain([steps.last().copied()])))
 }
 
-/// Why nobody can go on, although it is `due`'s turn.
-pub fn of_standstill(steps: &[Step], due: Player) -> Verdict {
+/// Why nobody can go on, although it is `in_turn`'s turn.
+pub fn of_deadlock(steps: &[Step], in_turn: Player) -> Verdict {
     let link = |waiter: Player| match latest(steps, |it| it.player == waiter)?.action {
         Action::Sleeps(lock @ Sem::Lock(_)) => {
             Some(Link { waiter, lock, holder: last_to_take(lock, steps)? })
         }
         _ => None,
     };
-    if let Some(circle) = Player::ALL.into_iter().map(link).collect() {
-        return Verdict::Failed { mishap: Mishap::Circle(circle), steps: Vec::new() };
+    if let Some(links) = Player::ALL.into_iter().map(link).collect() {
+        return Verdict::Failed { bug: Bug::CircularWait(links), steps: Vec::new() };
     }
     let write = latest(steps, |it| matches!(it.action, Action::Writes { .. }));
-    let poster = write.map_or(due, |write| write.player);
-    let not_asleep = Action::Sees { other: due, is_asleep: false };
+    let poster = write.map_or(in_turn, |write| write.player);
+    let not_asleep = Action::Sees { other: in_turn, is_asleep: false };
     let miss = latest(steps, |it| it.player == poster && it.action == not_asleep);
     // The sleeper's look, its flag and its wait.
-    let going_to_sleep = steps.iter().rev().filter(|it| it.player == due).take(3).copied();
+    let going_to_sleep = steps.iter().rev().filter(|it| it.player == in_turn).take(3).copied();
     failed(
-        Mishap::LostWakeUp { sleeper: due, poster },
+        Bug::LostWakeUp { sleeper: in_turn, poster },
         going_to_sleep.map(Some).chain([write, miss]),
     )
 }
@@ -108,11 +108,11 @@ pub fn last_to_take(sem: Sem, steps: &[Step]) -> Option<Player> {
     latest(steps, |it| taken(it) == Some(sem)).map(|step| step.player)
 }
 
-fn failed(mishap: Mishap, causes: impl Iterator<Item = Option<Step>>) -> Verdict {
+fn failed(bug: Bug, causes: impl Iterator<Item = Option<Step>>) -> Verdict {
     let mut steps: Vec<Step> = causes.flatten().collect();
     steps.sort_by_key(|step| step.number);
     steps.dedup();
-    Verdict::Failed { mishap, steps }
+    Verdict::Failed { bug, steps }
 }
 
 fn latest(steps: &[Step], is_wanted: impl Fn(&Step) -> bool) -> Option<Step> {

@@ -51,7 +51,7 @@ proptest! {
             let mut from_both_ends = list.nodes();
             let front = from_both_ends.by_ref().take(key.into()).count();
             prop_assert!(from_both_ends.rev().map(|node| &node.value.0).eq(model.iter().skip(front).rev()));
-            prop_assert_eq!(list.is_empty(), model.is_empty());
+            prop_assert_eq!((list.len(), list.is_empty()), (model.len(), model.is_empty()));
             prop_assert_eq!(Rc::strong_count(&alive), 1 + model.len());
         }
         drop(list);

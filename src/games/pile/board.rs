@@ -1,11 +1,11 @@
-//! The pile game's part of the segment: an order and an answer for each step of the route.
+//! The pile game's part of the segment: an instruction and an answer for each step of the route.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use super::rules::{MAX_PLAYERS, Player};
 use super::stack::{Card, End, Weight};
-use crate::games::table::{Breach, MAX_STEPS};
+use crate::games::table::{MAX_STEPS, Violation};
 use crate::support::os::atomics::atomics_only;
 
 atomics_only! {
@@ -29,7 +29,7 @@ atomics_only! {
 
 /// What the referee asks of a player in one step.
 #[derive(Clone, Copy)]
-pub struct Order {
+pub struct Instruction {
     /// Before its task, the player takes the cards sent to it from this step on.
     pub collect_from: usize,
     pub task: Task,
@@ -47,8 +47,8 @@ pub enum Task {
 }
 
 impl Board {
-    pub fn write_order(&self, step: usize, order: Order) {
-        let (task, to) = match order.task {
+    pub fn write_instruction(&self, step: usize, instruction: Instruction) {
+        let (task, to) = match instruction.task {
             Task::Send { end: End::Top, to } => (1, to.0),
             Task::Send { end: End::Bottom, to } => (2, to.0),
             Task::Collect => (3, 0),
@@ -57,14 +57,14 @@ impl Board {
         let slot = &self.slots[step];
         slot.task.store(task, Relaxed);
         slot.to.store(to, Relaxed);
-        slot.collect_from.store(order.collect_from as u16, Relaxed);
+        slot.collect_from.store(instruction.collect_from as u16, Relaxed);
         slot.card.store(0, Relaxed);
-        if let Task::Weigh = order.task {
+        if let Task::Weigh = instruction.task {
             self.weights[step].iter().for_each(|half| half.store(u64::MAX, Relaxed));
         }
     }
 
-    pub fn order(&self, step: usize) -> Result<Order, Breach> {
+    pub fn instruction(&self, step: usize) -> Result<Instruction, Violation> {
         let slot = &self.slots[step];
         let to = Player(slot.to.load(Relaxed));
         let task = match slot.task.load(Relaxed) {
@@ -72,9 +72,9 @@ impl Board {
             2 => Task::Send { end: End::Bottom, to },
             3 => Task::Collect,
             4 if step < self.weights.len() => Task::Weigh,
-            _ => return Err(Breach::Corrupt),
+            _ => return Err(Violation::Corrupt),
         };
-        Ok(Order { collect_from: slot.collect_from.load(Relaxed).into(), task })
+        Ok(Instruction { collect_from: slot.collect_from.load(Relaxed).into(), task })
     }
 
     pub fn write_card(&self, step: usize, card: Card) {

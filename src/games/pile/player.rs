@@ -4,7 +4,7 @@ use super::board::{Board, Task};
 use super::rules::Player;
 use super::stack::{Card, Stack, Weight, weigh};
 use crate::games::list::{List, NodeView};
-use crate::games::table::{self, Breach, ListNode, Turn};
+use crate::games::table::{self, ListNode, Turn, Violation};
 
 pub struct PilePlayer {
     pub me: Player,
@@ -12,17 +12,17 @@ pub struct PilePlayer {
 }
 
 impl table::Player<Board> for PilePlayer {
-    fn act(&mut self, turn: &Turn<'_, Board>) -> Result<(), Breach> {
+    fn act(&mut self, turn: &Turn<'_, Board>) -> Result<(), Violation> {
         let Turn { board, step, heartbeat, sabotage } = *turn;
-        let order = board.order(step)?;
-        for earlier in order.collect_from..step {
+        let instruction = board.instruction(step)?;
+        for earlier in instruction.collect_from..step {
             if board.recipient(earlier) == self.me {
                 self.pile.accept(board.card(earlier));
             }
         }
-        match order.task {
+        match instruction.task {
             Task::Send { end, .. } => {
-                let card = self.pile.discard(end).ok_or(Breach::Corrupt)?;
+                let card = self.pile.discard(end).ok_or(Violation::Corrupt)?;
                 board.write_card(step, if sabotage.cheats("card") { Card(!0) } else { card });
             }
             Task::Collect => {}
@@ -43,5 +43,9 @@ impl table::Player<Board> for PilePlayer {
             next,
             card: value.0,
         })
+    }
+
+    fn list_length(&self) -> usize {
+        self.pile.len()
     }
 }

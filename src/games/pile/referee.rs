@@ -6,17 +6,19 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use super::board::{Board, Order, Task};
+use super::board::{Board, Instruction, Task};
 use super::dice::Dice;
 use super::player::PilePlayer;
 use super::record::Record;
 use super::rules::{Event, MAX_PLAYERS, Move, Piles, Player, Setup};
 use super::stack::{Card, End, Weight};
 use crate::games::table::journal::Action;
-use crate::games::table::{self, Foul, Frontend, Heartbeat, MAX_STEPS, Pace, Plan, Seat, Seats};
+use crate::games::table::{
+    self, Frontend, Heartbeat, MAX_STEPS, Pace, Plan, Seat, Seats, WrongPlay,
+};
 use crate::support::error::Error;
 
-/// This leaves room for every player to collect at the end of the route.
+/// This leaves room forevery player to collect at the end of the route.
 const MAX_TURNS_PER_ROUTE: usize = MAX_STEPS - MAX_PLAYERS as usize;
 /// A route's output is held in memory, and each turn shows every player's weight.
 const MAX_WEIGHTS_PER_ROUTE: usize = 1 << 16;
@@ -27,15 +29,15 @@ pub struct PileReferee {
     /// Rolled but not yet checked, so still here after a fault.
     moves: VecDeque<Move>,
     /// What each step of the current route was told to do.
-    orders: Vec<(Player, Order)>,
+    instructions: Vec<(Player, Instruction)>,
     /// How many players have shown the right weight at the end.
     weighed: usize,
 }
 
 impl PileReferee {
     pub fn new(setup: Setup, dice: Dice) -> Self {
-        let (moves, orders) = (VecDeque::new(), Vec::new());
-        Self { record: Piles::new(setup), dice, moves, orders, weighed: 0 }
+        let (moves, instructions) = (VecDeque::new(), Vec::new());
+        Self { record: Piles::new(setup), dice, moves, instructions, weighed: 0 }
     }
 
     fn most_turns_on_a_route(&self, pace: Pace) -> usize {
@@ -57,7 +59,7 @@ impl PileReferee {
         Some(self.moves[step])
     }
 
-    /// Orders moves up to one that empties a pile, then the collection of what is left.
+    /// Plans moves up to one that empties a pile, then the collection of what is left.
     ///
     /// For the moves 1 to 2, 3 to 2 and 2 to 1, the steps are:
     ///
@@ -67,7 +69,7 @@ impl PileReferee {
     /// | 1 | 3 | | sends to 2 |
     /// | 2 | 2 | steps 0 and 1 | sends to 1 |
     /// | 3 | 1 | step 2 | |
-    fn order_moves(&mut self, pace: Pace) {
+    fn plan_moves(&mut self, pace: Pace) {
         let setup = self.record.setup();
         let players = || setup.all_players();
         let mut sizes: Vec<u32> = players().map(|player| self.record.pile(player).size()).collect();
@@ -75,7 +77,8 @@ impl PileReferee {
         for step in 0..self.most_turns_on_a_route(pace) {
             let Some(Move { from, end, to }) = self.move_at(step) else { break };
             let collect_from = first_uncollected[from.index()].take().unwrap_or(step);
-            self.orders.push((from, Order { collect_from, task: Task::Send { end, to } }));
+            self.instructions
+                .push((from, Instruction { collect_from, task: Task::Send { end, to } }));
             first_uncollected[to.index()].get_or_insert(step);
             sizes[from.index()] -= 1;
             sizes[to.index()] += 1;
@@ -85,14 +88,14 @@ impl PileReferee {
         }
         for player in players() {
             if let Some(collect_from) = first_uncollected[player.index()] {
-                self.orders.push((player, Order { collect_from, task: Task::Collect }));
+                self.instructions.push((player, Instruction { collect_from, task: Task::Collect }));
             }
         }
     }
 
-    fn order_weighing(&mut self) {
+    fn plan_weighing(&mut self) {
         for (step, player) in self.record.setup().all_players().skip(self.weighed).enumerate() {
-            self.orders.push((player, Order { collect_from: step, task: Task::Weigh }));
+            self.instructions.push((player, Instruction { collect_from: step, task: Task::Weigh }));
         }
     }
 }
@@ -119,18 +122,18 @@ impl table::Game for PileReferee {
         frontend: &mut dyn Frontend<Event>,
     ) -> Result<Plan, Error> {
         let has_ended = self.record.outcome().is_some();
-        self.orders.clear();
+        self.instructions.clear();
         if has_ended {
-            self.order_weighing();
+            self.plan_weighing();
         } else {
-            self.order_moves(frontend.pace());
+            self.plan_moves(frontend.pace());
         }
         self.dice.take_note().inspect(|note| frontend.remark(note));
-        if self.orders.is_empty() {
+        if self.instructions.is_empty() {
             return Ok(if has_ended { Plan::Over } else { Plan::NeedsInput });
         }
-        for (step, &(player, order)) in self.orders.iter().enumerate() {
-            board.write_order(step, order);
+        for (step, &(player, instruction)) in self.instructions.iter().enumerate() {
+            board.write_instruction(step, instruction);
             route.push(Seat(player.0));
         }
         Ok(Plan::Route)
@@ -145,14 +148,14 @@ impl table::Game for PileReferee {
         board: &Board,
         step: usize,
         frontend: &mut dyn Frontend<Event>,
-    ) -> Result<PileAction, Foul> {
-        let (player, Order { task, .. }) = self.orders[step];
+    ) -> Result<PileAction, WrongPlay> {
+        let (player, Instruction { task, .. }) = self.instructions[step];
         let pile = self.record.pile(player);
         match task {
             Task::Send { end, to } => {
                 let card = board.card(step);
                 if Some(card) != pile.cards().card_at(end) {
-                    return Err(Foul(format!("wrote an illegal card, {card}")));
+                    return Err(WrongPlay(format!("wrote an illegal card, {card}")));
                 }
                 self.moves.pop_front();
                 frontend.show(&Event::Turn(self.record.play(Move { from: player, end, to })));
@@ -160,9 +163,11 @@ impl table::Game for PileReferee {
             }
             Task::Collect => Ok(PileAction::Collect),
             Task::Weigh => {
-                let (weight, due) = (board.weight(step), pile.weight());
-                if weight != due {
-                    return Err(Foul(format!("wrote a wrong weight, {weight} for {due}")));
+                let (weight, expected) = (board.weight(step), pile.weight());
+                if weight != expected {
+                    return Err(WrongPlay(format!(
+                        "wrote a wrong weight, {weight} for {expected}"
+                    )));
                 }
                 self.weighed += 1;
                 if let Some(outcome) = self.record.outcome()

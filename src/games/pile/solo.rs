@@ -14,7 +14,7 @@ pub trait Transcript {
     /// A line for stderr.
     fn note(&mut self, line: &str);
 
-    /// Gets out what is due, or with `everything` all of it. False while the reader lags.
+    /// Gets out what is ready, or with `everything` all of it. False while the reader lags.
     fn catch_up(&mut self, everything: bool) -> Result<bool, Error>;
 }
 

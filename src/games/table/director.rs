@@ -3,7 +3,7 @@
 //! The turn goes from player to player as ever. The referee, which would be asleep meanwhile, opens
 //! their gates. It checks each write at once, so that the card is seen to land.
 
-use super::fault::Breach;
+use super::fault::Violation;
 use super::frontend::Readiness;
 use super::game::Game;
 use super::operations::Process;
@@ -115,7 +115,7 @@ impl<G: Game> Director<'_, '_, '_, G> {
                 self.referee.check_steps();
                 let Some(action) = self.referee.ledger.action_at(stop - 1) else {
                     if self.referee.faults.is_empty() {
-                        self.referee.faults.push(Breach::Corrupt.into());
+                        self.referee.faults.push(Violation::Corrupt.into());
                     }
                     return Ok(None);
                 };

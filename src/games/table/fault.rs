@@ -14,14 +14,14 @@ use crate::support::os::signals::signal_name;
 
 /// What shows a process that somebody has broken the protocol. A player exits with this status.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Breach {
+pub enum Violation {
     /// The table holds what no honest process would have written.
     Corrupt = 65,
     WokenOutOfTurn,
     SemaphoreFailed,
 }
 
-impl From<Errno> for Breach {
+impl From<Errno> for Violation {
     fn from(_: Errno) -> Self {
         Self::SemaphoreFailed
     }
@@ -34,9 +34,9 @@ pub struct Fault {
     pub cause: Cause,
 }
 
-impl From<Breach> for Fault {
-    fn from(breach: Breach) -> Self {
-        Self { player: None, cause: Cause::Found(breach) }
+impl From<Violation> for Fault {
+    fn from(violation: Violation) -> Self {
+        Self { player: None, cause: Cause::Found(violation) }
     }
 }
 
@@ -51,14 +51,14 @@ pub enum Cause {
     },
     PlayedOutOfTurn,
     /// In the game's own words.
-    Foul(String),
-    Found(Breach),
+    WrongPlay(String),
+    Found(Violation),
 }
 
 impl From<ExitStatus> for Cause {
     fn from(status: ExitStatus) -> Self {
         let Some(code) = status.code() else { return Self::Killed(status.signal().unwrap_or(0)) };
-        let breaches = [Breach::Corrupt, Breach::WokenOutOfTurn, Breach::SemaphoreFailed];
+        let breaches = [Violation::Corrupt, Violation::WokenOutOfTurn, Violation::SemaphoreFailed];
         breaches.into_iter().find(|&it| it as i32 == code).map_or(Self::Exited(code), Self::Found)
     }
 }
@@ -82,10 +82,10 @@ impl fmt::Display for Cause {
                 write!(f, "{state}timed out after {}", format_duration(*after))
             }
             Self::PlayedOutOfTurn => f.write_str("played out of turn"),
-            Self::Foul(what) => f.write_str(what),
-            Self::Found(Breach::Corrupt) => f.write_str("found the table's data corrupt"),
-            Self::Found(Breach::WokenOutOfTurn) => f.write_str("was woken out of turn"),
-            Self::Found(Breach::SemaphoreFailed) => f.write_str("found a semaphore broken"),
+            Self::WrongPlay(what) => f.write_str(what),
+            Self::Found(Violation::Corrupt) => f.write_str("found the table's data corrupt"),
+            Self::Found(Violation::WokenOutOfTurn) => f.write_str("was woken out of turn"),
+            Self::Found(Violation::SemaphoreFailed) => f.write_str("found a semaphore broken"),
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::fault::Fault;
 use super::seat::Seat;
 use super::snapshot::Snapshot;
-use super::step::{ListNode, Step};
+use super::step::{Step, Walk};
 use crate::support::error::Error;
 
 /// No call but `close` blocks for longer than a tick of the clock.
@@ -21,7 +21,7 @@ pub trait Frontend<Event> {
     fn show_step(&mut self, _step: Step) {}
 
     /// Only in slow motion: a player's list, or the two ends of a long one, as it has walked it.
-    fn show_list(&mut self, _seat: Seat, _nodes: Vec<ListNode>) {}
+    fn show_list(&mut self, _seat: Seat, _walk: Walk) {}
 
     fn pace(&self) -> Pace;
 

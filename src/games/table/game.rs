@@ -1,6 +1,6 @@
 //! What the table asks of a game.
 
-use super::fault::Breach;
+use super::fault::Violation;
 use super::frontend::Frontend;
 use super::probe::Sabotage;
 use super::probe::journal::Action;
@@ -23,7 +23,7 @@ pub trait Game {
     /// Runs in a new player's process, on its copy of the record: builds the hand as last checked.
     fn sit_down(&self, seat: Seat, heartbeat: &Heartbeat) -> Self::Player;
 
-    /// Writes the next orders on the board and pushes their seats on `route`. It trusts nothing
+    /// Writes the next instructions on the board and pushes their seats on `route`. It trusts nothing
     /// that was on the board and leaves the record alone, so it can be repeated after a fault.
     fn plan(
         &mut self,
@@ -37,21 +37,23 @@ pub trait Game {
         Ok(())
     }
 
-    /// Holds one step of the route against the record. If it is right, records and shows it.
+    /// Checks one step of the route against the record. If it is right, records and shows it.
     fn check(
         &mut self,
         board: &Self::Board,
         step: usize,
         frontend: &mut dyn Frontend<Self::Event>,
-    ) -> Result<Self::Action, Foul>;
+    ) -> Result<Self::Action, WrongPlay>;
 }
 
 /// A player's side of a game, which lives in that player's process.
 pub trait Player<Board> {
-    fn act(&mut self, turn: &Turn<'_, Board>) -> Result<(), Breach>;
+    fn act(&mut self, turn: &Turn<'_, Board>) -> Result<(), Violation>;
 
     /// Walks the player's list, for the live view.
     fn list(&self) -> impl DoubleEndedIterator<Item = ListNode>;
+
+    fn list_length(&self) -> usize;
 }
 
 /// What a player has while it holds the turn.
@@ -70,4 +72,4 @@ pub enum Plan {
 }
 
 /// What a player did wrong, as a phrase that follows its name.
-pub struct Foul(pub String);
+pub struct WrongPlay(pub String);

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 use std::sync::atomic::AtomicU8;
 
-use super::fault::Breach;
+use super::fault::Violation;
 use super::probe::journal::Extents;
 use super::probe::{Notes, SlowMotion};
 use super::route::Route;
@@ -58,8 +58,8 @@ impl<'t, Board: AtomicsOnly> Table<'t, Board> {
 }
 
 impl<'t, Board> Table<'t, Board> {
-    pub fn semaphore(&self, seat: Seat) -> Result<&'t Semaphore, Breach> {
-        self.seats.index(seat).map(|index| &self.semaphores[index]).ok_or(Breach::Corrupt)
+    pub fn semaphore(&self, seat: Seat) -> Result<&'t Semaphore, Violation> {
+        self.seats.index(seat).map(|index| &self.semaphores[index]).ok_or(Violation::Corrupt)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::fault::{Cause, Fault};
 use super::frontend::Frontend;
-use super::game::{Foul, Game};
+use super::game::{Game, WrongPlay};
 use super::players::Players;
 use super::probe::journal::{Action, Journal, Stop};
 use super::route::RouteKind;
@@ -58,7 +58,8 @@ impl<G: Game> Ledger<G> {
         let checked = (self.good_steps..players.steps_taken()).try_for_each(|step| {
             players.check_signature(step)?;
             if self.kind == RouteKind::Play {
-                let foul = |Foul(what)| players.fault(players.route[step], Cause::Foul(what));
+                let foul =
+                    |WrongPlay(what)| players.fault(players.route[step], Cause::WrongPlay(what));
                 let action =
                     game.check(&players.table.shared.board, step, frontend).map_err(foul)?;
                 if let Some(actions) = &mut self.actions {

@@ -22,13 +22,13 @@ mod supervisor;
 mod tuning;
 mod watchdog;
 
-pub use fault::{Breach, Cause, Fault};
+pub use fault::{Cause, Fault, Violation};
 pub use frontend::{Frontend, Pace, Readiness};
-pub use game::{Foul, Game, Plan, Player, Turn};
+pub use game::{Game, Plan, Player, Turn, WrongPlay};
 pub use probe::{Gate, Gates, Wake, journal};
 pub use route::{MAX_STEPS, RouteKind};
 pub use seat::{Seat, Seats};
-pub use step::{ListNode, Operation, Step};
+pub use step::{ListNode, Operation, Step, Walk};
 pub use supervisor::{Ending, OnFault, Options, PostMortem, supervise};
 pub use tuning::WaitMode;
 pub use watchdog::Heartbeat;

@@ -3,7 +3,7 @@
 //! Each is the real operation, with a call of the probe before and after. The probe watches and
 //! tests, and the tuning saves time; the protocol is the same without them.
 
-use super::fault::Breach;
+use super::fault::Violation;
 use super::game::Turn;
 use super::layout::Table;
 use super::probe::{Probe, Wake};
@@ -26,7 +26,7 @@ impl<'t, Board> Process<'t, Board> {
     /// `sem_wait` on our own semaphore: sleeps until it is above 0, and takes 1 from it.
     ///
     /// Nobody else waits on it. With two waiters in glibc, killing one can leave the other asleep.
-    pub fn wait(&mut self) -> Result<Waited, Breach> {
+    pub fn wait(&mut self) -> Result<Waited, Violation> {
         let semaphore = self.table.semaphore(self.seat)?;
         self.probe.before(Operation::Wait);
         if self.tuning.as_mut().is_some_and(|tuning| tuning.takes_without_sleeping(semaphore)) {
@@ -44,8 +44,8 @@ impl<'t, Board> Process<'t, Board> {
     pub fn write(
         &mut self,
         step: usize,
-        act: impl FnOnce(&Turn<'_, Board>) -> Result<(), Breach>,
-    ) -> Result<(), Breach> {
+        act: impl FnOnce(&Turn<'_, Board>) -> Result<(), Violation>,
+    ) -> Result<(), Violation> {
         let (board, heartbeat) = (&self.table.shared.board, &self.table.shared.heartbeat);
         self.probe.before(Operation::Write);
         act(&Turn { board, step, heartbeat, sabotage: &self.probe.sabotage })?;
@@ -55,7 +55,7 @@ impl<'t, Board> Process<'t, Board> {
 
     /// `sem_post` on the semaphore of `next`: adds 1 to it, which wakes that process. POSIX
     /// promises that it then sees all that we wrote before.
-    pub fn post(&mut self, next: Seat) -> Result<(), Breach> {
+    pub fn post(&mut self, next: Seat) -> Result<(), Violation> {
         let semaphore = self.table.semaphore(next)?;
         self.probe.before(Operation::Post(next));
         semaphore.post()?;

@@ -4,7 +4,7 @@ use std::process::ExitStatus;
 
 use nix::unistd::Pid;
 
-use super::fault::{Breach, Cause, Fault};
+use super::fault::{Cause, Fault, Violation};
 use super::layout::Table;
 use super::seat::Seat;
 use super::snapshot::{Position, Process, Snapshot, State};
@@ -12,14 +12,14 @@ use super::step::Operation;
 use crate::support::os::children::{Child, Children, Life};
 use crate::support::os::semaphore::Semaphore;
 
-/// What is counted over all seatings.
+/// What is counted over all starts.
 pub struct Counts {
-    pub reseats: u64,
+    pub restarts: u64,
     /// How often each process has had the turn.
     pub turns: Vec<u64>,
 }
 
-/// One seating of the players. Dropping it kills those who have not left.
+/// One set of player processes. Dropping it kills those who have not left.
 pub struct Players<'t, Board> {
     pub table: Table<'t, Board>,
     /// In the order of their seats.
@@ -53,7 +53,7 @@ impl<'t, Board> Players<'t, Board> {
         } else if self.child(signer).is_some() {
             Err(self.fault(signer, Cause::PlayedOutOfTurn))
         } else {
-            Err(Breach::Corrupt.into())
+            Err(Violation::Corrupt.into())
         }
     }
 
@@ -100,8 +100,8 @@ impl<'t, Board> Players<'t, Board> {
         let process = |seat: Seat| {
             let pid = self.pid(seat);
             let state = match self.child(seat).map(|child| child.life) {
-                _ if pid.is_none() => State::Reseating,
-                Some(Life::Reaped) => State::Reseating,
+                _ if pid.is_none() => State::Restarting,
+                Some(Life::Reaped) => State::Restarting,
                 Some(Life::Stopped) => State::Stopped,
                 _ if seat == turn_holder && is_on_its_way => State::Posted,
                 _ if seat == turn_holder => State::HoldsTurn,
@@ -115,7 +115,7 @@ impl<'t, Board> Players<'t, Board> {
             turn_holder,
             stops: [&[Seat::REFEREE], &self.route[..], &[Seat::REFEREE]].concat(),
             position: self.position,
-            reseats: self.counts.reseats,
+            restarts: self.counts.restarts,
             segment: self.table.name.to_owned(),
         }
     }
@@ -124,8 +124,8 @@ impl<'t, Board> Players<'t, Board> {
         if let Some(position) = self.position {
             return position.seat;
         }
-        let due = self.route.get(self.steps_taken()).filter(|_| self.turn_is_out);
-        due.copied().unwrap_or(Seat::REFEREE)
+        let coming = self.route.get(self.steps_taken()).filter(|_| self.turn_is_out);
+        coming.copied().unwrap_or(Seat::REFEREE)
     }
 
     fn child(&self, seat: Seat) -> Option<Child> {

@@ -9,7 +9,7 @@
 //! either one process is between its wait and its post, or one semaphore is at 1, but never both.
 //! It cannot deadlock: nobody waits while holding the turn, and a semaphore keeps an early post.
 
-use super::fault::Breach;
+use super::fault::Violation;
 use super::game::Player;
 use super::operations::Process;
 use super::route::RouteKind;
@@ -21,7 +21,7 @@ use crate::support::os::semaphore::Waited;
 pub fn take_turns<Board>(
     me: &mut Process<'_, Board>,
     player: &mut impl Player<Board>,
-) -> Result<(), Breach> {
+) -> Result<(), Violation> {
     let route = me.route();
     loop {
         while me.wait()? == Waited::Interrupted {} // sem_wait: now the turn is ours
@@ -29,7 +29,7 @@ pub fn take_turns<Board>(
         if kind == RouteKind::Leave {
             return Ok(());
         }
-        let step = route.step_due_to(me.seat())?;
+        let step = route.step_of(me.seat())?;
         if kind == RouteKind::Play {
             me.write(step, |turn| player.act(turn))?; // the card goes on the board
         }
@@ -43,7 +43,7 @@ pub fn send_turn<Board>(
     me: &mut Process<'_, Board>,
     kind: RouteKind,
     seats: &[Seat],
-) -> Result<(), Breach> {
+) -> Result<(), Violation> {
     me.route().lay(kind, seats);
     me.post(seats[0])
 }
@@ -53,7 +53,7 @@ pub fn send_turn<Board>(
 pub fn await_turn<Board>(
     me: &mut Process<'_, Board>,
     mut keep_waiting: impl FnMut() -> bool,
-) -> Result<bool, Breach> {
+) -> Result<bool, Violation> {
     while me.wait()? == Waited::Interrupted {
         if !keep_waiting() {
             return Ok(false);
@@ -63,7 +63,7 @@ pub fn await_turn<Board>(
 }
 
 /// The referee wakes every player to leave. Nobody writes any more, so all may wake at once.
-pub fn dismiss<Board>(me: &mut Process<'_, Board>, seats: Seats) -> Result<(), Breach> {
+pub fn dismiss<Board>(me: &mut Process<'_, Board>, seats: Seats) -> Result<(), Violation> {
     me.route().lay(RouteKind::Leave, &[]);
     seats.players().try_for_each(|seat| me.post(seat))
 }

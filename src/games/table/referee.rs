@@ -7,7 +7,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::equipment::Watched;
-use super::fault::{Breach, Cause, Fault};
+use super::fault::{Cause, Fault, Violation};
 use super::frontend::{Frontend, Readiness};
 use super::game::Game;
 use super::ledger::Ledger;
@@ -23,13 +23,13 @@ use crate::support::os::children::{Life, Undisturbed};
 use crate::support::os::clock::Ticker;
 use crate::support::os::signals;
 
-/// The referee for as long as one seating lasts.
+/// The referee for as long as one set of player processes lasts.
 pub struct Referee<'t, 'j, G: Game> {
     pub game: &'t mut G,
     pub frontend: &'t mut dyn Frontend<G::Event>,
     pub journal: &'t mut Journal<'j>,
     pub players: Players<'t, G::Board>,
-    /// `None` waits for ever.
+    /// `None` waits forever.
     pub timeout: Option<Duration>,
     pub ticker: Ticker,
     pub faults: Vec<Fault>,
@@ -50,9 +50,9 @@ impl<'t, G: Game> Referee<'t, '_, G> {
     pub fn fork_players(&mut self, me: &Process<'t, G::Board>) -> Result<(), Error> {
         for seat in self.game.seats().players() {
             signals::check_quit()?;
-            let reseats = self.players.counts.reseats;
+            let restarts = self.players.counts.restarts;
             let forked = self.players.children.fork(&seat.to_string(), || {
-                let mut me = me.forked(seat, reseats);
+                let mut me = me.forked(seat, restarts);
                 me.probe.sabotage.reach("seating");
                 let player = self.game.sit_down(seat, &me.table.shared.heartbeat);
                 let mut player = Watched::new(player, &me);
@@ -101,7 +101,7 @@ impl<'t, G: Game> Referee<'t, '_, G> {
         watched
     }
 
-    /// Holds the steps that have been taken since the last check against the record.
+    /// Checks the steps that have been taken since the last check against the record.
     pub fn check_steps(&mut self) {
         let checked = self.ledger.check(&mut self.players, self.game, self.frontend);
         self.faults.extend(checked.err());
@@ -115,7 +115,7 @@ impl<'t, G: Game> Referee<'t, '_, G> {
         let steps = self.ledger.good_steps();
         if !self.players.turn_is_out && !self.ledger.has_bad_step() {
             if steps < self.players.route.len() {
-                self.faults.push(Breach::WokenOutOfTurn.into());
+                self.faults.push(Violation::WokenOutOfTurn.into());
             } else {
                 self.journal.enter(EntryKind::Checked { since, steps })?;
             }
@@ -137,8 +137,8 @@ impl<'t, G: Game> Referee<'t, '_, G> {
         }
         // Seat by seat and with no signal, so that the order in which they leave makes no difference.
         let _undisturbed = Undisturbed::by_children();
-        if let Err(breach) = protocol::dismiss(me, seats) {
-            self.faults.push(breach.into());
+        if let Err(violation) = protocol::dismiss(me, seats) {
+            self.faults.push(violation.into());
             return Ok(());
         }
         seats.players().try_for_each(|to| self.journal.enter(EntryKind::Posted { to }))?;

@@ -6,7 +6,7 @@
 use std::sync::atomic::AtomicU16;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::fault::Breach;
+use super::fault::Violation;
 use super::seat::Seat;
 use crate::support::os::atomics::{atomics_only, reveal_as_atomic};
 
@@ -25,7 +25,7 @@ atomics_only! {
     #[repr(align(128))]
     pub struct Route {
         kind: AtomicU16,
-        /// The step that is due.
+        /// The step that comes next.
         position: AtomicU16,
         steps: [Step; MAX_STEPS + 1],
     }
@@ -55,27 +55,27 @@ impl Route {
         self.steps[step].signature.store(Seat::REFEREE.0, Relaxed);
     }
 
-    pub fn kind(&self) -> Result<RouteKind, Breach> {
+    pub fn kind(&self) -> Result<RouteKind, Violation> {
         let code = self.kind.load(Relaxed);
         let kinds = [RouteKind::RollCall, RouteKind::Play, RouteKind::Leave];
-        kinds.into_iter().find(|&kind| kind as u16 == code).ok_or(Breach::Corrupt)
+        kinds.into_iter().find(|&kind| kind as u16 == code).ok_or(Violation::Corrupt)
     }
 
     /// The step for which the player at `seat` has been woken.
-    pub fn step_due_to(&self, seat: Seat) -> Result<usize, Breach> {
+    pub fn step_of(&self, seat: Seat) -> Result<usize, Violation> {
         let step = self.position();
         match self.seat_at(step) {
-            Some(due) if due != seat => Err(Breach::WokenOutOfTurn),
+            Some(expected) if expected != seat => Err(Violation::WokenOutOfTurn),
             Some(_) if step < MAX_STEPS => Ok(step),
-            _ => Err(Breach::Corrupt),
+            _ => Err(Violation::Corrupt),
         }
     }
 
     /// Marks `step` as taken by `seat`, and returns who is next.
-    pub fn advance(&self, step: usize, seat: Seat) -> Result<Seat, Breach> {
+    pub fn advance(&self, step: usize, seat: Seat) -> Result<Seat, Violation> {
         self.steps[step].signature.store(seat.0, Relaxed);
         self.position.store(step as u16 + 1, Release);
-        self.seat_at(step + 1).ok_or(Breach::Corrupt)
+        self.seat_at(step + 1).ok_or(Violation::Corrupt)
     }
 
     pub fn position(&self) -> usize {

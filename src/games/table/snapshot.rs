@@ -14,7 +14,7 @@ pub struct Snapshot {
     pub stops: Vec<Seat>,
     /// `None` unless the game is in slow motion.
     pub position: Option<Position>,
-    pub reseats: u64,
+    pub restarts: u64,
     pub segment: String,
 }
 
@@ -45,7 +45,7 @@ pub enum State {
     Posted,
     Waits,
     Stopped,
-    Reseating,
+    Restarting,
 }
 
 impl Snapshot {
@@ -61,6 +61,6 @@ impl Snapshot {
 impl Process {
     /// The pid of a player who has been reaped may be somebody else's.
     pub fn living_pid(&self) -> Option<Pid> {
-        self.pid.filter(|_| self.state != State::Reseating)
+        self.pid.filter(|_| self.state != State::Restarting)
     }
 }

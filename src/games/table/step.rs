@@ -27,6 +27,13 @@ pub enum Step {
     },
 }
 
+/// A player's list, as its own process walked it.
+pub struct Walk {
+    pub length: usize,
+    /// From the head on. Of a long list, only both ends are here.
+    pub nodes: Vec<ListNode>,
+}
+
 /// One node of a player's list. The addresses mean something only in that player's process.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ListNode {

@@ -25,19 +25,19 @@ use crate::support::os::clock::Ticker;
 use crate::support::os::process::state;
 use crate::support::os::segment::Segment;
 
-/// So many seatings in a row, each with a play owed and none made, and the referee gives up.
-const MAX_FRUITLESS_SEATINGS: u32 = 20;
+/// So many starts in a row, each with a play owed and none made, and the referee gives up.
+const MAX_FRUITLESS_STARTS: u32 = 20;
 
 pub struct Options {
     pub on_fault: OnFault,
-    /// `None` waits for ever.
+    /// `None` waits forever.
     pub timeout: Option<Duration>,
     pub wait: WaitMode,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OnFault {
-    Reseat,
+    Restart,
     Abort,
 }
 
@@ -66,14 +66,14 @@ pub fn supervise<G: Game>(
     let (seats, journal) = (game.seats(), &mut Journal::new(observers));
     let mut segment = Segment::create(seats.processes())?;
     journal.enter(EntryKind::Opened { name: segment.name(), extents: &extents(&segment) })?;
-    let counts = &mut Counts { reseats: 0, turns: vec![0; seats.processes()] };
+    let counts = &mut Counts { restarts: 0, turns: vec![0; seats.processes()] };
     let mut fruitless = 0;
     loop {
         let is_slow = frontend.pace() == Pace::SlowMotion;
         let gates = is_slow.then(|| SlowMotion::create_segment(seats)).transpose()?;
         let slow_motion = gates.as_ref().map(|gates| SlowMotion::new(gates, seats));
         let table = Table::new(&segment, seats, slow_motion);
-        let mut me = Process::referee(table, options.wait, journal.is_kept(), counts.reseats);
+        let mut me = Process::referee(table, options.wait, journal.is_kept(), counts.restarts);
         let mut referee = Referee {
             game,
             frontend,
@@ -91,19 +91,19 @@ pub fn supervise<G: Game>(
         }
         drop((referee, me));
         segment.renew_semaphores()?;
-        counts.reseats += 1;
-        journal.enter(EntryKind::Reseated)?;
+        counts.restarts += 1;
+        journal.enter(EntryKind::Restarted)?;
     }
 }
 
-/// One seating. True if the game came to its end. `fruitless` counts routes that brought no play.
+/// One start of the players. True if the game came to its end. `fruitless` counts routes that brought no play.
 fn play_until_fault<'t, G: Game>(
     referee: &mut Referee<'t, '_, G>,
     me: &mut Process<'t, G::Board>,
     fruitless: &mut u32,
 ) -> Result<bool, Error> {
     let (shared, is_paced) = (me.table.shared, referee.frontend.pace() != Pace::Flat);
-    if is_paced && referee.players.counts.reseats > 0 {
+    if is_paced && referee.players.counts.restarts > 0 {
         referee.refresh_frontend()?;
     }
     referee.fork_players(me)?;
@@ -115,7 +115,7 @@ fn play_until_fault<'t, G: Game>(
             shared.hints.rest();
         }
         route.clear();
-        // A fault while seating is dealt with only after this, which shows if a play was owed.
+        // A fault while they start is dealt with only after this, which shows if a play was owed.
         if referee.catch_up()? == Readiness::Ready {
             match referee.game.plan(&shared.board, &mut route, referee.frontend)? {
                 Plan::Route if !referee.faults.is_empty() => *fruitless += 1,
@@ -141,7 +141,7 @@ fn play_until_fault<'t, G: Game>(
     }
 }
 
-/// Tells of the seating's faults. `None` if new players are to be seated.
+/// Tells of the faults since the latest start. `None` if new players are to be started.
 fn judge<G: Game>(
     referee: &mut Referee<'_, '_, G>,
     is_over: bool,
@@ -150,14 +150,14 @@ fn judge<G: Game>(
 ) -> Result<Option<Ending>, Error> {
     let faults = std::mem::take(&mut referee.faults);
     faults.iter().try_for_each(|fault| referee.journal.enter(EntryKind::Faulted(fault)))?;
-    if !faults.is_empty() && (on_fault == OnFault::Abort || fruitless >= MAX_FRUITLESS_SEATINGS) {
+    if !faults.is_empty() && (on_fault == OnFault::Abort || fruitless >= MAX_FRUITLESS_STARTS) {
         let table = referee.players.snapshot();
         let states = table.processes.iter().map(|process| state(process.living_pid()?));
-        let fruitless = (on_fault == OnFault::Reseat).then_some(fruitless);
+        let fruitless = (on_fault == OnFault::Restart).then_some(fruitless);
         let kernel_states = states.collect();
         return Ok(Some(Ending::GaveUp(PostMortem { faults, fruitless, table, kernel_states })));
     }
-    let sequel = if is_over { "the game was over" } else { "reseating the players" };
+    let sequel = if is_over { "the game was over" } else { "restarting the players" };
     for fault in &faults {
         referee.frontend.show_fault(fault, &format!("{fault}; {sequel}"));
     }

@@ -19,7 +19,7 @@ impl Heartbeat {
     pub fn along<T>(&self, items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
         const ITEMS_PER_BEAT: usize = 1024;
         items.enumerate().map(|(count, item)| {
-            // Not at the start: short jobs would all meet here, and multiply the orders of a game.
+            // Not at the start: short jobs would all meet here, and multiply the schedules of a game.
             if count % ITEMS_PER_BEAT == ITEMS_PER_BEAT - 1 {
                 self.beats.fetch_add(1, Relaxed);
             }

@@ -24,7 +24,7 @@ atomics_only! {
 }
 
 /// What the referee asks of a player in one step.
-pub enum Order {
+pub enum Instruction {
     Deal {
         major: u64,
     },
@@ -35,12 +35,12 @@ pub enum Order {
 }
 
 impl Board {
-    pub fn order_deal(&self, major: u64) {
+    pub fn ask_for_deal(&self, major: u64) {
         self.deal.store(major, Relaxed);
         self.hands.iter().flatten().for_each(|slot| slot.store(NO_CARD, Relaxed));
     }
 
-    pub fn order_cards(&self, down: &[Play]) {
+    pub fn ask_for_cards(&self, down: &[Play]) {
         self.deal.store(0, Relaxed);
         self.already_down.store(down.len() as u8, Relaxed);
         for (place, slot) in self.cards.iter().enumerate() {
@@ -48,10 +48,10 @@ impl Board {
         }
     }
 
-    pub fn order(&self, step: usize) -> Order {
+    pub fn instruction(&self, step: usize) -> Instruction {
         match self.deal.load(Relaxed) {
-            0 => Order::Play { place: usize::from(self.already_down.load(Relaxed)) + step },
-            major => Order::Deal { major },
+            0 => Instruction::Play { place: usize::from(self.already_down.load(Relaxed)) + step },
+            major => Instruction::Deal { major },
         }
     }
 

@@ -44,7 +44,7 @@ fn hand_out(deck: [Card; 52], major: u64) -> Hands {
 
 /// Fisher-Yates on ChaCha8, keyed by the seed, with one stream for each major round.
 ///
-/// A seed must give the same match for ever, and `rand`'s own shuffle and ranges change between
+/// A seed must give the same match forever, and `rand`'s own shuffle and ranges change between
 /// its versions. So nothing here may change, and only the generator's raw words are used.
 fn shuffled_deck(seed: u64, major: u64) -> [Card; 52] {
     let mut key = [0; 32];

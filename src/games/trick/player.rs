@@ -1,12 +1,12 @@
 //! A player of the trick game, in its own process.
 
-use super::board::{Board, Order};
+use super::board::{Board, Instruction};
 use super::card::Card;
 use super::deal::Deals;
 use super::rules::card_to_play;
 use super::team::Player;
 use crate::games::list::{List, NodeView};
-use crate::games::table::{self, Breach, ListNode, Turn};
+use crate::games::table::{self, ListNode, Turn, Violation};
 
 pub struct TrickPlayer {
     pub me: Player,
@@ -15,12 +15,12 @@ pub struct TrickPlayer {
 }
 
 impl table::Player<Board> for TrickPlayer {
-    fn act(&mut self, turn: &Turn<'_, Board>) -> Result<(), Breach> {
-        match turn.board.order(turn.step) {
-            Order::Deal { major } => self.deal(turn, major),
-            Order::Play { place } => self.play(turn, place),
+    fn act(&mut self, turn: &Turn<'_, Board>) -> Result<(), Violation> {
+        match turn.board.instruction(turn.step) {
+            Instruction::Deal { major } => self.deal(turn, major),
+            Instruction::Play { place } => self.play(turn, place),
         }
-        .ok_or(Breach::Corrupt)
+        .ok_or(Violation::Corrupt)
     }
 
     fn list(&self) -> impl DoubleEndedIterator<Item = ListNode> {
@@ -31,6 +31,10 @@ impl table::Player<Board> for TrickPlayer {
             next,
             card: value.code().into(),
         })
+    }
+
+    fn list_length(&self) -> usize {
+        self.hand.len()
     }
 }
 

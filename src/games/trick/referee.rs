@@ -6,10 +6,10 @@ use super::board::Board;
 use super::card::Card;
 use super::deal::Deals;
 use super::player::TrickPlayer;
-use super::rules::{Due, Event, Match, dealer_of};
+use super::rules::{Event, Match, Next, dealer_of};
 use super::team::Player;
 use crate::games::table::journal::Action;
-use crate::games::table::{self, Foul, Frontend, Heartbeat, Pace, Plan, Seat, Seats};
+use crate::games::table::{self, Frontend, Heartbeat, Pace, Plan, Seat, Seats, WrongPlay};
 use crate::support::error::Error;
 
 pub struct TrickReferee {
@@ -42,9 +42,9 @@ impl table::Game for TrickReferee {
         route: &mut Vec<Seat>,
         frontend: &mut dyn Frontend<Event>,
     ) -> Result<Plan, Error> {
-        match self.record.due() {
-            Due::Nothing => return Ok(Plan::Over),
-            Due::Deal { major } => {
+        match self.record.next() {
+            Next::Nothing => return Ok(Plan::Over),
+            Next::Deal { major } => {
                 if let Deals::Given { file, deals } = &self.deals
                     && major > deals.len() as u64
                 {
@@ -54,12 +54,12 @@ impl table::Game for TrickReferee {
                         deals.len()
                     )));
                 }
-                board.order_deal(major);
+                board.ask_for_deal(major);
                 route.push(seat_of(dealer_of(major)));
             }
-            Due::Card(player) => {
+            Next::Card(player) => {
                 let down = self.record.plays();
-                board.order_cards(down);
+                board.ask_for_cards(down);
                 let cards = if frontend.pace() == Pace::PlayByPlay { 1 } else { 4 - down.len() };
                 route.extend((0..cards).map(|places| seat_of(player.after(places))));
             }
@@ -72,20 +72,21 @@ impl table::Game for TrickReferee {
         board: &Board,
         _step: usize,
         frontend: &mut dyn Frontend<Event>,
-    ) -> Result<TrickAction, Foul> {
-        if let Due::Deal { major } = self.record.due() {
+    ) -> Result<TrickAction, WrongPlay> {
+        if let Next::Deal { major } = self.record.next() {
             // Any 52 cards would be a legal deal, but only this one keeps the seed's promise.
             let hands = Player::ALL.map(|player| board.hand(player).collect());
             if Some(hands) != self.deals.hands(major) {
-                return Err(Foul("dealt the wrong cards".to_owned()));
+                return Err(WrongPlay("dealt the wrong cards".to_owned()));
             }
             frontend.show(&Event::Deal(self.record.deal(hands)));
             return Ok(TrickAction::Deal { shuffled: self.deals.seed().is_some() });
         }
         let place = self.record.plays().len();
-        let card = board.card(place).ok_or_else(|| Foul("wrote an illegal card".to_owned()))?;
+        let card =
+            board.card(place).ok_or_else(|| WrongPlay("wrote an illegal card".to_owned()))?;
         let played = self.record.play(card, |event| frontend.show(&event));
-        played.map_err(|_| Foul(format!("wrote an illegal card, {card}")))?;
+        played.map_err(|_| WrongPlay(format!("wrote an illegal card, {card}")))?;
         Ok(TrickAction::Play { card, place })
     }
 }

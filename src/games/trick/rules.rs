@@ -126,7 +126,7 @@ pub struct Outcome {
 
 /// What the match is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Due {
+pub enum Next {
     Deal { major: u64 },
     Card(Player),
     Nothing,
@@ -141,7 +141,7 @@ pub struct Match {
     hands: Hands,
     /// The cards of the current minor round.
     plays: Vec<Play>,
-    due: Due,
+    next: Next,
     major: u64,
     minors_played: u8,
     minor_score: Tally,
@@ -155,7 +155,7 @@ impl Match {
             opener_rule,
             hands: Hands::default(),
             plays: Vec::with_capacity(4),
-            due: Due::Deal { major: 1 },
+            next: Next::Deal { major: 1 },
             major: 0,
             minors_played: 0,
             minor_score: Tally::default(),
@@ -163,8 +163,8 @@ impl Match {
         }
     }
 
-    pub fn due(&self) -> Due {
-        self.due
+    pub fn next(&self) -> Next {
+        self.next
     }
 
     pub fn hand(&self, player: Player) -> CardSet {
@@ -175,18 +175,18 @@ impl Match {
         &self.plays
     }
 
-    /// Starts the major round that is due.
+    /// Starts the major round that is next.
     pub fn deal(&mut self, hands: Hands) -> Deal {
         self.major += 1;
         (self.hands, self.minors_played, self.minor_score) = (hands, 0, Tally::default());
         let dealer = dealer_of(self.major);
-        self.due = Due::Card(dealer.after(1));
+        self.next = Next::Card(dealer.after(1));
         Deal { major: self.major, dealer, hands }
     }
 
-    /// Plays the card that is due and announces all that follows. Any other card changes nothing.
+    /// Plays the card that is next and announces all that follows. Any other card changes nothing.
     pub fn play(&mut self, card: Card, mut announce: impl FnMut(Event)) -> Result<(), IllegalCard> {
-        let Due::Card(player) = self.due else { return Err(IllegalCard) };
+        let Next::Card(player) = self.next else { return Err(IllegalCard) };
         let opened = self.plays.first().map(|play| play.card.suit());
         if card_to_play(self.hand(player).iter(), opened) != Some(card) {
             return Err(IllegalCard);
@@ -194,7 +194,7 @@ impl Match {
         self.hands[player.index()].remove(card);
         let play = Play { player, card, counts: opened.is_none_or(|suit| card.suit() == suit) };
         self.plays.push(play);
-        self.due = Due::Card(player.after(1));
+        self.next = Next::Card(player.after(1));
         announce(Event::Card(play));
 
         if let [first, second, third, fourth] = self.plays[..] {
@@ -203,7 +203,7 @@ impl Match {
         if self.minors_played == MINOR_ROUNDS {
             announce(Event::Major(self.score_major_round()));
         }
-        if self.due == Due::Nothing {
+        if self.next == Next::Nothing {
             let score = self.major_score;
             announce(Event::End(Outcome { majors: self.major, winner: score.leader(), score }));
         }
@@ -215,7 +215,7 @@ impl Match {
         let winner = self.minor_score.award(sums);
         self.plays.clear();
         self.minors_played += 1;
-        self.due = Due::Card(next_opener(&plays, winner, self.opener_rule));
+        self.next = Next::Card(next_opener(&plays, winner, self.opener_rule));
         let (major, minor, score) = (self.major, self.minors_played, self.minor_score);
         MinorRound { major, minor, plays, sums, winner, score }
     }
@@ -227,7 +227,7 @@ impl Match {
             Length::To(points) => self.major_score.highest() == points,
             Length::Rounds(rounds) => self.major == rounds,
         };
-        self.due = if is_over { Due::Nothing } else { Due::Deal { major: self.major + 1 } };
+        self.next = if is_over { Next::Nothing } else { Next::Deal { major: self.major + 1 } };
         let (major, minor_score, score) = (self.major, self.minor_score, self.major_score);
         MajorRound { major, minor_score, winner, score }
     }

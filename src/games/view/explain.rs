@@ -57,7 +57,7 @@ impl Observer for Explain {
                 format!("has checked {} against its own record", counted(steps as u64, "step"))
             }
             EntryKind::Faulted(fault) => format!("sees that {fault}"),
-            EntryKind::Reseated => {
+            EntryKind::Restarted => {
                 "has killed and reaped all players and renewed the semaphores".to_owned()
             }
             EntryKind::SawOff { seat } => format!("waitpid: {seat} has exited with status 0"),

@@ -28,7 +28,7 @@ impl<Event> Paced<Event> {
         Self { printer, options, card_played_at: None }
     }
 
-    /// Writes what is due, and sleeps through some of the delay.
+    /// Writes what is ready, and sleeps through some of the delay.
     pub fn keep_pace(&mut self) -> Result<Readiness, Error> {
         let Some(played_at) = self.card_played_at else {
             return self.flush(self.options.unbuffered);

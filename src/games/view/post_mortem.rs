@@ -8,7 +8,7 @@ use crate::support::os::output::say;
 pub fn report(PostMortem { faults, fruitless, table, kernel_states }: &PostMortem, replay: &str) {
     for fault in faults {
         say(&match fruitless {
-            Some(count) => format!("{fault}; giving up after {count} seatings with no play"),
+            Some(count) => format!("{fault}; giving up after {count} starts with no play"),
             None => format!("{fault}; giving up (--on-fault abort)"),
         });
     }

@@ -27,7 +27,8 @@ struct Figures {
     latency_p99_us: f64,
     latency_max_us: f64,
     sleeps: u64,
-    reseats: u64,
+    #[serde(rename = "reseats")]
+    restarts: u64,
 }
 
 pub struct Stats {
@@ -41,7 +42,7 @@ pub struct Stats {
     last_wake: Moment,
     plays: u64,
     sleeps: u64,
-    reseats: u64,
+    restarts: u64,
 }
 
 impl Stats {
@@ -56,7 +57,7 @@ impl Stats {
             last_wake: Moment::default(),
             plays: 0,
             sleeps: 0,
-            reseats: 0,
+            restarts: 0,
         }
     }
 }
@@ -78,14 +79,14 @@ impl Observer for Stats {
             EntryKind::Wrote { action: Some(action), .. } => {
                 self.plays += u64::from(action.is_play())
             }
-            EntryKind::Reseated => self.reseats += 1,
+            EntryKind::Restarted => self.restarts += 1,
             _ => {}
         }
         Ok(())
     }
 
     fn close(&mut self) -> Result<(), Error> {
-        let Self { plays, sleeps, reseats, .. } = *self;
+        let Self { plays, sleeps, restarts, .. } = *self;
         let hand_offs = self.latencies.len();
         let elapsed = self.last_wake.since(self.first_post.unwrap_or(self.last_wake));
         let rate = if elapsed.is_zero() { 0.0 } else { hand_offs as f64 / elapsed.as_secs_f64() };
@@ -102,7 +103,7 @@ impl Observer for Stats {
                 latency_p99_us: p99,
                 latency_max_us: max,
                 sleeps,
-                reseats,
+                restarts,
             };
             json_line("stats", figures, &mut output.buffer).expect("writing to memory cannot fail");
             return output.drain();
@@ -112,7 +113,7 @@ impl Observer for Stats {
              hand-offs  {hand_offs}, {rate:.0} a second\n\
              latency    p50 {p50:.2} us, p99 {p99:.2} us, max {max:.2} us\n\
              sleeps     {sleeps}\n\
-             reseats    {reseats}\n"
+             restarts   {restarts}\n"
         ))
     }
 }

@@ -17,12 +17,13 @@ pub enum Key {
     Pause,
     Step,
     Back,
+    Restart,
     Card,
     Faster,
     Slower,
-    /// Pick the player so many places further on.
+    /// Select the player so many places further on.
     Move(isize),
-    /// Pick the player with this number.
+    /// Select the player with this number.
     Digit(usize),
     Kill,
     Stop,
@@ -89,6 +90,7 @@ fn plain_key(byte: u8) -> Key {
         b' ' => Key::Pause,
         b'\n' | b'\r' => Key::Step,
         BACKSPACE | DELETE => Key::Back,
+        b'r' => Key::Restart,
         b'n' => Key::Card,
         b'+' | b'=' => Key::Faster,
         b'-' | b'_' => Key::Slower,
@@ -101,9 +103,9 @@ fn plain_key(byte: u8) -> Key {
     }
 }
 
-/// The index `by` places on from `picked`, among `count` in a ring.
-pub fn moved(picked: usize, by: isize, count: usize) -> usize {
-    (picked.cast_signed() + by).rem_euclid(count.cast_signed()).cast_unsigned()
+/// The index `by` places on from `selected`, among `count` in a ring.
+pub fn moved(selected: usize, by: isize, count: usize) -> usize {
+    (selected.cast_signed() + by).rem_euclid(count.cast_signed()).cast_unsigned()
 }
 
 #[cfg(test)]
@@ -115,7 +117,7 @@ mod tests {
     }
 
     #[test]
-    fn arrows_and_pages_move_the_pick() {
+    fn arrows_and_pages_move_the_selection() {
         assert_eq!(keys(b"\x1b[A\x1bOB\x1b[1;5C\x1b[6~"), [-1, 1, 1, PAGE].map(Key::Move));
     }
 

@@ -31,6 +31,9 @@ const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?2004h";
 const LEAVE: &str = "\x1b[0m\x1b[H\x1b[J\x1b[?2004l\x1b[?25h\x1b[?1049l";
 const CLEAR: &[u8] = b"\x1b[2J";
 
+/// The obstacle that the user can remove by enlarging the window.
+pub const TOO_SMALL: &str = "the terminal is smaller than 80 x 24";
+
 /// Why stdout cannot show the live view, if it cannot.
 pub fn obstacle() -> Option<&'static str> {
     if !stdout().is_terminal() || is_dumb() {
@@ -38,7 +41,7 @@ pub fn obstacle() -> Option<&'static str> {
     } else if tcgetpgrp(stdout()) != Ok(getpgrp()) {
         Some("the program is not in the terminal's foreground")
     } else if !chrome::fits(size()) {
-        Some("the terminal is smaller than 80 x 24")
+        Some(TOO_SMALL)
     } else {
         None
     }

@@ -35,7 +35,7 @@ impl From<Status> for Span<'_> {
     }
 }
 
-/// There is room for every panel at once.
+/// There is room forevery panel at once.
 pub fn is_large(screen: Rect) -> bool {
     screen.width >= WIDE && screen.height >= 36
 }
@@ -47,13 +47,22 @@ pub fn challenge(idea: &str, challenge: &str) -> Text<'static> {
 }
 
 /// A process's number, beside the line that it has come to.
-pub fn mark(number: impl Display, style: Style, is_asleep: bool, is_picked: bool) -> Span<'static> {
+pub fn mark(
+    number: impl Display,
+    style: Style,
+    is_asleep: bool,
+    is_selected: bool,
+) -> Span<'static> {
     let (sign, style) = if is_asleep { ('z', Style::new().fg(RED)) } else { ('▸', style) };
-    let style = if is_picked { style.bold().reversed() } else { style.bold() };
+    let style = if is_selected { style.bold().reversed() } else { style.bold() };
     Span::styled(format!("{number}{sign}"), style)
 }
 
 /// The start of a process's row.
-pub fn name(name: Span<'static>, is_picked: bool) -> Line<'static> {
-    Line::from_iter(if is_picked { ["▸ ".into(), name.reversed()] } else { ["  ".into(), name] })
+pub fn name(name: Span<'static>, is_selected: bool) -> Line<'static> {
+    Line::from_iter(if is_selected {
+        ["▸ ".into(), name.reversed()]
+    } else {
+        ["  ".into(), name]
+    })
 }

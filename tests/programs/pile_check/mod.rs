@@ -89,12 +89,12 @@ fn assert_bugs_are_shown(options: &str, cases: &[[&str; 4]]) {
         let failure = failure(verdict, check, says);
         assert_eq!(failure["arguments"], json!(Vec::from_iter(game.split(' '))), "{verdict}");
         // The bug is the last trait. Without it, the same command must do something else.
-        let mended = name.rsplit_once('+').unwrap().0;
-        if !class.folder.path().join(mended).exists() {
-            class.enrol(mended);
+        let fixed = name.rsplit_once('+').unwrap().0;
+        if !class.folder.path().join(fixed).exists() {
+            class.enrol(fixed);
         }
         let command = failure["command"].as_str().unwrap();
-        assert_ne!(class.shell(command), class.shell(&command.replace(name, mended)), "{verdict}");
+        assert_ne!(class.shell(command), class.shell(&command.replace(name, fixed)), "{verdict}");
     }
 }
 
@@ -228,11 +228,11 @@ fn a_turn_must_name_its_sender_and_its_recipient() {
     let verdicts = class.verdicts(&format!("{PATIENT} --skip size,arguments"), &names);
     for (verdict, (name, says)) in verdicts.iter().zip(cases) {
         let command = failure(verdict, "moves", says)["command"].as_str().unwrap();
-        let mended = name.rsplit_once('+').unwrap().0;
-        if !class.folder.path().join(mended).exists() {
-            class.enrol(mended);
+        let fixed = name.rsplit_once('+').unwrap().0;
+        if !class.folder.path().join(fixed).exists() {
+            class.enrol(fixed);
         }
-        assert_ne!(class.shell(command), class.shell(&command.replace(name, mended)), "{verdict}");
+        assert_ne!(class.shell(command), class.shell(&command.replace(name, fixed)), "{verdict}");
     }
 }
 

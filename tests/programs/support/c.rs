@@ -23,6 +23,7 @@ pub fn build(source: &str, flags: &str) -> Built {
 
 impl Built {
     /// The pids of the processes that run it.
+    #[cfg(feature = "checkers")]
     pub fn running(&self) -> Vec<String> {
         let runs_it = |pid: &String| {
             let program = fs::read_link(format!("/proc/{pid}/exe"));

@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::printout::{Line, Printout, Shape};
-use crate::checkers::pile::fault::{Fault, Misnaming};
+use crate::checkers::pile::bug::{Bug, Misnaming};
 use crate::checkers::pile::game::Game;
 use crate::games::pile::rules::{Move, Player};
 
@@ -73,7 +73,7 @@ impl MoveReader {
     }
 
     /// Judges the first `turns` turns.
-    pub fn check(&self, game: &Game, turns: usize, printout: &Printout) -> Option<Fault> {
+    pub fn check(&self, game: &Game, turns: usize, printout: &Printout) -> Option<Bug> {
         let (lines, moves) = (printout.lines(), game.moves());
         let by_numbering = self.first_players.iter().map(|&first| {
             let mentions = mentions(&lines, game.setup().players, first);
@@ -85,7 +85,7 @@ impl MoveReader {
         let (turn, misnaming) = *Option::<Vec<_>>::from_iter(by_numbering)?.first()?;
         let told = lines.iter().filter(|line| !self.lists.contains(&line.shape));
         let printed = Vec::from_iter(told.map(|line| line.text)).join("\n");
-        Some(Fault::Move { turn, misnaming, printed })
+        Some(Bug::Move { turn, misnaming, printed })
     }
 
     fn omission(

@@ -1,12 +1,12 @@
-//! Holds the weights that a solution printed against the rules.
+//! Checks the weights that a solution printed against the rules.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::layout::Layout;
 use super::printout::{Number, Printout, Word};
+use crate::checkers::pile::bug::Bug;
 use crate::checkers::pile::convention::Convention;
-use crate::checkers::pile::fault::Fault;
 use crate::checkers::pile::game::Game;
 use crate::games::pile::rules::Reason;
 use crate::games::pile::stack::Weight;
@@ -86,14 +86,14 @@ impl Reader {
     }
 
     /// Checks every weight after every turn, and that no turn follows the last.
-    pub fn follow(&self, game: &Game, printout: &Printout) -> Result<LastTurn, Fault> {
+    pub fn follow(&self, game: &Game, printout: &Printout) -> Result<LastTurn, Bug> {
         let expected = game.weights();
         let mut attempts = Vec::new();
         for layout in &self.layouts {
             let attempt = Attempt::new(layout).advance(game, &expected, printout);
             if attempt.right_turns == expected.len() {
                 let goes_on = goes_on(layout, game, &expected, printout);
-                return if goes_on { Err(Fault::GoesOn) } else { Ok(attempt.last_turn) };
+                return if goes_on { Err(Bug::GoesOn) } else { Ok(attempt.last_turn) };
             }
             attempts.push(attempt);
         }
@@ -107,9 +107,9 @@ impl Reader {
         match places.last() {
             Some(&last) if places.len() == usize::from(game.setup().players) => {
                 let got = places.iter().map(|&place| printout.spelling(place).to_owned()).collect();
-                Err(Fault::Weights { turn, got, printed: printout.text_through(last).to_owned() })
+                Err(Bug::Weights { turn, got, printed: printout.text_through(last).to_owned() })
             }
-            _ => Err(Fault::StopsShort { turn }),
+            _ => Err(Bug::StopsShort { turn }),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::closing::{Closing, Landmark, Rank, Spot};
 use super::printout::{Printout, Word};
 use super::weights::{Reader, TurnWords};
-use crate::checkers::pile::fault::Fault;
+use crate::checkers::pile::bug::Bug;
 use crate::checkers::pile::game::weights_of;
 use crate::games::pile::rules::{Player, Reason};
 use crate::games::pile::stack::Weight;
@@ -51,7 +51,7 @@ impl WinnerReader {
         })
     }
 
-    pub fn check(&self, reader: &Reader, closing: &Closing) -> Result<(), Fault> {
+    pub fn check(&self, reader: &Reader, closing: &Closing) -> Result<(), Bug> {
         let known = self.spots_for(closing.game.outcome().reason);
         let all = closing.spots(&reader.turn_words);
         // A sentence that named one winner is looked for however often it comes.
@@ -79,14 +79,14 @@ impl WinnerReader {
     }
 
     /// Words that were not learnt, as for a tie, must mention the winner, and no rival more often.
-    fn check_new_words(&self, closing: &Closing, places: BTreeSet<usize>) -> Result<(), Fault> {
+    fn check_new_words(&self, closing: &Closing, places: BTreeSet<usize>) -> Result<(), Bug> {
         let (game, first) = (&closing.game, self.first_player);
         let mentions = |player| -> Vec<usize> {
             places.iter().copied().filter(|&place| closing.names(place, player, first)).collect()
         };
         let of_winner = mentions(game.outcome().winner).len();
         if of_winner == 0 {
-            return Err(Fault::WinnerUnnamed);
+            return Err(Bug::WinnerUnnamed);
         }
         let (setup, rivals) = (game.setup(), game.tied_losers());
         // A small number may as well be a card, a turn, a weight, or a count of players.
@@ -104,9 +104,9 @@ impl WinnerReader {
     }
 }
 
-fn wrong_winner(Closing { printout, .. }: &Closing, place: usize) -> Fault {
+fn wrong_winner(Closing { printout, .. }: &Closing, place: usize) -> Bug {
     let (got, printed) = (printout.spelling(place), printout.text_through(place));
-    Fault::WrongWinner { got: got.to_owned(), printed: printed.to_owned() }
+    Bug::WrongWinner { got: got.to_owned(), printed: printed.to_owned() }
 }
 
 /// The spots that hold the winner in most of these games, and in how many.

@@ -254,7 +254,7 @@ impl<'a, 'target> Session<'a, 'target> {
             Key::Slower => self.tempo.slower(),
             Key::Move(_) | Key::Digit(_) => self.console.select(key),
             Key::Quit => return Err(Leave::Quit),
-            Key::Kill | Key::Stop | Key::Continue | Key::Other => {}
+            Key::Kill | Key::Stop | Key::Continue | Key::Restart | Key::Other => {}
         }
         Ok(None)
     }

@@ -1,4 +1,4 @@
-//! One semaphore, which starts at 1, is a mutex round the table.
+//! One semaphore, which starts at 1, is a mutex around the table.
 
 use crate::games::lessons::player::Me;
 use crate::games::lessons::step::Sem::Mutex;

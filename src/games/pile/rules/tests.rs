@@ -74,8 +74,8 @@ proptest! {
         let deck: Vec<u32> = (1..=cards).flat_map(|card| vec![card; players.into()]).collect();
         for dice in all_dice {
             let next = Move::from_dice(dice, players);
-            let due = record.pile(next.from).cards().card_at(next.end);
-            prop_assert_eq!(Some(game.play(next).card), due);
+            let expected = record.pile(next.from).cards().card_at(next.end);
+            prop_assert_eq!(Some(game.play(next).card), expected);
             record.play(next);
             for player in setup.all_players() {
                 let (pile, list) = (game.pile(player), game.pile(player).cards());

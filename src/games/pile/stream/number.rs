@@ -15,7 +15,7 @@ pub enum Flaw {
     TooLarge,
     #[error("is not a number; remove it, or start a comment with #")]
     Word,
-    #[error("is a spreadsheet's error value; mend that cell, or delete its row")]
+    #[error("is a spreadsheet's error value; fix that cell, or delete its row")]
     ErrorValue,
     #[error("is binary data; give the numbers as text, in UTF-8 or in UTF-16 with a BOM")]
     Binary,

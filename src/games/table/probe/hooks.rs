@@ -66,7 +66,7 @@ impl Probe<'_> {
 
     /// A cheat writes its own seat over the next one on the route.
     fn maybe_keep_turn(&self) {
-        let Ok(step) = self.route.step_due_to(self.seat) else { return };
+        let Ok(step) = self.route.step_of(self.seat) else { return };
         if self.route.seat_at(step + 1) != Some(self.seat) && self.sabotage.cheats("keep-turn") {
             self.route.assign(step + 1, self.seat);
         }

@@ -20,7 +20,7 @@ pub trait Observer {
         Ok(())
     }
 
-    /// The table has been cleared for good, however the game ended.
+    /// The table has been finally cleared, however the game ended.
     fn close(&mut self) -> Result<(), Error>;
 }
 
@@ -69,7 +69,7 @@ pub enum EntryKind<'a> {
         steps: usize,
     },
     Faulted(&'a Fault),
-    Reseated,
+    Restarted,
     /// The referee has reaped a player that exited with status 0.
     SawOff {
         seat: Seat,

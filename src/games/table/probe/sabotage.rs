@@ -1,7 +1,7 @@
 //! Named points at which a test makes a process misbehave. Release builds compile them out.
 //!
 //! `CARD_TABLE_SABOTAGE="kill after-write 2 5"` makes player-2 kill itself the fifth time that it
-//! reaches `after-write`. A fifth word says in how many seatings that happens (one by default).
+//! reaches `after-write`. A fifth word says in how many starts that happens (one by default).
 
 use std::cell::Cell;
 use std::env;
@@ -26,12 +26,12 @@ struct Plot<'t> {
 
 impl<'t> Sabotage<'t> {
     /// Reads the plot, if it is meant for this process. `data` is the segment's.
-    pub fn arm(seat: Seat, reseats: u64, data: &'t [AtomicU8]) -> Self {
+    pub fn arm(seat: Seat, restarts: u64, data: &'t [AtomicU8]) -> Self {
         let read = || {
             let text = env::var("CARD_TABLE_SABOTAGE").ok()?;
             let words: Vec<&str> = text.split_whitespace().collect();
             let number = |index: usize| words.get(index)?.parse::<u64>().ok();
-            if number(2)? != u64::from(seat.0) || reseats >= number(4).unwrap_or(1) {
+            if number(2)? != u64::from(seat.0) || restarts >= number(4).unwrap_or(1) {
                 return None;
             }
             let (action, point) = (words[0].to_owned(), words[1].to_owned());
@@ -49,7 +49,7 @@ impl<'t> Sabotage<'t> {
         self.cheats(point);
     }
 
-    /// Passes `point` and carries out the plot if it is due. True if the caller is to cheat.
+    /// Passes `point` and carries out the plot if its time has come. True if the caller is to cheat.
     pub fn cheats(&self, point: &str) -> bool {
         self.is_armed() && self.0.as_ref().is_some_and(|plot| plot.point == point && plot.unfold())
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use super::gate::{Gate, Gates};
 use crate::games::table::seat::{Seat, Seats};
-use crate::games::table::step::{ListNode, Operation};
+use crate::games::table::step::{ListNode, Operation, Walk};
 use crate::support::error::Error;
 use crate::support::os::atomics::atomics_only;
 use crate::support::os::segment::Segment;
@@ -20,7 +20,7 @@ atomics_only! {
     pub struct Report {
         held_before: AtomicU8,
         posts: AtomicU16,
-        node_count: AtomicU8,
+        length: AtomicU32,
         nodes: [SharedNode; MOST_NODES],
     }
 }
@@ -76,15 +76,15 @@ impl<'t> SlowMotion<'t> {
         })
     }
 
-    pub fn reported_list(self) -> Vec<ListNode> {
-        let nodes = self.report.nodes.iter().take(self.report.node_count.load(Relaxed).into());
+    pub fn reported_list(self) -> Walk {
+        let length = self.report.length.load(Relaxed) as usize;
         let read = |node: &SharedNode| ListNode {
             address: node.address.load(Relaxed) as usize,
             prev: node.prev.load(Relaxed) as usize,
             next: node.next.load(Relaxed) as usize,
             card: node.card.load(Relaxed),
         };
-        nodes.map(read).collect()
+        Walk { length, nodes: self.report.nodes.iter().take(length).map(read).collect() }
     }
 
     fn gate_of(self, seat: Seat) -> Option<usize> {
@@ -112,7 +112,7 @@ impl Brake<'_> {
         self.gate.await_opening();
     }
 
-    pub fn report_list(self, mut list: impl DoubleEndedIterator<Item = ListNode>) {
+    pub fn report_list(self, mut list: impl DoubleEndedIterator<Item = ListNode>, length: usize) {
         let mut nodes: Vec<ListNode> = list.by_ref().take(MOST_NODES.div_ceil(2)).collect();
         let from_the_tail: Vec<ListNode> = list.rev().take(MOST_NODES / 2).collect();
         nodes.extend(from_the_tail.into_iter().rev());
@@ -122,6 +122,6 @@ impl Brake<'_> {
             shared.next.store(node.next as u64, Relaxed);
             shared.card.store(node.card, Relaxed);
         }
-        self.report.node_count.store(nodes.len() as u8, Relaxed);
+        self.report.length.store(length as u32, Relaxed);
     }
 }

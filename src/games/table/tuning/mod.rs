@@ -5,7 +5,7 @@
 //! of two ways:
 //!
 //! - A small table on a quiet machine is *spread* over the CPUs and stays awake. A process spins if
-//!   it is due first on its CPU, and yields if another is.
+//!   its turn comes first on its CPU, and yields if another's does.
 //! - Any other table is *gathered* on one CPU and sleeps, since only one process runs at a time.
 
 mod hints;

@@ -106,7 +106,7 @@ impl<'t> Tuning<'t> {
                 if semaphore.try_wait() {
                     return true;
                 }
-                match self.due_first_on_my_cpu() {
+                match self.first_on_my_cpu() {
                     Some(seat) if seat != self.me => break,
                     // Having just played, we are the least likely to be first on the next route.
                     None if now == start => break,
@@ -125,11 +125,12 @@ impl<'t> Tuning<'t> {
         false
     }
 
-    fn due_first_on_my_cpu(&self) -> Option<Seat> {
+    fn first_on_my_cpu(&self) -> Option<Seat> {
         let (position, mine) = (self.route.position(), self.cpu_of(self.me));
-        let due = (position..position + LOOKAHEAD).map_while(|step| self.route.seat_at(step));
-        let mut due = due.skip_while(|&seat| self.cpu_of(seat) != mine && seat != Seat::REFEREE);
-        due.next().filter(|&seat| self.cpu_of(seat) == mine)
+        let coming = (position..position + LOOKAHEAD).map_while(|step| self.route.seat_at(step));
+        let mut coming =
+            coming.skip_while(|&seat| self.cpu_of(seat) != mine && seat != Seat::REFEREE);
+        coming.next().filter(|&seat| self.cpu_of(seat) == mine)
     }
 
     fn cpu_of(&self, seat: Seat) -> Option<Cpu> {

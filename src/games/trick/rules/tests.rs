@@ -10,7 +10,7 @@ fn choice(hand: &str, opened: Option<Suit>) -> String {
 
 /// Plays the one legal card, and returns what followed.
 fn play_on(game: &mut Match) -> Vec<Event> {
-    let Due::Card(player) = game.due() else { panic!("no card is due") };
+    let Next::Card(player) = game.next() else { panic!("no card is next") };
     let opened = game.plays().first().map(|play| play.card.suit());
     let card = card_to_play(game.hand(player).iter(), opened).unwrap();
     let mut events = Vec::new();
@@ -28,17 +28,17 @@ fn dealt(hands: [&str; 4], rule: OpenerRule) -> Match {
 fn minor_round(hands: [&str; 4], rule: OpenerRule) -> ([u64; 2], Option<Team>, usize) {
     let mut game = dealt(hands, rule);
     let last = (0..4).flat_map(|_| play_on(&mut game)).last();
-    let (Some(Event::Minor(round)), Due::Card(next)) = (last, game.due()) else { panic!() };
+    let (Some(Event::Minor(round)), Next::Card(next)) = (last, game.next()) else { panic!() };
     (round.sums.0, round.winner, next.index())
 }
 
 fn whole_match(length: Length, rule: OpenerRule, hands: impl Fn(u64) -> Hands) -> Vec<Event> {
     let (mut game, mut events) = (Match::new(length, rule), Vec::new());
     loop {
-        match game.due() {
-            Due::Deal { major } => events.push(Event::Deal(game.deal(hands(major)))),
-            Due::Card(_) => events.extend(play_on(&mut game)),
-            Due::Nothing => return events,
+        match game.next() {
+            Next::Deal { major } => events.push(Event::Deal(game.deal(hands(major)))),
+            Next::Card(_) => events.extend(play_on(&mut game)),
+            Next::Nothing => return events,
         }
     }
 }

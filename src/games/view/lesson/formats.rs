@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::phrases::{Speech, Teacher};
-use crate::games::lessons::{Action, Mishap, Step, Verdict};
+use crate::games::lessons::{Action, Bug, Step, Verdict};
 use crate::games::view::format::{Format, FormatName, GameEvent};
 use crate::support::text::{JSON_VERSION, json_line};
 
@@ -77,8 +77,8 @@ fn write_json(teacher: Teacher, event: &Event, out: &mut Vec<u8>) -> io::Result<
             let Speech { what_happened: message, advice, .. } = teacher.speech(verdict);
             let (fault, steps) = match verdict {
                 Verdict::EndedWell(_) => (None, Vec::new()),
-                Verdict::Failed { mishap, steps } => {
-                    (Some(word(mishap)), steps.iter().map(|step| step.number).collect())
+                Verdict::Failed { bug, steps } => {
+                    (Some(word(bug)), steps.iter().map(|step| step.number).collect())
                 }
             };
             json_line("verdict", Fields::Verdict { fault, message, steps, advice }, out)
@@ -97,13 +97,13 @@ fn verb(action: Action) -> &'static str {
     }
 }
 
-fn word(mishap: &Mishap) -> &'static str {
-    match mishap {
-        Mishap::OutOfTurn { .. } => "out-of-turn",
-        Mishap::Overwritten { .. } => "overwritten",
-        Mishap::NoCardToFollow { .. } => "no-card",
-        Mishap::LostWakeUp { .. } => "lost-wakeup",
-        Mishap::Circle(_) => "deadlock",
-        Mishap::Death { .. } => "death",
+fn word(bug: &Bug) -> &'static str {
+    match bug {
+        Bug::OutOfTurn { .. } => "out-of-turn",
+        Bug::Overwritten { .. } => "overwritten",
+        Bug::NoCardToFollow { .. } => "no-card",
+        Bug::LostWakeUp { .. } => "lost-wakeup",
+        Bug::CircularWait(_) => "deadlock",
+        Bug::Death { .. } => "death",
     }
 }

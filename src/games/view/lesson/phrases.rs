@@ -1,6 +1,6 @@
 //! What a teacher would say of a lesson's steps and of its verdict.
 
-use crate::games::lessons::{Action, Lesson, Mishap, Step, Verdict};
+use crate::games::lessons::{Action, Bug, Lesson, Step, Verdict};
 use crate::games::trick::card::Card;
 use crate::support::text::counted;
 use crate::support::text::wrapped;
@@ -23,9 +23,9 @@ pub struct Speech {
 }
 
 const WIDTH: usize = 78;
-const LUCK: &str = "That was luck, which is why a test can miss such a fault. Another order of \
+const LUCK: &str = "That was luck, which is why a test can miss such a bug. Another schedule of \
     the same steps breaks it: try again.";
-const PROOF: &str = "No order of steps can break it. There is one turn, which lies in one \
+const PROOF: &str = "No schedule can break it. There is one turn, which lies in one \
     semaphore or with one player, and it is posted only after the write.";
 
 impl Teacher {
@@ -40,10 +40,10 @@ impl Teacher {
             Action::Sleeps(sem) => format!("waits on {sem}, which is 0, and sleeps"),
             Action::Wakes(sem) => format!("wakes, and has taken {sem}"),
             Action::Posts(sem) => format!("posts {sem}"),
-            Action::Looks { down, due } => match down % 4 {
-                0 => format!("looks: nobody has opened, player-{due} is due"),
+            Action::Looks { down, in_turn } => match down % 4 {
+                0 => format!("looks: nobody has opened, player-{in_turn}'s turn"),
                 down => {
-                    format!("looks: {} down, player-{due} is due", counted(down as u64, "card"))
+                    format!("looks: {} down, player-{in_turn}'s turn", counted(down as u64, "card"))
                 }
             },
             Action::Writes { card, place } => {
@@ -66,11 +66,11 @@ impl Teacher {
     }
 
     pub fn speech(self, verdict: &Verdict) -> Speech {
-        let (mishap, steps) = match verdict {
-            Verdict::Failed { mishap, steps } => (mishap, steps),
+        let (bug, steps) = match verdict {
+            Verdict::Failed { bug, steps } => (bug, steps),
             Verdict::EndedWell(round) => {
                 let score = round.minor_score;
-                let advice = match self.lesson.mend {
+                let advice = match self.lesson.fix {
                     Some(_) => LUCK,
                     None => PROOF,
                 };
@@ -85,59 +85,61 @@ impl Teacher {
             }
         };
         let mut evidence: Vec<String> = steps.iter().map(|&step| self.step(step)).collect();
-        if let Mishap::Circle(links) = mishap {
+        if let Bug::CircularWait(links) = bug {
             evidence.extend(links.iter().map(|link| {
                 let (waiter, lock, holder) = (link.waiter, link.lock, link.holder);
                 format!("   player-{waiter} waits for {lock}, which player-{holder} holds")
             }));
         }
-        let advice = match (mishap, self.lesson.mend) {
-            (Mishap::Death { .. }, _) | (_, None) => {
-                "A lesson has no recovery. A match without --lesson would seat new players.".into()
+        let advice = match (bug, self.lesson.fix) {
+            (Bug::Death { .. }, _) | (_, None) => {
+                "A lesson has no recovery. A match without --lesson would restart the players."
+                    .into()
             }
-            (_, Some(mend)) => format!("To mend it, {mend}"),
+            (_, Some(fix)) => format!("To fix it, {fix}"),
         };
-        let (headline, what_happened) = self.mishap(mishap);
+        let (headline, what_happened) = self.bug(bug);
         Speech { headline, what_happened, evidence, advice }
     }
 
     /// A headline, and a sentence or two.
-    fn mishap(self, mishap: &Mishap) -> (&'static str, String) {
-        match *mishap {
-            Mishap::OutOfTurn { player, card, due } => (
+    fn bug(self, bug: &Bug) -> (&'static str, String) {
+        match *bug {
+            Bug::OutOfTurn { player, card, in_turn } => (
                 "A card out of turn",
                 format!(
-                    "player-{player} played {} when it was player-{due}'s turn.",
+                    "player-{player} played {} when it was player-{in_turn}'s turn.",
                     self.card(card)
                 ),
             ),
-            Mishap::Overwritten { player, victim, lost } => (
-                "A race, and a lost card",
+            Bug::Overwritten { player, victim, lost } => (
+                "A race condition, and a lost card",
                 format!(
                     "player-{player} looked out of turn, before player-{victim} had played. Both \
                      chose the same place, and {} was written over.",
                     self.card(lost)
                 ),
             ),
-            Mishap::NoCardToFollow { player, due } => (
+            Bug::NoCardToFollow { player, in_turn } => (
                 "No card to follow",
                 format!(
                     "player-{player} was handed the turn and looked at the table, but \
-                     player-{due} had not written its card yet."
+                     player-{in_turn} had not written its card yet."
                 ),
             ),
-            Mishap::LostWakeUp { sleeper, poster } => (
+            Bug::LostWakeUp { sleeper, poster } => (
                 "A lost wake-up",
                 format!(
                     "It is player-{sleeper}'s turn, but everybody sleeps. Between its look and its \
                      flag, player-{poster} played, saw no flag, and so did not post."
                 ),
             ),
-            Mishap::Circle(_) => (
+            Bug::CircularWait(_) => (
                 "A deadlock",
-                "Each player holds one lock and waits for its neighbour's, in a circle.".to_owned(),
+                "Each player holds one lock and waits for its neighbour's: a circular wait."
+                    .to_owned(),
             ),
-            Mishap::Death { player, ref cause } => {
+            Bug::Death { player, ref cause } => {
                 ("A player is gone", format!("player-{player} {cause}."))
             }
         }

@@ -1,4 +1,4 @@
-//! A game's whole screen: the scene, the latest step, the machinery and the picked player's list.
+//! A game's whole screen: the scene, the latest step, the machinery and the selected player's list.
 
 use std::collections::VecDeque;
 
@@ -19,14 +19,13 @@ use crate::support::terminal::tempo::Tempo;
 use crate::support::terminal::theme::{AMBER, GREEN, TALL, WIDE};
 use crate::support::text::counted;
 
-const KEYS: [(&str, &str); 8] = [
+const KEYS: [(&str, &str); 7] = [
     ("Space", "pause"),
     ("Enter", "step"),
     ("n", "card"),
-    ("+-", "speed"),
-    ("↑↓", "pick"),
-    ("k", "kill"),
-    ("s/c", "stop/go"),
+    ("+-", "pace"),
+    ("↑↓", "select"),
+    ("k/s/c", "kill/stop/go"),
     ("q", "quit"),
 ];
 const KEYS_IN_FULL: [(&str, &str); 9] = [
@@ -34,7 +33,7 @@ const KEYS_IN_FULL: [(&str, &str); 9] = [
     ("Enter", "one step"),
     ("n", "one card"),
     ("+ -", "speed"),
-    ("Arrows", "pick a player"),
+    ("Arrows", "select a player"),
     ("k", "kill it"),
     ("s", "stop it"),
     ("c", "continue it"),
@@ -46,15 +45,15 @@ pub struct Frame<'a> {
     /// `None` if there has been none since the players sat down.
     pub latest_step: Option<&'a Step>,
     pub is_waiting: bool,
-    pub picked: Seat,
-    pub picked_list: &'a WalkedList,
+    pub selected: Seat,
+    pub selected_list: &'a WalkedList,
     pub tempo: &'a Tempo,
     pub faults: &'a VecDeque<Fault>,
 }
 
 impl Frame<'_> {
     pub fn draw<S: Scene>(&self, scene: &S, screen: Rect, buffer: &mut Buffer) {
-        let Self { table, picked, faults, .. } = *self;
+        let Self { table, selected, faults, .. } = *self;
         let is_wide = screen.width >= WIDE;
         let keys: &[_] = if is_wide { &KEYS_IN_FULL } else { &KEYS };
         let chrome = Chrome { title: scene.title(), status: self.status(), keys };
@@ -64,11 +63,15 @@ impl Frame<'_> {
         let machinery_height = machinery::height(table, screen);
         let rows = [Fill(1), Length(1), Length(machinery_height), Length(list_height)];
         let [game, caption, machines, list] = Layout::vertical(rows).areas(area);
-        scene.draw(game, table, picked, buffer);
+        scene.draw(game, table, selected, buffer);
         self.caption().render(caption, buffer);
-        machinery::draw(&Machinery { table, picked, faults, has_list }, machines, buffer);
+        machinery::draw(
+            &Machinery { table, selected, faults, has_list, write: S::WRITE },
+            machines,
+            buffer,
+        );
         if has_list {
-            self.picked_list.draw(picked, S::face, list, buffer);
+            self.selected_list.draw(scene, selected, list, buffer);
         }
     }
 
@@ -78,7 +81,7 @@ impl Frame<'_> {
             None => (Seat::REFEREE, "has forked the players, and holds the turn".to_owned()),
             Some(Step::Planned) => {
                 let turns = counted(self.table.stops.len() as u64 - 2, "turn");
-                (Seat::REFEREE, format!("writes its orders for a route of {turns}"))
+                (Seat::REFEREE, format!("writes a route of {turns}, and what each player is to do"))
             }
             Some(Step::Wrote { seat, action }) => (*seat, action.clone()),
             Some(&Step::Posted { seat, to }) => {
@@ -94,8 +97,8 @@ impl Frame<'_> {
 
     fn status(&self) -> Span<'static> {
         let holder = self.table.turn_holder;
-        if self.table.players().iter().any(|player| player.state == State::Reseating) {
-            "reseating".fg(AMBER)
+        if self.table.players().iter().any(|player| player.state == State::Restarting) {
+            "restarting".fg(AMBER)
         } else if self.tempo.is_paused() {
             " PAUSED ".bold().reversed()
         } else if !self.is_waiting {

@@ -10,7 +10,7 @@ use super::frame::Frame;
 use super::list::WalkedList;
 use super::scene::{Scene, remember};
 use crate::games::table::snapshot::{Process, Snapshot};
-use crate::games::table::{Fault, Frontend, ListNode, Pace, Readiness, Seat, Step};
+use crate::games::table::{Fault, Frontend, Pace, Readiness, Seat, Step, Walk};
 use crate::games::view::format::GameEvent;
 use crate::support::error::Error;
 use crate::support::os::output::{Output, say};
@@ -27,7 +27,7 @@ pub struct Live<S> {
     screen: Screen,
     tempo: Tempo,
     /// An index among the players.
-    picked: usize,
+    selected: usize,
     latest_step: Option<Step>,
     /// The step that is about to be shown has played a card.
     has_new_card: bool,
@@ -48,7 +48,7 @@ impl<S: Scene> Live<S> {
             scene,
             screen: Screen::open()?,
             tempo: Tempo::new(delay),
-            picked: 0,
+            selected: 0,
             latest_step: None,
             has_new_card: false,
             lists: HashMap::new(),
@@ -71,13 +71,13 @@ impl<S: Scene> Live<S> {
         }
         signals::check_quit()?;
         if self.drawn.as_ref() != Some(&table) {
-            let picked = table.players()[self.picked].seat;
+            let selected = table.players()[self.selected].seat;
             let frame = Frame {
                 table: &table,
                 latest_step: self.latest_step.as_ref(),
                 is_waiting: self.is_waiting,
-                picked,
-                picked_list: self.lists.entry(picked).or_default(),
+                selected,
+                selected_list: self.lists.entry(selected).or_default(),
                 tempo: &self.tempo,
                 faults: &self.faults,
             };
@@ -94,16 +94,16 @@ impl<S: Scene> Live<S> {
             Key::Card => self.tempo.allow(Stride::Card),
             Key::Faster => self.tempo.faster(),
             Key::Slower => self.tempo.slower(),
-            Key::Move(by) => self.picked = moved(self.picked, by, players.len()),
+            Key::Move(by) => self.selected = moved(self.selected, by, players.len()),
             Key::Digit(digit) => {
                 let named = players.iter().position(|player| usize::from(player.seat.0) == digit);
-                self.picked = named.unwrap_or(self.picked);
+                self.selected = named.unwrap_or(self.selected);
             }
-            Key::Kill => signal(players[self.picked], Signal::SIGKILL),
-            Key::Stop => signal(players[self.picked], Signal::SIGSTOP),
-            Key::Continue => signal(players[self.picked], Signal::SIGCONT),
+            Key::Kill => signal(players[self.selected], Signal::SIGKILL),
+            Key::Stop => signal(players[self.selected], Signal::SIGSTOP),
+            Key::Continue => signal(players[self.selected], Signal::SIGCONT),
             Key::Quit => signals::ask_to_quit(Signal::SIGINT),
-            Key::Back | Key::Other => {}
+            Key::Back | Key::Restart | Key::Other => {}
         }
     }
 }
@@ -129,8 +129,8 @@ impl<S: Scene> Frontend<S::Event> for Live<S> {
         (self.latest_step, self.is_waiting, self.drawn) = (Some(step), false, None);
     }
 
-    fn show_list(&mut self, seat: Seat, nodes: Vec<ListNode>) {
-        self.lists.entry(seat).or_default().update(nodes);
+    fn show_list(&mut self, seat: Seat, walk: Walk) {
+        self.lists.entry(seat).or_default().update(walk);
         (self.is_waiting, self.drawn) = (false, None);
     }
 

@@ -16,17 +16,28 @@ use crate::games::view::lesson::phrases::{Speech, Teacher};
 use crate::support::terminal::chrome::Chrome;
 use crate::support::terminal::stepping::{self, Status};
 use crate::support::terminal::tempo::Tempo;
-use crate::support::terminal::theme::{GREEN, RED, panel};
+use crate::support::terminal::theme::{GREEN, RED, WIDE, panel};
 use crate::support::text::wrapped;
 
-const KEYS: [(&str, &str); 5] = [
-    ("↑↓ 0-3", "pick"),
+const KEYS: [(&str, &str); 6] = [
+    ("↑↓ 0-3", "select"),
+    ("Enter", "step"),
+    ("Backspace", "back"),
+    ("r", "restart"),
+    ("Space", "auto"),
+    ("q", "quit"),
+];
+const KEYS_IN_FULL: [(&str, &str); 7] = [
+    ("↑↓ 0-3", "select"),
     ("Enter", "let it step"),
+    ("Backspace", "step back"),
+    ("r", "start again"),
     ("Space", "let the seed choose"),
     ("+-", "speed"),
     ("q", "quit"),
 ];
-const KEYS_AT_THE_END: [(&str, &str); 1] = [("Any key", "ends the lesson")];
+const KEYS_AT_THE_END: [(&str, &str); 3] =
+    [("Backspace", "step back"), ("r", "start again"), ("q", "quit")];
 const CALLS: &str = "\
 wait        sem_wait: sleeps while it is 0, then takes 1
 post        sem_post: adds 1, which wakes a sleeper
@@ -39,14 +50,18 @@ pub struct LessonFrame<'a> {
     pub round: &'a Round,
     pub teacher: Teacher,
     pub tempo: &'a Tempo,
-    pub picked: Player,
+    pub selected: Player,
     pub was_refused: bool,
 }
 
 impl LessonFrame<'_> {
     pub fn draw(&self, screen: Rect, buffer: &mut Buffer) {
         let verdict = self.round.record.verdict.as_ref();
-        let keys: &[_] = if verdict.is_some() { &KEYS_AT_THE_END } else { &KEYS };
+        let keys: &[_] = match verdict {
+            Some(_) => &KEYS_AT_THE_END,
+            None if screen.width >= WIDE => &KEYS_IN_FULL,
+            None => &KEYS,
+        };
         let chrome = Chrome { title: self.teacher.title(), status: self.status().into(), keys };
         let Some(area) = chrome.draw(screen, buffer) else { return };
         let is_large = stepping::is_large(screen);
@@ -68,14 +83,14 @@ impl LessonFrame<'_> {
         let [challenge, workbench, processes, caption] = Layout::vertical(rows).areas(area);
         self.challenge().render(challenge, buffer);
         self.draw_workbench(workbench, buffer);
-        draw_processes(self.round, self.picked, processes, buffer);
+        draw_processes(self.round, self.selected, processes, buffer);
         self.caption().render(caption, buffer);
     }
 
     /// The source, with the cards and the semaphores beside it.
     fn draw_workbench(&self, area: Rect, buffer: &mut Buffer) {
         let [source, side] = Layout::horizontal([Length(listing::WIDTH), Fill(1)]).areas(area);
-        listing::draw(self.round, self.picked, source, buffer);
+        listing::draw(self.round, self.selected, source, buffer);
         // Beside a verdict there may be room for only one. If all sleep, the semaphores say more.
         let cards_height = match side.height {
             height if height >= 2 * BOX_HEIGHT => BOX_HEIGHT,
@@ -95,8 +110,8 @@ impl LessonFrame<'_> {
         let rows =
             [Length(listing::height(self.round)), Length(BOX_HEIGHT), Length(BOX_HEIGHT), Fill(1)];
         let [source, processes, semaphores, legend] = Layout::vertical(rows).areas(left);
-        listing::draw(self.round, self.picked, source, buffer);
-        draw_processes(self.round, self.picked, processes, buffer);
+        listing::draw(self.round, self.selected, source, buffer);
+        draw_processes(self.round, self.selected, processes, buffer);
         draw_semaphores(self.round, semaphores, buffer);
         if legend.height >= BOX_HEIGHT {
             Text::from(CALLS).render(panel("The calls", legend, buffer), buffer);
@@ -135,12 +150,12 @@ impl LessonFrame<'_> {
     }
 
     fn refusal(&self) -> Option<Line<'static>> {
-        let why = match self.round.process(self.picked).state {
+        let why = match self.round.process(self.selected).state {
             State::Asleep(sem) => format!("sleeps until somebody posts {sem}"),
             _ => "has played all its cards".to_owned(),
         };
         self.was_refused
-            .then(|| format!(" player-{} {why}. Pick another.", self.picked).fg(RED).into())
+            .then(|| format!(" player-{} {why}. Select another.", self.selected).fg(RED).into())
     }
 
     fn draw_steps(&self, area: Rect, buffer: &mut Buffer) {

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Widget;
 
 use super::colours::of_team;
-use super::machinery::picked_name;
+use super::machinery::selected_name;
 use super::{cards, listing, way};
 use crate::games::lessons::{Operation, Process, Round, State};
 use crate::games::table::Seat;
@@ -21,7 +21,7 @@ pub fn table_title(round: &Round) -> String {
 }
 
 pub fn whose_turn(round: &Round) -> String {
-    round.record.due().map_or(String::new(), |due| format!(" player-{due} is due "))
+    round.record.whose_turn().map_or(String::new(), |in_turn| format!(" player-{in_turn}'s turn "))
 }
 
 pub fn draw_cards(round: &Round, area: Rect, buffer: &mut Buffer) {
@@ -51,10 +51,10 @@ pub fn draw_semaphores(round: &Round, area: Rect, buffer: &mut Buffer) {
     text.render(panel("Semaphores", area, buffer), buffer);
 }
 
-pub fn draw_processes(round: &Round, picked: Player, area: Rect, buffer: &mut Buffer) {
+pub fn draw_processes(round: &Round, selected: Player, area: Rect, buffer: &mut Buffer) {
     let row = |player: Player| {
         let Process { pid, state, .. } = round.process(player);
-        let mut line = picked_name(Seat(player.index() as u16), player == picked);
+        let mut line = selected_name(Seat(player.index() as u16), player == selected);
         let flag = if round.says_asleep(player) { " (flag up)" } else { "" };
         line.extend([format!("{:>7}  ", pid.as_raw()).into(), describe(state), flag.into()]);
         line

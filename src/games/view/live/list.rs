@@ -6,7 +6,8 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Widget;
 
-use crate::games::table::{ListNode, Seat};
+use super::scene::Scene;
+use crate::games::table::{ListNode, Seat, Walk};
 use crate::support::terminal::theme::{AMBER, RED, footer, panel};
 
 const LABELS: [&str; 4] = ["address  ", "card     ", "next     ", "prev     "];
@@ -15,6 +16,8 @@ const WIDEST_COLUMN: usize = 10;
 
 #[derive(Default)]
 pub struct WalkedList {
+    /// `None` until the process has walked it.
+    length: Option<usize>,
     nodes: Vec<ListNode>,
     /// The walk before.
     earlier: Vec<ListNode>,
@@ -30,23 +33,22 @@ enum Column {
 }
 
 impl WalkedList {
-    pub fn update(&mut self, nodes: Vec<ListNode>) {
+    pub fn update(&mut self, Walk { length, nodes }: Walk) {
+        self.length = Some(length);
         self.earlier = std::mem::replace(&mut self.nodes, nodes);
     }
 
-    pub fn draw(
-        &self,
-        owner: Seat,
-        face: fn(u32) -> Span<'static>,
-        area: Rect,
-        buffer: &mut Buffer,
-    ) {
+    pub fn draw<S: Scene>(&self, scene: &S, owner: Seat, area: Rect, buffer: &mut Buffer) {
+        let title = format!("The list in {owner}'s own memory");
+        let Some(length) = self.length else {
+            let inside = panel(&title, area, buffer);
+            return "Its process has not walked it yet.".dim().render(inside, buffer);
+        };
         let end =
             |node: Option<&ListNode>| node.map_or("null".into(), |it| format!("{:#x}", it.address));
         let (head, tail) = (end(self.nodes.first()), end(self.nodes.last()));
-        let title = format!("The list in {owner}'s own memory: head {head}, tail {tail}");
-        let inside = panel(&title, area, buffer);
-        footer(" Cards for it lie on the board until its next write ".into(), area, buffer);
+        let inside = panel(&format!("{title}: head {head}, tail {tail}"), area, buffer);
+        footer(untaken_line(&scene.untaken(owner, length), S::face), area, buffer);
         let columns = self.columns();
         if columns.is_empty() {
             return "It is empty.".dim().render(inside, buffer);
@@ -55,7 +57,7 @@ impl WalkedList {
         let width = (room / columns.len()).min(WIDEST_COLUMN);
         let mut rows = LABELS.map(|label| Line::from(label.dim()));
         for (index, &column) in columns.iter().enumerate() {
-            for (row, cell) in rows.iter_mut().zip(self.cells(column, face, width)) {
+            for (row, cell) in rows.iter_mut().zip(self.cells(column, S::face, width)) {
                 let spare = width.saturating_sub(cell.width() + 1);
                 row.extend([
                     " ".repeat(spare / 2).into(),
@@ -87,14 +89,13 @@ impl WalkedList {
         columns
     }
 
-    /// A node can also drop out of sight, into the middle of a long list. One that was freed had
-    /// no neighbour on one side, or its neighbours are now joined.
+    /// The node that the latest write has freed. A node can also drop out of sight, into the middle
+    /// of a long list. So it counts as freed only if it was the tail, or its successor has moved up.
     fn freed(&self) -> Option<ListNode> {
         let has_left = |old: &&ListNode| {
-            let was_at_an_end = old.prev == 0 || old.next == 0;
-            let is_bridged = |it: &ListNode| it.address == old.prev && it.next == old.next;
+            let has_moved_up = |it: &ListNode| it.address == old.next && it.prev == old.prev;
             !self.nodes.iter().any(|node| is_same(node, old))
-                && (was_at_an_end || self.nodes.iter().any(is_bridged))
+                && (old.next == 0 || self.nodes.iter().any(has_moved_up))
         };
         self.earlier.iter().find(has_left).copied()
     }
@@ -136,6 +137,20 @@ impl WalkedList {
             }
         }
     }
+}
+
+/// Names the cards that are the player's but not yet in its list. It is empty if there are none.
+fn untaken_line(cards: &[u32], face: fn(u32) -> Span<'static>) -> Line<'static> {
+    const SHOWN: usize = 13;
+    if cards.is_empty() {
+        return Line::default();
+    }
+    let mut line = Line::from(" Still in shared memory, until its next turn: ");
+    line.extend(cards.iter().take(SHOWN).flat_map(|&card| [face(card).bold(), " ".into()]));
+    if cards.len() > SHOWN {
+        line.push_span(format!("and {} more ", cards.len() - SHOWN));
+    }
+    line.not_dim()
 }
 
 /// The allocator gives a freed address to the next node.

@@ -21,16 +21,17 @@ pub fn height(round: &Round) -> u16 {
     round.lesson.code().count() as u16 + 2
 }
 
-pub fn draw(round: &Round, picked: Player, area: Rect, buffer: &mut Buffer) {
+pub fn draw(round: &Round, selected: Player, area: Rect, buffer: &mut Buffer) {
     let inside = panel(&round.lesson.file_name(), area, buffer);
     footer(stepping::LEGEND.into(), area, buffer);
     let processes = Player::ALL.map(|player| round.process(player));
-    let picked_line = processes[picked.index()].line;
+    let selected_line = processes[selected.index()].line;
     let line = |&(number, code): &(u32, &'static str)| {
         let mut line = Line::from(format!("{number:>2} ").dim());
         let code = if processes.iter().any(|it| it.line == number) {
             for process in processes {
-                let mark = if process.line == number { mark(process, picked) } else { "  ".into() };
+                let mark =
+                    if process.line == number { mark(process, selected) } else { "  ".into() };
                 line.extend([mark, " ".into()]);
             }
             code.get(STEP_INDENT..).unwrap_or(code)
@@ -38,7 +39,7 @@ pub fn draw(round: &Round, picked: Player, area: Rect, buffer: &mut Buffer) {
             line.push_span(" ".repeat(MARKS_WIDTH - STEP_INDENT));
             code
         };
-        line.push_span(if number == picked_line { code.bold() } else { code.into() });
+        line.push_span(if number == selected_line { code.bold() } else { code.into() });
         line
     };
     let code: Vec<_> = round.lesson.code().collect();
@@ -47,7 +48,7 @@ pub fn draw(round: &Round, picked: Player, area: Rect, buffer: &mut Buffer) {
     Text::from_iter(code[shown].iter().map(line)).render(inside, buffer);
 }
 
-fn mark(Process { player, state, .. }: Process, picked: Player) -> Span<'static> {
+fn mark(Process { player, state, .. }: Process, selected: Player) -> Span<'static> {
     let is_asleep = matches!(state, State::Asleep(_));
-    stepping::mark(player, of_team(player.team()), is_asleep, player == picked)
+    stepping::mark(player, of_team(player.team()), is_asleep, player == selected)
 }

@@ -20,9 +20,11 @@ const TRIM: u16 = 2;
 
 pub struct Machinery<'a> {
     pub table: &'a Snapshot,
-    pub picked: Seat,
+    pub selected: Seat,
     pub faults: &'a VecDeque<Fault>,
     pub has_list: bool,
+    /// What a player does between its wait and its post.
+    pub write: &'static str,
 }
 
 pub fn height(table: &Snapshot, screen: Rect) -> u16 {
@@ -40,11 +42,11 @@ pub fn draw(machinery: &Machinery<'_>, area: Rect, buffer: &mut Buffer) {
 
 fn draw_processes(machinery: &Machinery<'_>, is_wide: bool, area: Rect, buffer: &mut Buffer) {
     let (table, players) = (machinery.table, machinery.table.players());
-    let picked = players.iter().position(|player| player.seat == machinery.picked).unwrap_or(0);
-    let shown = window(players.len(), area.height.saturating_sub(TRIM + 1).into(), picked);
+    let selected = players.iter().position(|player| player.seat == machinery.selected).unwrap_or(0);
+    let shown = window(players.len(), area.height.saturating_sub(TRIM + 1).into(), selected);
     let mut note = match shown.len() {
         count if count < players.len() => format!(" {count} of {} players ", players.len()),
-        _ if is_wide => format!(" They share {} ", table.segment),
+        _ if is_wide => format!(" They share the segment {} (unlinked) ", table.segment),
         _ => String::new(),
     };
     if !machinery.has_list {
@@ -60,11 +62,11 @@ fn draw_processes(machinery: &Machinery<'_>, is_wide: bool, area: Rect, buffer: 
 fn row(machinery: &Machinery<'_>, process: &Process, is_wide: bool) -> Line<'static> {
     let Process { seat, pid, semaphore, turns, .. } = *process;
     let pid = pid.map_or("-".to_owned(), |pid| pid.to_string());
-    let mut line = picked_name(seat, seat == machinery.picked);
+    let mut line = selected_name(seat, seat == machinery.selected);
     let value = format!(" {semaphore} ");
     let value = if semaphore > 0 { Span::styled(value, holding()) } else { value.into() };
     line.extend([format!("{pid:>7}   ").into(), value, "  ".into()]);
-    let (state, meaning) = describe(process, machinery.table);
+    let (state, meaning) = describe(process, machinery);
     if is_wide {
         let turns = if turns < 100_000 { turns.to_string() } else { format!("{}k", turns / 1000) };
         let meaning = format!("{:1$}{meaning}", "", 18 - state.width());
@@ -75,21 +77,21 @@ fn row(machinery: &Machinery<'_>, process: &Process, is_wide: bool) -> Line<'sta
     line
 }
 
-/// A process's name in a column, with a pointer if it is the picked one.
-pub fn picked_name(seat: Seat, is_picked: bool) -> Line<'static> {
-    stepping::name(format!("{seat:<11}").into(), is_picked)
+/// A process's name in a column, with a pointer if it is the selected one.
+pub fn selected_name(seat: Seat, is_selected: bool) -> Line<'static> {
+    stepping::name(format!("{seat:<11}").into(), is_selected)
 }
 
 /// A process's state, and what that means.
-fn describe(process: &Process, table: &Snapshot) -> (Span<'static>, String) {
-    let next = table.position.filter(|at| at.seat == process.seat).map(|at| at.next);
+fn describe(process: &Process, machinery: &Machinery<'_>) -> (Span<'static>, String) {
+    let next = machinery.table.position.filter(|at| at.seat == process.seat).map(|at| at.next);
     let stopped = "stopped".fg(RED).bold();
     let (state, meaning) = match process.state {
         State::HoldsTurn => {
             let next = match next {
                 Some(Operation::Post(to)) => format!("next: sem_post for {to}"),
-                _ if process.seat == Seat::REFEREE => "next: writes its orders".to_owned(),
-                _ => "next: writes to the board".to_owned(),
+                _ if process.seat == Seat::REFEREE => "next: plans what follows".to_owned(),
+                _ => format!("next: {}", machinery.write),
             };
             return ("holds the turn".fg(AMBER).bold(), next);
         }
@@ -98,7 +100,7 @@ fn describe(process: &Process, table: &Snapshot) -> (Span<'static>, String) {
         State::Stopped if process.semaphore > 0 => (stopped, "posted, but cannot wake"),
         State::Stopped if next.is_some() => (stopped, "while it holds the turn"),
         State::Stopped => (stopped, "unnoticed until its turn"),
-        State::Reseating => ("being reseated".fg(RED), "gets a new process"),
+        State::Restarting => ("being restarted".fg(RED), "gets a new process"),
     };
     (state, meaning.to_owned())
 }
@@ -106,7 +108,7 @@ fn describe(process: &Process, table: &Snapshot) -> (Span<'static>, String) {
 fn draw_faults(machinery: &Machinery<'_>, area: Rect, buffer: &mut Buffer) {
     let (title, lines): (String, Vec<Line<'_>>) = if machinery.faults.is_empty() {
         let hint =
-            "None yet. Pick a player, then kill (k) or stop (s) its process: the game will go on.";
+            "None yet. Select a player, kill (k) or stop (s) it, and see what the referee does.";
         ("Faults".to_owned(), vec![hint.dim().into()])
     } else {
         let lines = machinery.faults.iter().enumerate().map(|(age, fault)| {
@@ -114,7 +116,7 @@ fn draw_faults(machinery: &Machinery<'_>, area: Rect, buffer: &mut Buffer) {
             let line = Line::from(format!("{seat} {}", fault.cause));
             if age == 0 { line.fg(RED) } else { line.dim() }
         });
-        (format!("Faults: {}", counted(machinery.table.reseats, "reseat")), lines.collect())
+        (format!("Faults: {}", counted(machinery.table.restarts, "restart")), lines.collect())
     };
     Paragraph::new(lines).wrap(Wrap { trim: true }).render(panel(&title, area, buffer), buffer);
 }

@@ -72,10 +72,11 @@ impl PileScene {
         Text::from(vec![action, way::line(table, inside.width.into())]).render(inside, buffer);
     }
 
-    fn draw_piles(&self, picked: Player, area: Rect, buffer: &mut Buffer) {
+    fn draw_piles(&self, selected: Player, area: Rect, buffer: &mut Buffer) {
         let count = usize::from(self.game.setup().players);
         let rows = usize::from(area.height) - 2;
-        let note = if count > rows { " ─ in play, then near the pick (PgUp, PgDn)" } else { "" };
+        let note =
+            if count > rows { " ─ in play, then near the selection (PgUp, PgDn)" } else { "" };
         let columns = self.columns(usize::from(area.width) - 4);
         let Columns { name, size, weight, .. } = columns;
         let heads = format!("{:─<name$} {:>size$} {:>weight$}{note}", "Piles ", "cards", "weight");
@@ -91,7 +92,7 @@ impl PileScene {
             let in_play = [turn.map(|turn| turn.from), turn.map(|turn| turn.to), Some(leader)];
             lines.extend(in_play.map(|player| player.map(|p| row(p, 0)).unwrap_or_default()));
             lines.push("┄".repeat(inside.width.into()).dim().into());
-            let near = window(count, rows - 4, picked.index());
+            let near = window(count, rows - 4, selected.index());
             lines.extend(near.map(|index| row(Player(index as u16 + 1), 0)));
         } else {
             let height = (rows / count).min(5);
@@ -166,6 +167,8 @@ impl PileScene {
 impl Scene for PileScene {
     type Event = Event;
 
+    const WRITE: &'static str = "works on its list";
+
     fn show(&mut self, event: &Event) -> u32 {
         match *event {
             Event::Start => 2,
@@ -184,18 +187,25 @@ impl Scene for PileScene {
         card.to_string().into()
     }
 
+    /// A card that is received goes on top, so these are the pile's first cards.
+    fn untaken(&self, seat: Seat, listed: usize) -> Vec<u32> {
+        let pile = self.game.pile(Player(seat.0));
+        let count = (pile.size() as usize).saturating_sub(listed);
+        pile.cards().iter().take(count).map(|card| card.0).collect()
+    }
+
     fn title(&self) -> String {
         let Setup { players, cards, .. } = self.game.setup();
         let (players, cards) = (counted(players.into(), "player"), counted(cards.into(), "card"));
         format!("Pile game · {players} · {cards} each")
     }
 
-    fn draw(&self, area: Rect, table: &Snapshot, picked: Seat, buffer: &mut Buffer) {
+    fn draw(&self, area: Rect, table: &Snapshot, selected: Seat, buffer: &mut Buffer) {
         let side_width = if area.width >= WIDE { 40 } else { 0 };
         let [main, side] = Layout::horizontal([Fill(1), Length(side_width)]).areas(area);
         let [turn, piles] = Layout::vertical([Length(4), Fill(1)]).areas(main);
         self.draw_turn(table, turn, buffer);
-        self.draw_piles(Player(picked.0), piles, buffer);
+        self.draw_piles(Player(selected.0), piles, buffer);
         self.draw_latest_turns(side, buffer);
     }
 

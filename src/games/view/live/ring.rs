@@ -1,4 +1,4 @@
-//! The turn's way round the trick game's table: a semaphore before each player, the referee in the
+//! The turn's way around the trick game's table: a semaphore before each player, the referee in the
 //! middle, and a heavy line as far as the turn has come.
 
 use crate::support::terminal::theme::holding;

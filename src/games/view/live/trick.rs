@@ -16,19 +16,28 @@ use super::trick_table::TrickTable;
 use crate::games::table::Seat;
 use crate::games::table::snapshot::Snapshot;
 use crate::games::trick::card::Card;
-use crate::games::trick::rules::{self, Deal, Event, MINOR_ROUNDS, MajorRound, Outcome, Play};
+use crate::games::trick::rules::{
+    self, Deal, Event, MINOR_ROUNDS, MajorRound, OpenerRule, Outcome, Play,
+};
 use crate::games::trick::team::{Tally, Team};
 use crate::games::view::trick::phrases::{Terms, major_round_line, winner_or_draw};
 use crate::support::terminal::theme::panel;
 
-const RULES: &str = "\
-The opener plays their highest card,
+fn rules_in_brief(opener: OpenerRule) -> String {
+    let opens = match opener {
+        OpenerRule::HighestCard => "The highest counted card opens next.",
+        OpenerRule::WinningTeam => "That team's highest card opens next.",
+    };
+    format!(
+        "The opener plays their highest card,
 the others their highest of that suit,
 or their lowest, which does not count.
-The higher sum scores a minor point,
-and the highest card opens next.
+The higher sum scores a minor point.
+{opens}
 Ace is 1, T is 10, king is 13. Most
-minor points score a major point.";
+minor points score a major point."
+    )
+}
 
 pub struct TrickScene {
     terms: Terms,
@@ -157,6 +166,8 @@ fn of_winner(winner: Option<Team>) -> Style {
 impl Scene for TrickScene {
     type Event = Event;
 
+    const WRITE: &'static str = "writes to the board";
+
     fn show(&mut self, event: &Event) -> u32 {
         self.latest_event = *event;
         match *event {
@@ -195,17 +206,24 @@ impl Scene for TrickScene {
         Card::from_code(card as u8).map_or("?".into(), cards::face)
     }
 
+    /// A player takes its whole hand at its first turn after the deal.
+    fn untaken(&self, seat: Seat, listed: usize) -> Vec<u32> {
+        let hand = self.deal.filter(|_| listed == 0).map(|deal| deal.hands[usize::from(seat.0)]);
+        hand.unwrap_or_default().iter().map(|card| card.code().into()).collect()
+    }
+
     fn title(&self) -> String {
         format!("Trick game · {} · {}", self.terms.source(), self.terms.goal())
     }
 
-    fn draw(&self, area: Rect, processes: &Snapshot, _picked: Seat, buffer: &mut Buffer) {
+    fn draw(&self, area: Rect, processes: &Snapshot, _selected: Seat, buffer: &mut Buffer) {
         let side_width = if area.width >= 136 { 42 } else { 26 };
         let [table, side] = Layout::horizontal([Fill(1), Length(side_width)]).areas(area);
         let has_room_for_rules = side.width >= 42 && side.height >= 24;
         let rows = [Length(6), Fill(1), Length(if has_room_for_rules { 9 } else { 0 })];
         let [scores, rounds, rules] = Layout::vertical(rows).areas(side);
-        Text::from(RULES).render(panel("How it is played", rules, buffer), buffer);
+        Text::from(rules_in_brief(self.terms.opener))
+            .render(panel("How it is played", rules, buffer), buffer);
         let dealer = self.deal.map(|deal| deal.dealer);
         let plays = if self.is_swept { &[] } else { &self.plays[..] };
         TrickTable {

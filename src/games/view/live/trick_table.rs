@@ -21,7 +21,7 @@ pub struct TrickTable<'a> {
     pub plays: &'a [Play],
     pub dealer: Option<Player>,
     pub opener: Option<Player>,
-    /// For the turn's way round the table.
+    /// For the turn's way around the table.
     pub processes: Option<&'a Snapshot>,
     /// What goes under the table.
     pub caption: Line<'a>,

@@ -7,7 +7,7 @@ use crate::games::table::snapshot::Snapshot;
 use crate::games::table::{Operation, Seat};
 use crate::support::terminal::theme::{AMBER, holding};
 
-/// `[0]`, or a lit `[1]`.
+/// `[0]`, or a highlighted `[1]`.
 pub fn semaphore(value: i32) -> Span<'static> {
     let style = if value > 0 { holding() } else { Style::new() };
     Span::styled(format!("[{value}]"), style)

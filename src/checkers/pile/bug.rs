@@ -6,9 +6,9 @@ use crate::checkers::os::program::keeper::Ending;
 
 /// Turns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum Bug {
     /// Any ending but an exit.
-    Mishap(Ending),
+    BadEnding(Ending),
     /// `printed` is the output up to those weights.
     Weights {
         turn: usize,
@@ -51,7 +51,7 @@ pub enum Misnaming {
     OwnCard,
 }
 
-impl Fault {
+impl Bug {
     /// The first turn that is wrong, where there is one.
     pub fn turn(&self) -> Option<usize> {
         match *self {
@@ -65,7 +65,9 @@ impl Fault {
     /// Whether both are likely to come of one mistake.
     pub fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Mishap(one), Self::Mishap(other)) => discriminant(one) == discriminant(other),
+            (Self::BadEnding(one), Self::BadEnding(other)) => {
+                discriminant(one) == discriminant(other)
+            }
             (Self::Move { misnaming: one, .. }, Self::Move { misnaming: other, .. }) => {
                 one == other
             }
@@ -84,11 +86,11 @@ impl Fault {
 
     /// It shows only when the time is up.
     pub fn is_waited_for(&self) -> bool {
-        matches!(self, Self::Mishap(Ending::TimedOut | Ending::LeftProcesses))
+        matches!(self, Self::BadEnding(Ending::TimedOut | Ending::LeftProcesses))
     }
 
     /// It takes so much time or memory that the solution is given no further game.
     pub fn is_costly(&self) -> bool {
-        matches!(self, Self::Mishap(ending) if !matches!(ending, Ending::Signalled(_)))
+        matches!(self, Self::BadEnding(ending) if !matches!(ending, Ending::Signalled(_)))
     }
 }
