@@ -54,6 +54,8 @@ Exit status:
 #[derive(Parser)]
 #[command(name = "sync-check", version, verbatim_doc_comment, after_long_help = MORE_HELP)]
 #[command(override_usage = "sync-check [OPTIONS] PROGRAM [ARGS...]")]
+// The usage says all of PROGRAM, so `-h` has room for more options without a section on it.
+#[command(help_template = "{about}\n\n{usage-heading} {usage}\n\nOptions:\n{options}{after-help}")]
 pub struct Args {
     /// The program, and its arguments
     #[arg(value_name = "PROGRAM", required_unless_present = "each", trailing_var_arg = true)]
@@ -79,7 +81,7 @@ pub struct Args {
     order: Option<Schedule>,
 
     /// The program's stdin in every run [default: empty]
-    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
 
     /// In each run: kill-child, kill-parent or interrupt
@@ -98,7 +100,7 @@ pub struct Args {
     #[arg(long, value_name = "CMD")]
     judge: Option<OsString>,
     /// The program's stdout is a terminal
-    #[arg(long, hide_short_help = true)]
+    #[arg(long)]
     tty: bool,
     /// Start this first, as in another terminal
     ///

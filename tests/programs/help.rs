@@ -15,6 +15,8 @@ fn short_help_fits_a_screen_and_long_help_has_examples() {
         assert!(help.lines().count() < 24 && help.lines().all(|line| line.len() <= 80), "{help}");
         assert!(output(&format!("{program} --help")).contains("Examples:"));
     }
+    #[cfg(feature = "checkers")]
+    assert!(["--input", "--tty"].iter().all(|it| output("sync-check -h").contains(it)));
 }
 
 #[test]
@@ -36,5 +38,18 @@ fn manual_pages_and_completions_name_the_options() {
         );
         assert_eq!(run("bash", generate("bash") + &ask).clean(), format!("--{option}\n"));
         run(&format!("{program} --generate html"), "").refused(2, &["fish"]);
+    }
+}
+
+#[test]
+fn the_games_print_what_the_manual_shows() {
+    let pages = [include_str!("../../README.md"), include_str!("../../docs/teaching.md")].concat();
+    let examples =
+        pages.split("```\n$ ").skip(1).filter_map(|it| it.split_once("```")?.0.split_once('\n'));
+    let examples = Vec::from_iter(examples.filter(|(command, _)| !command.contains("sync-check")));
+    assert_eq!(examples.len(), 3);
+    for (command, shown) in examples {
+        let printed = run(command, "").stdout;
+        assert!(shown.split("...\n").all(|part| printed.contains(part)), "{command}:\n{printed}");
     }
 }

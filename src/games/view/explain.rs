@@ -11,7 +11,7 @@ use crate::support::text::counted;
 use crate::support::text::wrapped;
 
 const INTRODUCTION: &str = "\
-There is one turn, and only its holder touches the shared memory. Each process
+There is one turn, and only its holder writes to the board. Each process
 has a semaphore of its own, and waits on it. To hand the turn on, the holder
 posts the next one's semaphore, then waits on its own again. The referee writes
 a route of players, and checks what they wrote when the turn comes back to it.
