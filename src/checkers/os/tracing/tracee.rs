@@ -16,9 +16,9 @@ pub struct Tracee(pub Pid);
 
 /// Signals as the kernel keeps them: signal n is bit n - 1.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Signals(pub u64);
+pub struct SignalSet(pub u64);
 
-impl Signals {
+impl SignalSet {
     pub fn of(signals: impl IntoIterator<Item = i32>) -> Self {
         Self(signals.into_iter().fold(0, |bits, signal| bits | 1 << (signal - 1)))
     }
@@ -30,8 +30,8 @@ impl Signals {
 
 #[derive(Default)]
 pub struct Dispositions {
-    pub handled: Signals,
-    pub ignored: Signals,
+    pub handled: SignalSet,
+    pub ignored: SignalSet,
 }
 
 /// Where a signal comes from.
@@ -103,24 +103,24 @@ impl Tracee {
         })
     }
 
-    pub fn blocked_signals(self) -> nix::Result<Signals> {
+    pub fn blocked_signals(self) -> nix::Result<SignalSet> {
         let mut mask = 0u64;
         // SAFETY: the kernel writes the 8 bytes of `mask`.
         unsafe { self.request(libc::PTRACE_GETSIGMASK, 8, ptr::from_mut(&mut mask) as usize) }?;
-        Ok(Signals(mask))
+        Ok(SignalSet(mask))
     }
 
-    pub fn block_signals(self, Signals(mask): Signals) -> nix::Result<()> {
+    pub fn block_signals(self, SignalSet(mask): SignalSet) -> nix::Result<()> {
         // SAFETY: the kernel reads the 8 bytes of `mask`.
         unsafe { self.request(libc::PTRACE_SETSIGMASK, 8, ptr::from_ref(&mask) as usize) }.map(drop)
     }
 
     /// Those sent to the thread or to its process, blocked or not.
-    pub fn pending_signals(self) -> nix::Result<Signals> {
+    pub fn pending_signals(self) -> nix::Result<SignalSet> {
         const BATCH: usize = 16;
         /// `PTRACE_PEEKSIGINFO_SHARED`, which the `libc` crate has only for x86-64.
         const OF_THE_PROCESS: u32 = 1;
-        let mut pending = Signals::default();
+        let mut pending = SignalSet::default();
         for flags in [0, OF_THE_PROCESS] {
             // SAFETY: zeroes are a valid `siginfo_t`.
             let mut infos: [libc::siginfo_t; BATCH] = unsafe { mem::zeroed() };
@@ -129,7 +129,7 @@ impl Tracee {
                 let (which, room) = (ptr::from_ref(&which) as usize, infos.as_mut_ptr() as usize);
                 // SAFETY: the kernel reads `which`, and writes at most `BATCH` of `infos`.
                 let count = unsafe { self.request(libc::PTRACE_PEEKSIGINFO, which, room) }?;
-                pending.0 |= Signals::of(infos[..count].iter().map(|info| info.si_signo)).0;
+                pending.0 |= SignalSet::of(infos[..count].iter().map(|info| info.si_signo)).0;
                 if count < BATCH {
                     break;
                 }
@@ -145,10 +145,10 @@ impl Tracee {
     }
 
     pub fn dispositions(self) -> Dispositions {
-        let by_default = Signals::of([libc::SIGCHLD, libc::SIGURG, libc::SIGWINCH]);
+        let by_default = SignalSet::of([libc::SIGCHLD, libc::SIGURG, libc::SIGWINCH]);
         status(self.0).map_or(Dispositions::default(), |status| Dispositions {
-            handled: Signals(status.sigcgt),
-            ignored: Signals(status.sigign | by_default.0 & !status.sigcgt),
+            handled: SignalSet(status.sigcgt),
+            ignored: SignalSet(status.sigign | by_default.0 & !status.sigcgt),
         })
     }
 

@@ -21,12 +21,12 @@ pub struct Seeded {
     steps: u64,
     most_steps: u64,
     patience: Patience,
-    stage: Stage,
+    stage: TurnStage,
 }
 
 /// How far the turn has come.
 #[derive(Clone, Copy)]
-enum Stage {
+enum TurnStage {
     Start,
     Ticked,
     FastForwarded,
@@ -44,7 +44,7 @@ impl Seeded {
         let mut dice = Dice::new(seed);
         let injection = injection.map(|(injection, steps)| (injection, dice.below(steps.max(1))));
         let (is_coarse, patience) = (seed % 3 != 1, Patience::default());
-        Self { dice, is_coarse, injection, steps: 0, most_steps, patience, stage: Stage::Start }
+        Self { dice, is_coarse, injection, steps: 0, most_steps, patience, stage: TurnStage::Start }
     }
 
     /// From the birth of the second process or thread on.
@@ -53,8 +53,8 @@ impl Seeded {
     }
 
     fn go_on(&mut self, enabled: &Enabled) -> Option<Choice> {
-        let Stage::Going { task, takes_another, accesses } = self.stage else { return None };
-        self.stage = Stage::Start;
+        let TurnStage::Going { task, takes_another, accesses } = self.stage else { return None };
+        self.stage = TurnStage::Start;
         let Step { readiness, operation, .. } = *enabled.step(task)?;
         let accesses = match (readiness, operation.action) {
             (_, Action::EndSleep) => return None,
@@ -65,7 +65,7 @@ impl Seeded {
             }
             _ => return None,
         };
-        self.stage = Stage::Going { task, takes_another: false, accesses };
+        self.stage = TurnStage::Going { task, takes_another: false, accesses };
         Some(Choice::Step(task))
     }
 
@@ -85,7 +85,7 @@ impl Seeded {
 
     fn begin_turn(&mut self, enabled: &Enabled) -> Choice {
         let Some(Step { task, operation, .. }) = self.dice.next(enabled) else {
-            self.stage = Stage::Ticked;
+            self.stage = TurnStage::Ticked;
             return if enabled.time == Time::NothingAhead {
                 Choice::FastForward
             } else {
@@ -97,7 +97,7 @@ impl Seeded {
         // Or a newborn would nearly always lose the first lock to its parent.
         let takes_another = operation.action == Action::RunOn && self.dice.below(2) == 0;
         let accesses = if self.is_coarse { PLAIN_ACCESSES_IN_A_ROW } else { 0 };
-        self.stage = Stage::Going { task, takes_another, accesses };
+        self.stage = TurnStage::Going { task, takes_another, accesses };
         Choice::Step(task)
     }
 }
@@ -109,13 +109,13 @@ impl Scheduler for Seeded {
             return Some(choice);
         }
         let (stage, choice) = match self.stage {
-            Stage::FastForwarded => return Some(self.begin_turn(enabled)),
-            Stage::Start if enabled.time == Time::Due => (Stage::Ticked, Choice::Tick),
+            TurnStage::FastForwarded => return Some(self.begin_turn(enabled)),
+            TurnStage::Start if enabled.time == Time::Due => (TurnStage::Ticked, Choice::Tick),
             _ if self.steps >= self.most_steps && !self.patience.has_given_up() => return None,
             _ => match self.inject(enabled) {
-                Some(injection) => (Stage::Start, injection),
+                Some(injection) => (TurnStage::Start, injection),
                 None if self.patience.is_spent(enabled) => {
-                    (Stage::FastForwarded, Choice::FastForward)
+                    (TurnStage::FastForwarded, Choice::FastForward)
                 }
                 None => return Some(self.begin_turn(enabled)),
             },

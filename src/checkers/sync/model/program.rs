@@ -43,7 +43,7 @@ pub struct Site {
     pub is_own_call: bool,
     /// Of an access that is made here by an instruction with no lock.
     pub kind: AccessKind,
-    pub reach: Reach,
+    pub load_extent: LoadExtent,
     /// Of each place.
     pub texts: Vec<SourceText>,
     /// So many of the first places are in small wrappers, such as `P()`.
@@ -64,7 +64,7 @@ pub struct SourceText {
 
 /// How much of what a load fetches its routine really looks at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Reach {
+pub enum LoadExtent {
     #[default]
     All,
     /// The routine scans, like `strlen`, and this load begins where its argument points.

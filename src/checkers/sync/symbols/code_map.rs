@@ -16,10 +16,10 @@ pub(super) struct CodeAddress {
 }
 
 #[derive(Clone, Default)]
-pub struct CodeMap(Vec<Stretch>);
+pub struct CodeMap(Vec<CodeRange>);
 
 #[derive(Clone)]
-struct Stretch {
+struct CodeRange {
     addresses: Range<u64>,
     /// `None` for code that was made at run time.
     start: Option<CodeAddress>,
@@ -36,7 +36,7 @@ impl CodeMap {
         is_writable: bool,
     ) {
         let instructions = (start.is_some() && !is_writable).then(Rc::default);
-        self.0.push(Stretch { addresses, start, instructions });
+        self.0.push(CodeRange { addresses, start, instructions });
     }
 
     /// `None` for code that may change.
@@ -65,18 +65,18 @@ impl CodeMap {
     }
 
     pub(super) fn locate(&self, address: u64) -> Option<CodeAddress> {
-        let Stretch { addresses, start, .. } = self.stretch(address)?;
+        let CodeRange { addresses, start, .. } = self.stretch(address)?;
         start.map(|it| CodeAddress { address: it.address + address - addresses.start, ..it })
     }
 
     /// Each with what is added to its addresses.
     pub(super) fn images(&self) -> impl Iterator<Item = (usize, u64)> {
-        self.0.iter().filter_map(|Stretch { addresses, start, .. }| {
+        self.0.iter().filter_map(|CodeRange { addresses, start, .. }| {
             start.map(|it| (it.image, addresses.start.wrapping_sub(it.address)))
         })
     }
 
-    fn stretch(&self, address: u64) -> Option<&Stretch> {
+    fn stretch(&self, address: u64) -> Option<&CodeRange> {
         self.0.iter().find(|it| it.addresses.contains(&address))
     }
 }

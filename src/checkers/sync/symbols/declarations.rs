@@ -76,9 +76,9 @@ pub fn read(path: &Path) -> Option<Declarations> {
 }
 
 /// A function's addresses, and whether its variables lie relative to its frame pointer.
-type Frame = (Range<u64>, bool);
+type FunctionFrame = (Range<u64>, bool);
 
-fn frame_of<'data>(types: &Types<'_, 'data>, entry: &Entry<'data>) -> Option<Frame> {
+fn frame_of<'data>(types: &Types<'_, 'data>, entry: &Entry<'data>) -> Option<FunctionFrame> {
     let code = types.unit().die_ranges(entry).ok()?.next().ok()??;
     let [base] = operations(types, entry, gimli::DW_AT_frame_base)?[..] else { return None };
     Some((code.begin..code.end, !matches!(base, Operation::CallFrameCFA)))
@@ -87,7 +87,7 @@ fn frame_of<'data>(types: &Types<'_, 'data>, entry: &Entry<'data>) -> Option<Fra
 fn variable<'data>(
     types: &mut Types<'_, 'data>,
     entry: &Entry<'data>,
-    frame: Option<&Frame>,
+    frame: Option<&FunctionFrame>,
 ) -> Option<Variable> {
     let unit = types.unit();
     let location = operations(types, entry, gimli::DW_AT_location)?;

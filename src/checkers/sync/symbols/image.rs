@@ -18,7 +18,7 @@ use super::unwind::Frames;
 use crate::checkers::sync::arch::{self, Callee, page_size};
 use crate::checkers::sync::model::library::Function;
 use crate::checkers::sync::model::place::{Line, Place};
-use crate::checkers::sync::model::program::Reach;
+use crate::checkers::sync::model::program::LoadExtent;
 
 /// No routine that scans a string is longer.
 const LONGEST_SCANNER: u64 = 16 << 10;
@@ -199,12 +199,12 @@ impl Image {
         }
     }
 
-    pub fn reach_of_load(&self, address: u64) -> Reach {
+    pub fn reach_of_load(&self, address: u64) -> LoadExtent {
         match self.frames.routine(address).filter(|it| it.end - it.start <= LONGEST_SCANNER) {
             Some(routine) => {
                 arch::reach_of_load(&self.code(routine.clone()), address - routine.start)
             }
-            None => Reach::All,
+            None => LoadExtent::All,
         }
     }
 

@@ -3,7 +3,7 @@
 use super::image::Image;
 use super::source;
 use crate::checkers::sync::model::place::Place;
-use crate::checkers::sync::model::program::{Reach, Site};
+use crate::checkers::sync::model::program::{LoadExtent, Site};
 use crate::checkers::sync::model::trace::AccessKind;
 
 /// An address in a file. For a caller it is the last byte of its call.
@@ -88,7 +88,7 @@ pub(super) fn site_of(frames: &[Frame<'_>]) -> Site {
         is_own_call: own.is_some() && between.iter().all(passes_it_on),
         library: inner.iter().find(|it| it.image.is_other_library()).map(|it| it.image.name()),
         is_doubtful: top.is_some_and(|top| top.image.may_hide_a_lock(top.address)),
-        reach: top.map_or(Reach::All, |top| top.image.reach_of_load(top.address)),
+        load_extent: top.map_or(LoadExtent::All, |top| top.image.reach_of_load(top.address)),
         is_in_library: caller.is_some() || first.is_none(),
         is_own: own.is_some(),
         callee,

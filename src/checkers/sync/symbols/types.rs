@@ -9,11 +9,11 @@ use crate::checkers::sync::model::layouts::{Member, Pointee, Shape, ShapeKind};
 
 const DEEPEST: usize = 32;
 
-type Reader<'a> = EndianSlice<'a, LittleEndian>;
-pub type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
+type TypeReader<'a> = EndianSlice<'a, LittleEndian>;
+pub type Entry<'a> = gimli::DebuggingInformationEntry<TypeReader<'a>>;
 
 pub struct Types<'a, 'data> {
-    unit: UnitRef<'a, Reader<'data>>,
+    unit: UnitRef<'a, TypeReader<'data>>,
     known: HashMap<UnitOffset, Option<Rc<Shape>>>,
     /// The pointers whose pointees are yet to be read.
     pointers: Vec<(Rc<Shape>, Entry<'data>)>,
@@ -34,11 +34,11 @@ fn type_offset(entry: &Entry<'_>) -> Option<UnitOffset> {
 }
 
 impl<'a, 'data> Types<'a, 'data> {
-    pub fn new(unit: UnitRef<'a, Reader<'data>>) -> Self {
+    pub fn new(unit: UnitRef<'a, TypeReader<'data>>) -> Self {
         Self { unit, known: HashMap::new(), pointers: Vec::new(), depth: 0 }
     }
 
-    pub fn unit(&self) -> UnitRef<'a, Reader<'data>> {
+    pub fn unit(&self) -> UnitRef<'a, TypeReader<'data>> {
         self.unit
     }
 

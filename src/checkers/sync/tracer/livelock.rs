@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::state::machine::Machine;
-use super::state::task::{State, Task};
-use super::state::tasks::Stirred;
+use super::state::signals::Dirty;
+use super::state::tasks::task::{State, Task};
 use super::syscall::dispatch::Syscalls;
 use super::time;
 use crate::checkers::sync::model::record::{Awaited, Ending, Waiter};
@@ -70,7 +70,7 @@ impl HangTimer {
             machine.clock.reach(next);
             return None;
         }
-        machine.tasks.mark_dirty(Stirred::Signals);
+        machine.signals.mark_dirty(Dirty::Signals);
         let Some(since) = self.since else {
             self.since = Some(Instant::now());
             return None;

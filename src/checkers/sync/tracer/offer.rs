@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::state::current::Current;
 use super::state::journal::AbortReason;
 use super::state::machine::Machine;
-use super::state::task::{Next, State, Task};
+use super::state::tasks::task::{Next, State, Task};
 use super::stepping::waking;
 use super::syscall::dispatch::Syscalls;
 use super::time;
@@ -127,8 +127,12 @@ pub fn ending(
     is_stuck: bool,
 ) -> Result<Option<Ending>, Error> {
     signals::check_quit()?;
-    let (limits, program) = (&plan.limits, machine.symbols.program());
-    machine.journal.forgive_crash(|actor| (plan.is_crash_ignored)(&program[actor.site]));
+    let limits = &plan.limits;
+    if let Some(AbortReason::Crash(actor, _)) = machine.journal.abort_reason()
+        && (plan.is_crash_ignored)(&machine.program()[actor.site])
+    {
+        machine.journal.forgive_crash();
+    }
     let (tasks, refuse) = (&machine.tasks, |message: &str| Err(Error::Failed(message.to_owned())));
     if tasks.count() > MOST_PROCESSES && tasks.living_processes().len() > MOST_PROCESSES {
         return refuse(
@@ -150,7 +154,7 @@ pub fn ending(
         Some(AbortReason::Not64Bit) => refuse("the program is a 32-bit one; build it without -m32"),
         Some(AbortReason::UnknownInstruction(site)) => refuse(&format!(
             "cannot follow the instruction that touches shared memory at {}; build the program without -march or -mcpu, and use <stdatomic.h> in place of assembly",
-            program[site].place()
+            machine.program()[site].place()
         )),
         Some(AbortReason::Refusal(cause)) => Err(Error::system(
             "control the program",

@@ -11,20 +11,20 @@ use crate::checkers::sync::model::trace::Note;
 use crate::support::os::terminal::open_plain_terminal;
 
 #[derive(Default)]
-pub struct Output {
-    streams: Vec<Stream>,
+pub struct Capture {
+    streams: Vec<OutputStream>,
     /// Stdout comes first.
     printed: [Printed; 2],
 }
 
-struct Stream {
+struct OutputStream {
     pipe: Pipe,
     /// As `/proc/PID/fd` shows the program's end.
     name: String,
     to_stderr: bool,
 }
 
-impl Output {
+impl Capture {
     /// Gives the program's end.
     pub fn open(&mut self, is_terminal: bool, to_stderr: bool) -> io::Result<OwnedFd> {
         let (ours, its): (OwnedFd, OwnedFd) = match is_terminal {
@@ -33,7 +33,7 @@ impl Output {
         };
         let name =
             read_link(format!("/proc/self/fd/{}", its.as_raw_fd()))?.to_string_lossy().into_owned();
-        self.streams.push(Stream { pipe: Pipe::new(Some(ours)), name, to_stderr });
+        self.streams.push(OutputStream { pipe: Pipe::new(Some(ours)), name, to_stderr });
         Ok(its)
     }
 
@@ -49,7 +49,8 @@ impl Output {
     pub fn drain(&mut self) -> Option<Vec<Note>> {
         // A terminal gives a few kilobytes at a time, and holds less than a pipe in all.
         const MOST_READS: usize = 32;
-        let is_cut_short = |it: &Stream| it.name.starts_with("/dev") && !it.pipe.bytes.is_empty();
+        let is_cut_short =
+            |it: &OutputStream| it.name.starts_with("/dev") && !it.pipe.bytes.is_empty();
         for _ in 0..MOST_READS {
             let has_read =
                 read_some(self.streams.iter_mut().map(|it| &mut it.pipe), Duration::ZERO);
@@ -58,13 +59,14 @@ impl Output {
             }
         }
         self.streams.iter().find(|it| !it.pipe.bytes.is_empty())?;
-        let notes = self.streams.iter_mut().filter_map(|Stream { pipe, to_stderr, .. }| {
-            let printed = &mut self.printed[usize::from(*to_stderr)];
-            let start = printed.start().len() as u32;
-            printed.add(pipe.bytes.drain(..).as_slice());
-            let end = printed.start().len() as u32;
-            (end > start).then_some(Note::Prints { to_stderr: *to_stderr, start, end })
-        });
+        let notes =
+            self.streams.iter_mut().filter_map(|OutputStream { pipe, to_stderr, .. }| {
+                let printed = &mut self.printed[usize::from(*to_stderr)];
+                let start = printed.start().len() as u32;
+                printed.add(pipe.bytes.drain(..).as_slice());
+                let end = printed.start().len() as u32;
+                (end > start).then_some(Note::Prints { to_stderr: *to_stderr, start, end })
+            });
         Some(notes.collect())
     }
 

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 
-use super::output::Output;
+use super::output::Capture;
 use super::private_names::PrivateNames;
 use crate::checkers::os::tracing::launch::{Refusal, launch};
 use crate::checkers::os::tracing::tracee::Tracee;
@@ -69,7 +69,7 @@ impl Plan<'_> {
     pub(super) fn launch(
         &self,
         tracer: &mut Tracer,
-        output: &mut Output,
+        output: &mut Capture,
     ) -> Result<Vec<Tracee>, Error> {
         let failed = |cause: io::Error| {
             Error::system(

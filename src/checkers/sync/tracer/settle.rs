@@ -6,8 +6,8 @@ use nix::libc;
 
 use super::state::current::Current;
 use super::state::machine::Machine;
-use super::state::task::{Next, State};
-use super::state::tasks::Stirred;
+use super::state::signals::Dirty;
+use super::state::tasks::task::{Next, State};
 use super::stepping::{life, waking};
 use super::syscall::dispatch::Syscalls;
 use crate::checkers::os::process::is_dying;
@@ -15,17 +15,17 @@ use crate::checkers::sync::model::trace::{Note, SyncObject};
 
 /// It stops short where a futex has to choose among its waiters.
 pub fn settle(machine: &mut Machine, syscalls: &mut Syscalls) {
-    machine.tasks.kill_the_condemned();
+    machine.signals.take_deferred_kills().into_iter().for_each(|it| machine.tasks.kill(it));
     while waking::pay_undisputed(machine)
-        && let Some(dirty) = machine.tasks.take_dirty()
+        && let Some(dirty) = machine.signals.take_dirty()
     {
         // A death may end a wait, which must then find it in the trace.
-        while dirty == Stirred::Signals && take_in_deaths(machine) {}
+        while dirty == Dirty::Signals && take_in_deaths(machine) {}
         for id in machine.tasks.ids() {
             life::attend(machine, id, |current| look_at(current, syscalls, dirty));
         }
         // A call that still waits may have got a part of its data.
-        machine.shared_copy.forget();
+        machine.memory().forget_contents();
     }
 }
 
@@ -47,24 +47,24 @@ fn is_doomed(current: &mut Current<'_>) -> bool {
     let tracee = current.tracee();
     match current.task().state() {
         State::Retired => !current.has_siblings(),
-        State::InKernel => !current.machine.tracer.is_at_rest(tracee) && is_dying(tracee.0),
+        State::InKernel => !current.tasks_mut().tracer().is_at_rest(tracee) && is_dying(tracee.0),
         // Nothing else takes a thread out of its stop.
         _ => tracee.blocked_signals() == Err(Errno::ESRCH),
     }
 }
 
-fn look_at(current: &mut Current<'_>, syscalls: &mut Syscalls, dirty: Stirred) -> nix::Result<()> {
+fn look_at(current: &mut Current<'_>, syscalls: &mut Syscalls, dirty: Dirty) -> nix::Result<()> {
     let (tracee, process) = (current.tracee(), current.process());
     match current.task().state() {
-        State::InKernel if !current.machine.tracer.is_at_rest(tracee) => {
+        State::InKernel if !current.tasks_mut().tracer().is_at_rest(tracee) => {
             syscalls.follow(current)?;
             // The end of one wait can end another.
             if current.state().is_some_and(|state| state != State::InKernel) {
-                current.machine.tasks.mark_dirty(Stirred::Waits);
+                current.signals_mut().mark_dirty(Dirty::Waits);
             }
         }
         State::InKernel | State::Retired => {}
-        _ if dirty != Stirred::Signals => {}
+        _ if dirty != Dirty::Signals => {}
         State::Stopped if tracee.pending_signals()?.contains(libc::SIGCONT) => {
             current.hold_before(Next::Run(0));
             current.acquire([SyncObject::Signal(process, libc::SIGCONT)]);

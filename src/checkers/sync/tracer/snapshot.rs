@@ -1,13 +1,13 @@
 //! Copies what can be shown of an execution between two steps.
 
-use super::state::buffers::WRITE_BASE;
 use super::state::current::Current;
+use super::state::files::buffers::WRITE_BASE;
 use super::state::machine::Machine;
-use super::state::task::{Next, State};
+use super::state::tasks::task::{Next, State};
 use super::syscall::dispatch::Syscalls;
-use crate::checkers::sync::model::ids::{Location, MemoryId, ProcessId, TaskId};
+use crate::checkers::sync::model::ids::{Location, MemoryId, TaskId};
 use crate::checkers::sync::model::program::{Program, Site};
-use crate::checkers::sync::model::record::{Awaited, Record};
+use crate::checkers::sync::model::record::Awaited;
 use crate::checkers::sync::model::snapshot::{AtRest, Present, Snapshot, Stance};
 use crate::checkers::sync::model::step::Action;
 use crate::checkers::sync::model::trace::{Access, Direction, Event, Note};
@@ -31,26 +31,15 @@ impl AtRest for Paused<'_> {
             present.tasks.extend(stance(&current, self.syscalls).map(|it| (actor, it)));
             present.buffered.extend(buffered(&current).map(|bytes| (actor.process, bytes)));
         }
-        let memories = machine.memory.so_far();
+        let memories = machine.memory().so_far();
         for (memory, size) in (0..).map(MemoryId).zip(memories.iter().map(|it| it.size)) {
             present.contents.push(contents(machine, memory, size).unwrap_or_default());
         }
-        let [stdout, stderr] = machine.output.so_far();
-        let record = Record {
-            memories,
-            processes: machine.tasks.processes_born(),
-            threads: machine.tasks.threads().clone(),
-            names: machine.names.clone().close(),
-            status: machine.tasks.status(ProcessId::FIRST),
-            stdout,
-            stderr,
-            ..machine.journal.clone().close()
-        };
-        Snapshot { record, present }
+        Snapshot { record: machine.record_so_far(), present }
     }
 
     fn program(&self) -> &Program {
-        self.machine.symbols.program()
+        self.machine.program()
     }
 
     fn site(&self, task: TaskId) -> &Site {
@@ -83,7 +72,7 @@ fn stance(current: &Current<'_>, syscalls: &Syscalls) -> Option<Stance> {
         State::Ready(Next::Run(_) | Next::Respin) => Stance::RunsOn,
         State::Ready(Next::Return(_) | Next::BreakOff | Next::FinishSyscall) => Stance::Woken,
         State::InKernel
-            if current.machine.tasks.count() > MOST_TASKS_FOR_PIPES
+            if current.tasks().count() > MOST_TASKS_FOR_PIPES
                 && ["read", "write"].contains(&syscall()) =>
         {
             Stance::Waits(Awaited::Syscall { name: syscall(), file: None })
@@ -99,8 +88,8 @@ fn stance(current: &Current<'_>, syscalls: &Syscalls) -> Option<Stance> {
 }
 
 fn buffered(current: &Current<'_>) -> Option<Vec<u8>> {
-    let stdout = current.machine.symbols.stdout(current.space().code())?;
-    let [start, end] = current.read(stdout + WRITE_BASE).ok()?;
+    let stdout = current.symbols().stdout(current.space().code())?;
+    let [start, end] = current.memory().read(stdout + WRITE_BASE).ok()?;
     read(current, start, end.checked_sub(start)?)
 }
 
@@ -114,7 +103,7 @@ fn contents(machine: &mut Machine, memory: MemoryId, size: u64) -> Option<Vec<u8
 
 fn read(current: &Current<'_>, address: u64, size: u64) -> Option<Vec<u8>> {
     let mut bytes = vec![0; size.min(MOST_BYTES) as usize];
-    let count = current.read_some(address, &mut bytes).ok().filter(|&count| count > 0)?;
+    let count = current.memory().read_some(address, &mut bytes).ok().filter(|&count| count > 0)?;
     bytes.truncate(count);
     Some(bytes)
 }

@@ -5,10 +5,10 @@ use nix::libc;
 use super::state::clock::STEP_TIME;
 use super::state::current::Current;
 use super::state::machine::Machine;
-use super::state::task::{Next, State};
-use super::state::tasks::Stirred;
+use super::state::signals::Dirty;
+use super::state::tasks::task::{Next, State};
 use super::stepping::ahead::{Reached, run_ahead};
-use super::stepping::spin::{self, Outcome, SLICE};
+use super::stepping::spin::{self, Halt, SLICE};
 use super::stepping::{access, calls, life, patching};
 use super::syscall::dispatch::{Syscalls, come_back};
 use crate::checkers::os::tracing::tracee::Origin;
@@ -25,7 +25,7 @@ pub fn step(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
     life::attend(machine, id, |current| {
         current.work_for(STEP_TIME);
         current.task_mut().begin_step();
-        current.machine.tasks.count_step();
+        current.tasks_mut().count_step();
         spin::trap_counter_reads(current)?;
         advance(current, syscalls)
     });
@@ -55,7 +55,7 @@ fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()
                     .map(Reached::Stop);
             }
             Next::Respin => match spin::try_for_loop(current)? {
-                Some(Outcome::Stopped(stop)) => reached = Some(Reached::Stop(stop)),
+                Some(Halt::Stopped(stop)) => reached = Some(Reached::Stop(stop)),
                 Some(_) => current.task_mut().set_state(State::Spinning),
                 None => current.hold_before(Next::Run(0)),
             },
@@ -71,7 +71,7 @@ fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()
         // A breakpoint that is no step must not change where a step ends.
         stops +=
             usize::from(!is_at_breakpoint || current.state() == Some(State::Ready(Next::Call)));
-        if current.machine.journal.abort_reason().is_some() {
+        if current.journal().abort_reason().is_some() {
             break;
         }
     }
@@ -79,7 +79,7 @@ fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()
 }
 
 /// In the tracer for as long as that works, and then on the processor.
-fn run_on(current: &mut Current<'_>, signal: i32) -> nix::Result<Result<Reached, Outcome>> {
+fn run_on(current: &mut Current<'_>, signal: i32) -> nix::Result<Result<Reached, Halt>> {
     if signal == 0 {
         if let Some(reached) = run_ahead(current)? {
             return Ok(Ok(reached));
@@ -88,7 +88,7 @@ fn run_on(current: &mut Current<'_>, signal: i32) -> nix::Result<Result<Reached,
         }
     }
     Ok(match spin::run(current, signal)? {
-        Outcome::Stopped(stop) => Ok(Reached::Stop(stop)),
+        Halt::Stopped(stop) => Ok(Reached::Stop(stop)),
         outcome => Err(outcome),
     })
 }
@@ -143,10 +143,10 @@ fn is_same_step(current: &Current<'_>, syscalls: &Syscalls, next: Next) -> bool 
 }
 
 /// The task has run for long with no step.
-fn hold(current: &mut Current<'_>, outcome: &Outcome) -> nix::Result<()> {
+fn hold(current: &mut Current<'_>, outcome: &Halt) -> nix::Result<()> {
     current.thread().refresh(false)?;
     current.locate();
-    if matches!(outcome, Outcome::Spins) && !current.machine.clock.counts_cpu_time() {
+    if matches!(outcome, Halt::Spins) && !current.clock().counts_cpu_time() {
         current.task_mut().set_state(State::Spinning);
         current.note(Note::Spins);
         if current.has_siblings() {
@@ -154,7 +154,7 @@ fn hold(current: &mut Current<'_>, outcome: &Outcome) -> nix::Result<()> {
         }
         return Ok(());
     }
-    if matches!(outcome, Outcome::UsedItsSlice) {
+    if matches!(outcome, Halt::UsedItsSlice) {
         current.work_for(SLICE);
     }
     current.hold_before(Next::Run(0));
@@ -179,8 +179,9 @@ fn take_in(current: &mut Current<'_>, syscalls: &mut Syscalls, stop: Stop) -> ni
             current.release(parent.into_iter().chain([SyncObject::Life(current.process())]));
             current.note(Note::Blocks);
             current.mark_news_for_parent();
-            current.machine.tasks.note_stopped(current.process());
-            current.machine.tasks.mark_dirty(Stirred::Signals);
+            let process = current.process();
+            current.tasks_mut().note_stopped(process);
+            current.signals_mut().mark_dirty(Dirty::Signals);
             current.task_mut().set_state(State::Stopped);
         }
         _ => current.hold_before(Next::Run(0)),
@@ -199,18 +200,19 @@ fn take_signal(current: &mut Current<'_>, signal: i32) -> nix::Result<()> {
         current.tell(Fact::Faults(current.tracee().fault_address()?));
     }
     if current.tracee().dispositions().handled.contains(signal) {
-        let dead_parent = current.parent().filter(|&it| current.machine.tasks.status(it).is_some());
+        let dead_parent = current.parent().filter(|&it| current.tasks().status(it).is_some());
         let sent = SyncObject::Signal(current.process(), signal);
         current.acquire(dead_parent.map(SyncObject::Life).into_iter().chain([sent]));
-        current.acquire(current.machine.journal.has_relay().then_some(SyncObject::AnyCall));
+        current.acquire(current.journal().has_relay().then_some(SyncObject::AnyCall));
         current.note(Note::Handles { signal });
         let (tracee, process) = (current.tracee(), current.process());
-        tracee.amend_signal(|head| current.machine.timers.with_overruns(process, head))?;
+        tracee
+            .amend_signal(|head| current.clock_mut().timers_mut().with_overruns(process, head))?;
         if let Some(syscall) = current.thread().interrupted_syscall() {
             current.task_mut().note_interruption(syscall.name());
         }
         current.task_mut().take_deadline();
-        current.machine.tasks.note_progress();
+        current.tasks_mut().note_progress();
     }
     current.hold_before(Next::Run(signal));
     Ok(())

@@ -7,7 +7,7 @@ use nix::libc::SIGINT;
 
 use super::livelock;
 use super::state::machine::Machine;
-use super::state::task::{Next, State, Task};
+use super::state::tasks::task::{Next, State, Task};
 use super::stepping::life;
 use crate::checkers::sync::model::ids::{ProcessId, TaskId};
 use crate::checkers::sync::model::step::Outlook;

@@ -8,8 +8,8 @@ use super::state::clock::Instant;
 use super::state::current::Current;
 use super::state::machine::Machine;
 use super::state::results::failure;
-use super::state::task::{Next, State, Task};
-use super::state::tasks::Stirred;
+use super::state::signals::Dirty;
+use super::state::tasks::task::{Next, State, Task};
 use super::stepping::life;
 use super::syscall::dispatch::Syscalls;
 use crate::checkers::sync::model::ids::TaskId;
@@ -60,7 +60,7 @@ pub fn time_out(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
 fn next_event_of(machine: &Machine, id: TaskId) -> Option<Instant> {
     let process = machine.tasks[id].actor().process;
     let is_first = machine.tasks.of(process).next() == Some(id);
-    let timer = machine.timers.next(|owner| is_first && owner == process);
+    let timer = machine.clock.timers().next(|owner| is_first && owner == process);
     timer.into_iter().chain(machine.tasks[id].deadline()).min()
 }
 
@@ -77,7 +77,7 @@ pub fn end_sleep(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
 /// The earliest time at which a timer fires, or the wait of one of the chosen tasks ends.
 pub fn next_event(machine: &Machine, is_chosen: impl Fn(&Task) -> bool) -> Option<Instant> {
     let waits = machine.tasks.all().filter(|task| is_chosen(task)).filter_map(Task::deadline);
-    waits.chain(machine.timers.next(|_| true)).min()
+    waits.chain(machine.clock.timers().next(|_| true)).min()
 }
 
 /// The sleeps that end by this time may be ended now.
@@ -120,8 +120,8 @@ fn pass_until(
     for id in due {
         life::attend(machine, id, |current| end_wait(current, syscalls));
     }
-    if machine.timers.fire_due(now, |owner| process.is_none_or(|it| it == owner)) {
-        machine.tasks.mark_dirty(Stirred::Signals);
+    if machine.clock.timers_mut().fire_due(now, |owner| process.is_none_or(|it| it == owner)) {
+        machine.signals.mark_dirty(Dirty::Signals);
     }
 }
 

@@ -7,7 +7,7 @@ use yaxpeax_arm::armv8::a64::{Opcode, Operand as Part, ShiftStyle};
 use super::instruction::{Instruction, Jump, LENGTH, decode_all};
 use crate::checkers::sync::arch::decoded::{Callee, Exclusive};
 use crate::checkers::sync::arch::flow::Cell;
-use crate::checkers::sync::model::program::Reach;
+use crate::checkers::sync::model::program::LoadExtent;
 
 /// The architecture promises an exclusive pair success only within so many instructions.
 const LONGEST_PAIR: usize = 32;
@@ -26,14 +26,14 @@ enum Holds {
     Distance,
 }
 
-pub fn reach_of_load(code: &[u8], offset: u64) -> Reach {
+pub fn reach_of_load(code: &[u8], offset: u64) -> LoadExtent {
     let scans = |it: Instruction| {
         let finds_zero = |part: &Part| matches!(part, Part::Imm64(it) if ZERO_FINDERS.contains(it));
         it.opcode == Opcode::CMEQ || it.parts.iter().any(finds_zero)
     };
     let load = decode_all(code, 0).find(|it| it.address == offset);
     let Some(load) = load.filter(|it| it.size() > 1 && decode_all(code, 0).any(scans)) else {
-        return Reach::All;
+        return LoadExtent::All;
     };
     let known = holdings(decode_all(&code[..offset as usize], 0));
     let holds = |number: u16| known.get(&number.into()).copied();
@@ -45,11 +45,11 @@ pub fn reach_of_load(code: &[u8], offset: u64) -> Reach {
         _ => None,
     });
     match start {
-        Some(Holds::Argument(_)) => Reach::FromStart,
+        Some(Holds::Argument(_)) => LoadExtent::FromStart,
         Some(Holds::RoundedDown(index)) if holds(index as u16) == Some(Holds::Argument(index)) => {
-            Reach::FromArgument(index)
+            LoadExtent::FromArgument(index)
         }
-        _ => Reach::Unknown,
+        _ => LoadExtent::Unknown,
     }
 }
 

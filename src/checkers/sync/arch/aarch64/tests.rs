@@ -11,7 +11,7 @@ use crate::checkers::sync::arch::decoded::Callee;
 use crate::checkers::sync::arch::emulation::Bus;
 use crate::checkers::sync::arch::flow::{Cell, deciding_cells};
 use crate::checkers::sync::arch::result::Fate;
-use crate::checkers::sync::model::program::Reach;
+use crate::checkers::sync::model::program::LoadExtent;
 use crate::checkers::sync::model::trace::Direction::{Read, Update, Write};
 
 /// `__aarch64_cas4_acq`.
@@ -181,8 +181,8 @@ fn a_scanning_routine_reads_for_certain_only_where_its_arguments_point() {
         0x3dc00021, // ldr q1, [x1]
     ]);
     let reaches = [4, 12, 16].map(|offset| routine::reach_of_load(&copy, offset));
-    assert_eq!(reaches, [Reach::FromArgument(1), Reach::Unknown, Reach::FromStart]);
-    assert_eq!(routine::reach_of_load(&copy[..8], 4), Reach::All);
+    assert_eq!(reaches, [LoadExtent::FromArgument(1), LoadExtent::Unknown, LoadExtent::FromStart]);
+    assert_eq!(routine::reach_of_load(&copy[..8], 4), LoadExtent::All);
     let compare = code(&[
         0xcb00002a, // sub x10, x1, x0
         0xf86a6803, // ldr x3, [x0, x10]
@@ -192,7 +192,10 @@ fn a_scanning_routine_reads_for_certain_only_where_its_arguments_point() {
         0x39400002, // ldrb w2, [x0]
     ]);
     let reaches = [4, 8, 16, 20].map(|offset| routine::reach_of_load(&compare, offset));
-    assert_eq!(reaches, [Reach::FromStart, Reach::FromStart, Reach::Unknown, Reach::All]);
+    assert_eq!(
+        reaches,
+        [LoadExtent::FromStart, LoadExtent::FromStart, LoadExtent::Unknown, LoadExtent::All]
+    );
 }
 
 #[test]

@@ -6,17 +6,17 @@ use iced_x86::{Code, FlowControl, InstructionInfoFactory, Mnemonic, OpAccess, Op
 
 use super::instruction::{Instruction, decoder};
 use crate::checkers::sync::arch::decoded::Callee;
-use crate::checkers::sync::model::program::Reach;
+use crate::checkers::sync::model::program::LoadExtent;
 
 /// `code` is the whole of a library's routine, and the load is `offset` bytes into it.
-pub fn reach_of_load(code: &[u8], offset: u64) -> Reach {
+pub fn reach_of_load(code: &[u8], offset: u64) -> LoadExtent {
     use Mnemonic::*;
     let compares = [
         Pcmpeqb, Pcmpeqd, Pcmpistri, Pcmpistrm, Vpcmpeqb, Vpcmpeqd, Vpcmpb, Vpcmpub, Vpcmpd,
         Vpcmpistri, Vptestnmb, Vptestmb, Vptestnmd, Vptestmd,
     ];
     if !decoder(code, 0).iter().any(|instruction| compares.contains(&instruction.mnemonic())) {
-        return Reach::All;
+        return LoadExtent::All;
     }
     let at = |offset: u64| Some(decoder(code.get(offset as usize..)?, offset).decode());
     let is_start = at(offset).is_some_and(|load| {
@@ -25,7 +25,7 @@ pub fn reach_of_load(code: &[u8], offset: u64) -> Reach {
             && [Register::RDI, Register::RSI].contains(&load.memory_base())
             && is_unchanged_at(offset, load.memory_base(), at)
     });
-    if is_start { Reach::FromStart } else { Reach::Unknown }
+    if is_start { LoadExtent::FromStart } else { LoadExtent::Unknown }
 }
 
 /// Whether some way leads from the routine's start to `goal`, and none changes `argument`.

@@ -6,7 +6,7 @@ use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::footprints::holders::FREE;
-use crate::checkers::sync::tracer::state::task::{Next, State, Task};
+use crate::checkers::sync::tracer::state::tasks::task::{Next, State, Task};
 
 #[derive(Clone, Copy)]
 pub struct Woken {
@@ -35,7 +35,7 @@ impl Woken {
                 && call == Some((Purpose::Signal, condition))
         };
         let (mutex, holds_up_a_signal) =
-            (Object::Word(process, address), current.machine.tasks.all().any(is_held_up));
+            (Object::Word(process, address), current.tasks().all().any(is_held_up));
         Some(Self { mutex, level: current.footprints()?.holders.level(mutex), holds_up_a_signal })
     }
 

@@ -6,10 +6,10 @@ use crate::checkers::sync::model::fact::LockVerb;
 use crate::checkers::sync::model::footprint::{EnablingCondition, Object, Part, Use};
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::{Primitive, Purpose};
-use crate::checkers::sync::tracer::state::caught_call::Call;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::footprints::holders::FREE;
 use crate::checkers::sync::tracer::state::machine::Machine;
+use crate::checkers::sync::tracer::state::tasks::caught_call::Call;
 
 pub fn object_of(current: &mut Current<'_>, lock: Lock) -> Object {
     match lock {
@@ -23,8 +23,8 @@ pub fn object_of(current: &mut Current<'_>, lock: Lock) -> Object {
 pub fn gate(current: &mut Current<'_>) -> Option<EnablingCondition> {
     let call = current.task().call().filter(|it| !it.has_begun)?;
     if call.function.purpose == Purpose::Join {
-        let thread = current.machine.tasks.thread_at(current.process(), call.arguments[0])?;
-        let is_open = current.machine.tasks.get(thread).is_none() || thread == current.id;
+        let thread = current.tasks().thread_at(current.process(), call.arguments[0])?;
+        let is_open = current.tasks().get(thread).is_none() || thread == current.id;
         return Some(EnablingCondition { object: Object::EndOf(thread), is_open, need: None });
     }
     let (id, object) = (current.id, object_of(current, current.lock_at(call.arguments[0])));
@@ -53,7 +53,7 @@ pub fn begin(current: &mut Current<'_>) {
     match call.function.purpose {
         Purpose::Open => return,
         Purpose::Join => {
-            let thread = current.machine.tasks.thread_at(current.process(), address);
+            let thread = current.tasks().thread_at(current.process(), address);
             return thread.into_iter().for_each(|it| current.mark(Object::EndOf(it), Use::Await));
         }
         Purpose::Await => {
@@ -83,7 +83,7 @@ pub fn end(machine: &mut Machine, entry: usize) {
     let events =
         machine.journal.since(entry).iter().filter_map(|it| Some((it.actor, it.lock_event()?)));
     for (actor, event) in Vec::from_iter(events) {
-        let callee = machine.symbols.program()[actor.site].callee.clone().unwrap_or_default();
+        let callee = machine.program()[actor.site].callee.clone().unwrap_or_default();
         let current = &mut machine.as_task(actor.task);
         let object = object_of(current, event.lock);
         let Some(footprints) = current.footprints() else { return };
@@ -110,7 +110,7 @@ fn share(function: &str) -> i32 {
 
 fn level(current: &mut Current<'_>, call: Call, object: Object) -> Option<i32> {
     match call.primitive() {
-        Primitive::Semaphore => current.semaphore_value(call.arguments[0]),
+        Primitive::Semaphore => current.memory().semaphore_value(call.arguments[0]),
         Primitive::Mutex | Primitive::SpinLock | Primitive::ReadWriteLock => {
             Some(current.footprints()?.holders.level(object))
         }

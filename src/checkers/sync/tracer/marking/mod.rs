@@ -18,11 +18,6 @@ use crate::checkers::sync::model::step::Choice;
 use crate::checkers::sync::model::trace::Direction;
 
 impl Current<'_> {
-    /// `None` unless the run is part of a search, and has a second task.
-    pub fn footprints(&mut self) -> Option<&mut Footprints> {
-        self.machine.footprints.as_mut().filter(|_| self.machine.tasks.births() > 1)
-    }
-
     /// `None` unless the run is part of a search that takes a loop of waits for one wait.
     pub fn reaping(&mut self) -> Option<&mut Reaping> {
         self.footprints()?.reaping.as_mut()
@@ -88,14 +83,13 @@ impl Current<'_> {
     }
 
     pub fn doubt(&mut self, doubt: Incompleteness) {
-        self.machine.footprints.iter_mut().for_each(|it| it.doubt(doubt));
+        self.search().into_iter().for_each(|it| it.doubt(doubt));
     }
 
     /// It has got a second thread, and so the order of what they print is hidden in one buffer.
     pub fn doubt_output(&mut self) {
-        self.machine
-            .footprints
-            .iter_mut()
+        self.search()
+            .into_iter()
             .filter(|it| it.sees_output())
             .for_each(|it| it.doubt(Incompleteness::UnseenOutput));
     }
@@ -114,6 +108,9 @@ pub fn end(machine: &mut Machine) -> Footprint {
     let footprints = machine.footprints.as_ref().filter(|_| machine.tasks.births() > 1);
     let Some(entry) = footprints.map(Footprints::first_entry) else { return Footprint::default() };
     gates::end(machine, entry);
-    let Machine { footprints, tasks, journal, memory, .. } = machine;
-    footprints.as_mut().map(|it| it.end(tasks, journal.since(entry), memory)).unwrap_or_default()
+    let mut footprints = machine.footprints.take();
+    let entries = machine.journal.since(entry);
+    let footprint = footprints.as_mut().map(|it| it.end(&machine.tasks, entries, machine.memory()));
+    machine.footprints = footprints;
+    footprint.unwrap_or_default()
 }

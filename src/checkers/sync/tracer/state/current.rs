@@ -1,31 +1,40 @@
-//! The machine as one task sees it: its place, and its entries in the trace.
+//! The task that is being handled. It writes the task's entries into the trace, and lends out one
+//! part of the run's state at a time.
 
 use std::ops::Range;
 use std::time::Duration;
 
+use super::clock::Clock;
 use super::clock::Instant;
+use super::files::Files;
+use super::files::leftovers::Contents;
+use super::footprints::Footprints;
 use super::journal::AbortReason;
-use super::leftovers::Contents;
-use super::loops::Loop;
+use super::journal::Journal;
+use super::locks::Locks;
 use super::machine::Machine;
-use super::space::Space;
-use super::task::{Next, State, Task};
-use super::thread::Thread;
+use super::memory::WatchedMemory;
+use super::memory::space::Space;
+use super::memory::task_memory::TaskMemory;
+use super::signals::Signals;
+use super::stack::Stack;
+use super::tasks::Tasks;
+use super::tasks::loops::Loop;
+use super::tasks::task::{Next, State, Task};
+use super::tasks::thread::Thread;
 use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::os::tracing::tracer::Tracer;
 use crate::checkers::os::turns::Shared;
 use crate::checkers::sync::arch::{Instruction, Registers, Sysno};
 use crate::checkers::sync::model::fact::{Fact, LockEvent, LockVerb};
 use crate::checkers::sync::model::ids::{Lock, ProcessId, TaskId};
-use crate::checkers::sync::model::library::Function;
 use crate::checkers::sync::model::program::Site;
 use crate::checkers::sync::model::resource::Resource;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note, SyncObject};
-use crate::checkers::sync::symbols::code_map::CodeMap;
-use crate::checkers::sync::symbols::stacks::{Symbols, Visible, Whereabouts};
+use crate::checkers::sync::symbols::stacks::Symbols;
 
 pub struct Current<'a> {
-    pub machine: &'a mut Machine,
+    machine: &'a mut Machine,
     pub id: TaskId,
 }
 
@@ -35,6 +44,93 @@ impl Machine {
     }
 }
 
+/// The parts of the run's state.
+impl Current<'_> {
+    pub fn tasks(&self) -> &Tasks {
+        &self.machine.tasks
+    }
+
+    pub fn tasks_mut(&mut self) -> &mut Tasks {
+        &mut self.machine.tasks
+    }
+
+    pub fn watched(&self) -> &WatchedMemory {
+        &self.machine.memory
+    }
+
+    pub fn watched_mut(&mut self) -> &mut WatchedMemory {
+        &mut self.machine.memory
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.machine.clock
+    }
+
+    pub fn clock_mut(&mut self) -> &mut Clock {
+        &mut self.machine.clock
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.machine.files
+    }
+
+    pub fn files_mut(&mut self) -> &mut Files {
+        &mut self.machine.files
+    }
+
+    pub fn journal(&self) -> &Journal {
+        &self.machine.journal
+    }
+
+    pub fn journal_mut(&mut self) -> &mut Journal {
+        &mut self.machine.journal
+    }
+
+    pub fn signals_mut(&mut self) -> &mut Signals {
+        &mut self.machine.signals
+    }
+
+    pub fn locks(&self) -> &Locks {
+        &self.machine.locks
+    }
+
+    pub fn locks_mut(&mut self) -> &mut Locks {
+        &mut self.machine.locks
+    }
+
+    pub fn symbols(&self) -> &Symbols {
+        &self.machine.symbols
+    }
+
+    pub fn memory(&self) -> TaskMemory<'_> {
+        self.machine.memory.of(self.task(), self.machine.tasks.stops())
+    }
+
+    pub fn stack(&mut self) -> Stack<'_> {
+        let Machine { tasks, memory, symbols, .. } = &mut *self.machine;
+        let task = &tasks[self.id];
+        Stack { symbols, thread: task.thread(), code: memory[task.space()].code_mut() }
+    }
+
+    pub fn fill_at_random(&mut self, bytes: &mut [u8]) {
+        self.machine.random.fill(self.id, bytes);
+    }
+
+    /// Another task, whose state this one's step changes.
+    pub fn other(&mut self, id: TaskId) -> Current<'_> {
+        self.machine.as_task(id)
+    }
+
+    pub fn footprints(&mut self) -> Option<&mut Footprints> {
+        self.machine.footprints.as_mut().filter(|_| self.machine.tasks.births() > 1)
+    }
+
+    pub fn search(&mut self) -> Option<&mut Footprints> {
+        self.machine.footprints.as_mut()
+    }
+}
+
+/// The task itself.
 impl Current<'_> {
     pub fn task(&self) -> &Task {
         &self.machine.tasks[self.id]
@@ -83,7 +179,7 @@ impl Current<'_> {
     }
 
     pub fn thread_and_tracer(&mut self) -> (&mut Thread, &mut Tracer) {
-        (self.machine.tasks[self.id].thread_mut(), &mut self.machine.tracer)
+        self.machine.tasks.thread_and_tracer(self.id)
     }
 
     pub fn tracee(&self) -> Tracee {
@@ -112,38 +208,15 @@ impl Current<'_> {
 
     /// Takes note of where it stands.
     pub fn locate(&mut self) {
-        let whereabouts = self.look_around();
+        let whereabouts = self.stack().whereabouts();
         self.task_mut().move_to(whereabouts);
     }
 
-    pub fn look_around(&mut self) -> Whereabouts {
-        let (symbols, thread, code) = self.stack();
-        symbols
-            .walk(thread.tracee().0, code, &thread.registers(), |it| thread.page_cache().word(it))
-    }
-
-    pub fn variables(&mut self) -> Vec<Visible> {
-        let (symbols, thread, code) = self.stack();
-        symbols.variables(thread.tracee().0, code, &thread.registers(), |it| {
-            thread.page_cache().word(it)
-        })
-    }
-
-    pub fn return_addresses(&mut self) -> Vec<u64> {
-        let (symbols, thread, code) = self.stack();
-        symbols.return_addresses(thread.tracee().0, code, &thread.registers(), |it| {
-            thread.page_cache().word(it)
-        })
-    }
-
-    pub fn library_functions(&mut self) -> Vec<(u64, Function)> {
-        let (symbols, thread, code) = self.stack();
-        symbols.library_functions(thread.tracee().0, code)
-    }
-
-    fn stack(&mut self) -> (&mut Symbols, &Thread, &mut CodeMap) {
-        let Machine { tasks, memory, symbols, .. } = &mut *self.machine;
-        (symbols, tasks[self.id].thread(), memory[tasks[self.id].space()].code_mut())
+    /// Does the instruction at which the task stands, here in the tracer. False if nothing was done.
+    pub fn emulate(&mut self, instruction: &Instruction) -> bool {
+        let mut registers = self.registers();
+        let done = instruction.emulate(&mut registers, &mut self.memory());
+        done.map(|()| self.thread().set_registers(registers)).is_some()
     }
 
     pub fn lock_at(&self, address: u64) -> Lock {
@@ -151,24 +224,14 @@ impl Current<'_> {
         self.space().location(address).map_or(private, Lock::Word)
     }
 
-    pub fn instruction(&self) -> nix::Result<Instruction> {
-        let task = &self.machine.tasks[self.id];
-        let address = task.thread().registers().instruction();
-        if let Some(breakpoint) = self.space().breakpoints().at(address) {
-            return Ok(breakpoint.instruction);
-        }
-        let read = || task.thread().page_cache().instruction(address);
-        let known = self.space().code().instruction(address, read);
-        known.or_else(read).ok_or(nix::Error::ESRCH)
-    }
-
     /// Whether its next instruction does the same in the tracer as on the processor.
     pub fn may_be_emulated(&mut self) -> nix::Result<bool> {
-        let Machine { tasks, memory, clock, journal, .. } = &mut *self.machine;
-        let (stirs, is_open) = (tasks.stirs(), memory.is_open() || journal.uses_old_objects());
+        let Machine { tasks, memory, clock, journal, signals, .. } = &mut *self.machine;
+        let (generation, is_open) =
+            (signals.generation(), memory.is_open() || journal.uses_old_objects());
         Ok(!is_open
             && !clock.counts_cpu_time()
-            && tasks[self.id].thread_mut().may_be_emulated(stirs)?)
+            && tasks[self.id].thread_mut().may_be_emulated(generation)?)
     }
 
     /// Has it make a system call of ours.
@@ -195,13 +258,14 @@ impl Current<'_> {
     }
 
     pub fn note_made(&mut self, resource: Resource, contents: Contents) {
-        self.machine.leftovers.add(resource, contents, self.task().actor(), self.leader().0);
+        let (maker, pid) = (self.task().actor(), self.leader().0);
+        self.files_mut().leftovers_mut().add(resource, contents, maker, pid);
     }
 
     /// False if another check has it. The run then ends here, and is made again later.
     pub fn take_turn(&mut self, shared: Shared<'_>) -> bool {
         let turn = shared.into();
-        let is_ours = self.machine.turns.try_take(turn);
+        let is_ours = self.machine.files.try_take_turn(turn);
         if !is_ours {
             self.machine.journal.abort_run(AbortReason::Rival(turn));
         }
@@ -261,7 +325,7 @@ impl Current<'_> {
 
     /// Takes in what the program has printed. True if there was something.
     pub fn drain_output(&mut self) -> bool {
-        let Some(notes) = self.machine.output.drain() else { return false };
+        let Some(notes) = self.files_mut().output_mut().drain() else { return false };
         notes.into_iter().for_each(|note| self.note(note));
         true
     }

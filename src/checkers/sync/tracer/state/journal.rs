@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use nix::errno::Errno;
 
-use super::task::Task;
 use super::tasks::Tasks;
+use super::tasks::task::Task;
 use crate::checkers::os::turns::Turn;
 use crate::checkers::sync::model::fact::{Chance, Fact};
 use crate::checkers::sync::model::ids::{Actor, ProcessId, SiteId};
@@ -22,7 +22,7 @@ pub struct Journal {
     chances: BTreeSet<Chance>,
     caveats: BTreeSet<Caveat>,
     abort_reason: Option<AbortReason>,
-    reaches_outside: bool,
+
     has_unknown_call: bool,
     has_relay: bool,
 }
@@ -119,15 +119,6 @@ impl Journal {
         self.abort_reason.get_or_insert(abort_reason);
     }
 
-    /// It has opened a socket, so a wait may be for something outside the run.
-    pub fn reaches_outside(&self) -> bool {
-        self.reaches_outside
-    }
-
-    pub fn note_reaching_outside(&mut self) {
-        self.reaches_outside = true;
-    }
-
     pub fn has_unknown_call(&self) -> bool {
         self.has_unknown_call
     }
@@ -145,10 +136,9 @@ impl Journal {
         self.has_relay = true;
     }
 
-    /// The run goes on after a crash that is to be left out.
-    pub fn forgive_crash(&mut self, is_ignored: impl Fn(Actor) -> bool) {
-        self.abort_reason
-            .take_if(|it| matches!(*it, AbortReason::Crash(actor, _) if is_ignored(actor)));
+    /// The run goes on after a crash that `--ignore` leaves out.
+    pub fn forgive_crash(&mut self) {
+        self.abort_reason.take_if(|it| matches!(it, AbortReason::Crash(..)));
     }
 
     /// As far as the journal knows it.

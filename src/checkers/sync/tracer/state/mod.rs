@@ -1,28 +1,27 @@
-//! All that a run remembers. Each file owns one part, and nothing else can change its fields.
+//! All that a run remembers. Each part owns its state, and only its methods can change that.
 //!
-//! `machine` holds the parts together, and `current` is the machine as one task sees it, with
-//! its reads and writes in `task_memory`.
+//! | Part | Owns |
+//! |---|---|
+//! | `tasks/` | The threads and processes, and the `ptrace` connection to them |
+//! | `memory/` | The watched memory, and the address spaces that map it |
+//! | `clock/` | The virtual time, and the timers |
+//! | `files/` | The program's output, and the names and objects that it has made |
+//! | `signals`, `locks` | The signals that are yet to be noticed; what the kernel keeps for locks |
+//! | `journal`, `footprints/` | The trace; the effects of the step that is being taken |
+//!
+//! `machine` holds the parts together for the scheduling loop. The code that handles one task gets
+//! a `current` instead, and asks that for the part which it needs. No part knows another's fields.
 
-pub mod breakpoints;
-pub mod buffers;
-pub mod caught_call;
 pub mod clock;
 pub mod current;
+pub mod files;
 pub mod footprints;
 pub mod journal;
-pub mod known_names;
-pub mod leftovers;
 pub mod locks;
-pub mod loops;
 pub mod machine;
 pub mod memory;
-pub mod page_cache;
+pub mod random;
 pub mod results;
-pub mod shared_copy;
-pub mod space;
-pub mod stored_pointers;
-pub mod task;
-mod task_memory;
+pub mod signals;
+pub mod stack;
 pub mod tasks;
-pub mod thread;
-pub mod timers;

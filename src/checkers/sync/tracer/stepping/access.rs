@@ -10,7 +10,7 @@ use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::ids::Location;
 use crate::checkers::sync::model::trace::Direction;
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::task::Next;
+use crate::checkers::sync::tracer::state::tasks::task::Next;
 
 /// The widest operand of an ordinary instruction.
 const WIDEST: u64 = 64;
@@ -20,7 +20,10 @@ const LONG_SETUP: usize = 300;
 /// The task stands at an instruction that is forbidden `address`, which is shared.
 pub fn arrive(current: &mut Current<'_>, address: u64) {
     let at = current.space().location(address).expect("the address is shared");
-    let operands = current.instruction().map_or(Vec::new(), |it| current.shared_operands(&it));
+    let operands = current
+        .memory()
+        .instruction()
+        .map_or(Vec::new(), |it| current.memory().shared_operands(&it));
     let writes = operands.iter().any(|operand| operand.direction != Direction::Read);
     naming::name_memory(current, at.memory);
     if writes
@@ -34,7 +37,7 @@ pub fn arrive(current: &mut Current<'_>, address: u64) {
 
 /// Gives the stop that came instead of the instruction's end, if one did.
 pub fn perform(current: &mut Current<'_>, address: u64) -> nix::Result<Option<Stop>> {
-    let (instruction, registers) = (current.instruction()?, current.registers());
+    let (instruction, registers) = (current.memory().instruction()?, current.registers());
     let look = (current.task().whereabouts().instruction, address);
     let is_in_library = current.site().is_in_library;
     current.hold_before(Next::Run(0));
@@ -45,23 +48,23 @@ pub fn perform(current: &mut Current<'_>, address: u64) -> nix::Result<Option<St
         exclusive::refuse(current);
         return Ok(None);
     }
-    if let Some((after, operands)) = instruction.fill(registers, current) {
+    if let Some((after, operands)) = instruction.fill(registers, &mut current.memory()) {
         current.thread().set_registers(after);
         let continues = current.task_mut().note_access(look, is_in_library);
         let kind = current.site().kind;
         operands.iter().for_each(|it| {
             current.touch(it.bytes(), it.direction, kind.of_access(it.direction, false), continues)
         });
-        current.machine.tasks.note_progress();
+        current.tasks_mut().note_progress();
         return Ok(None);
     }
 
     // An update of a stale copy would undo what a process outside the run has done since.
-    let is_named = |at: Location| current.machine.memory.has_a_name(at.memory);
+    let is_named = |at: Location| current.watched().has_a_name(at.memory);
     if instruction.is_locked() && current.space().location(address).is_some_and(is_named) {
-        current.machine.shared_copy.forget();
+        current.watched().forget_contents();
     }
-    let operands = current.shared_operands(&instruction);
+    let operands = current.memory().shared_operands(&instruction);
     let main = operands.iter().find(|it| it.direction != Direction::Read).or(operands.first());
     let before = main.and_then(|it| contents(current, it));
     if let Some(stop) = let_through(current, &instruction, &operands, address)? {
@@ -71,7 +74,7 @@ pub fn perform(current: &mut Current<'_>, address: u64) -> nix::Result<Option<St
     let continues = current.task_mut().note_access(look, is_in_library);
     let arguments = registers.call_arguments();
     Done { instruction, arguments, address, operands, before, after, continues }.record(current);
-    if current.machine.tasks.births() == 1 && current.machine.journal.length() > LONG_SETUP {
+    if current.tasks().births() == 1 && current.journal().length() > LONG_SETUP {
         aliasing::set_open(current, true)?;
     }
     Ok(None)
@@ -118,5 +121,5 @@ fn let_through(
 
 fn contents(current: &Current<'_>, operand: &Operand) -> Option<Vec<u8>> {
     let mut bytes = vec![0; WIDEST.min(operand.size) as usize];
-    current.read_some(operand.address, &mut bytes).ok().map(|_| bytes)
+    current.memory().read_some(operand.address, &mut bytes).ok().map(|_| bytes)
 }

@@ -5,8 +5,8 @@ use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::emulation::Bus;
 use crate::checkers::sync::arch::{RUNS_AHEAD, Sysno};
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::page_cache::PageCache;
-use crate::checkers::sync::tracer::state::space::Space;
+use crate::checkers::sync::tracer::state::memory::space::Space;
+use crate::checkers::sync::tracer::state::tasks::page_cache::PageCache;
 
 /// Beyond so many, the processor is the faster.
 const MOST_INSTRUCTIONS: usize = 300;

@@ -13,7 +13,7 @@ use crate::checkers::sync::model::ids::{Location, Lock};
 use crate::checkers::sync::model::record::Caveat;
 use crate::checkers::sync::model::resource::Resource;
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::space::Mapping;
+use crate::checkers::sync::tracer::state::memory::space::Mapping;
 
 pub fn pages(start: u64, length: u64) -> Range<u64> {
     start..start + length.next_multiple_of(page_size())
@@ -31,10 +31,11 @@ pub fn watch(
     let listed = maps.iter().find(|it| (it.address.0..it.address.1).contains(&address));
     let Some(listed) = listed.filter(|it| !is_system_data(it, protection)) else { return Ok(()) };
     if let MMapPath::Path(path) = &listed.pathname {
-        current.machine.leftovers.note_mapped(path);
+        current.files_mut().leftovers_mut().note_mapped(path);
     }
-    let known = current.machine.memory.count();
-    let memory = current.machine.memory.identify(listed, size, current.task().actor().site);
+    let known = current.watched().count();
+    let site = current.task().actor().site;
+    let memory = current.watched_mut().identify(listed, size, site);
     let start = Location { memory, offset: listed.offset + (address - listed.address.0) };
 
     let length = addresses.end - address;
@@ -44,7 +45,7 @@ pub fn watch(
     let alias = match current.inject(Sysno::mremap, &again) {
         Err(Errno::ESRCH) => return Err(Errno::ESRCH),
         Err(_) => {
-            current.machine.journal.add_caveat(Caveat::UnwatchedMemory);
+            current.journal_mut().add_caveat(Caveat::UnwatchedMemory);
             current.space_mut().note_unwatched();
             // A mapping that was moved is still forbidden.
             return current.inject(Sysno::mprotect, &[address, length, protection]).map(drop);
@@ -58,13 +59,14 @@ pub fn watch(
     current.space_mut().add(Mapping { addresses, start, alias, protection });
     current.tell(Fact::Maps { memory, end: start.offset + size, file_size });
     if let MMapPath::Path(path) = &listed.pathname
-        && current.machine.memory.count() > known
+        && current.watched().count() > known
     {
-        let value = current.semaphore_value(address).filter(|_| current.site().calls("sem_open"));
+        let value =
+            current.memory().semaphore_value(address).filter(|_| current.site().calls("sem_open"));
         if value.is_some() {
             current.tell_of_lock(Lock::Word(start), LockVerb::Sets, value);
         }
-        if current.machine.journal.has_caveat(&Caveat::OldName(path.clone())) {
+        if current.journal().has_caveat(&Caveat::OldName(path.clone())) {
             let holding = value.map(Holding::Value).or(file_size.map(Holding::Bytes));
             current.tell(Fact::Inherits {
                 subject: Subject::Object(Resource::Name(path.clone())),
@@ -84,7 +86,7 @@ pub fn unwatch(current: &mut Current<'_>, addresses: Range<u64>) -> nix::Result<
 
 /// Opens all the task's shared memory to it, or forbids it again.
 pub fn set_open(current: &mut Current<'_>, is_open: bool) -> nix::Result<()> {
-    current.machine.memory.set_open(is_open);
+    current.watched_mut().set_open(is_open);
     Vec::from_iter(current.space().parts(0..u64::MAX)).iter().try_for_each(|mapping| {
         let protection = if is_open { mapping.protection } else { 0 };
         let arguments = [mapping.addresses.start, mapping.length(), protection];

@@ -8,9 +8,9 @@ use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Actor, Lock};
 use crate::checkers::sync::model::library::{Function, Primitive, Purpose};
 use crate::checkers::sync::model::trace::{Event, Note};
-use crate::checkers::sync::tracer::state::caught_call::Call;
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::task::Next;
+use crate::checkers::sync::tracer::state::tasks::caught_call::Call;
+use crate::checkers::sync::tracer::state::tasks::task::Next;
 
 /// A process with one thread is seldom so busy with locks, and we stop watching it.
 const MOST_HITS: u32 = 2000;
@@ -21,10 +21,10 @@ const LONGEST_ERRNO_LOCATION: usize = 64;
 
 /// The C library has been loaded, or the process has got a second thread.
 pub fn watch(current: &mut Current<'_>) -> nix::Result<()> {
-    let with_locks = current.machine.journal.sees_private_locks() || current.space().has_threads();
-    let mut functions = current.library_functions();
+    let with_locks = current.journal().sees_private_locks() || current.space().has_threads();
+    let mut functions = current.stack().library_functions();
     if current.space().has_threads()
-        && (functions.is_empty() || current.machine.symbols.program().has_own_locks)
+        && (functions.is_empty() || current.symbols().program().has_own_locks)
     {
         current.doubt(Incompleteness::UnseenLocks);
     }
@@ -46,9 +46,9 @@ pub fn arrive(current: &mut Current<'_>) -> nix::Result<()> {
     if let Some(function) = current.space().breakpoints().at(address).and_then(|it| it.function) {
         enter(current, function)?;
     }
-    let is_wanted = current.space().has_threads() || current.machine.footprints.is_some();
+    let is_wanted = current.space().has_threads() || current.search().is_some();
     if current.space_mut().breakpoints_mut().count_hit() >= MOST_HITS && !is_wanted {
-        current.machine.journal.lose_sight_of_private_locks();
+        current.journal_mut().lose_sight_of_private_locks();
         current.task_mut().forget_calls();
         patching::remove(current)?;
     }
@@ -66,15 +66,17 @@ pub fn perform(current: &mut Current<'_>) {
 }
 
 fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
-    let (whereabouts, registers) = (current.look_around(), current.registers());
-    let way_back = registers.way_back(|address| current.read(address).ok().map(|[word]| word));
-    let is_own = current.machine.symbols.program()[whereabouts.site].is_own_call;
+    let (whereabouts, registers) = (current.stack().whereabouts(), current.registers());
+    let way_back =
+        registers.way_back(|address| current.memory().read(address).ok().map(|[word]| word));
+    let is_own = current.symbols().program()[whereabouts.site].is_own_call;
     let Some(way_back) = way_back.filter(|_| is_own || function.purpose == Purpose::Open) else {
         return Ok(());
     };
     if function.purpose == Purpose::Unfollowed {
         let is_done = function.name == "pthread_once"
-            && current.read_bytes(registers.call_arguments()[0]) == Ok(ONCE_DONE.to_ne_bytes());
+            && current.memory().read_bytes(registers.call_arguments()[0])
+                == Ok(ONCE_DONE.to_ne_bytes());
         if current.has_siblings() && !is_done {
             current.doubt(Incompleteness::UnknownCall(function.name));
         }
@@ -136,10 +138,10 @@ fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
         _ if has_failed && (purpose == Purpose::Open || name.contains("try")) => {
             let errno =
                 if name.starts_with("pthread_") { Some(result as i32) } else { errno(current)? };
-            let given = current.text(object).filter(|_| purpose == Purpose::Open);
+            let given = current.memory().text(object).filter(|_| purpose == Purpose::Open);
             let subject = given.map(|name| Subject::Name(name.to_string_lossy().into_owned()));
             let failure = Failure { call: name, errno: errno.unwrap_or(0), subject };
-            current.machine.journal.record(call.actor, Event::Fact(Box::new(Fact::Fails(failure))));
+            current.journal_mut().record(call.actor, Event::Fact(Box::new(Fact::Fails(failure))));
         }
         _ => {}
     }
@@ -153,17 +155,20 @@ fn is_seen_in_memory(current: &Current<'_>, primitive: Primitive, address: u64) 
 }
 
 fn semaphore_value(current: &Current<'_>, call: Call) -> Option<i32> {
-    current.semaphore_value(call.arguments[0]).filter(|_| call.primitive() == Primitive::Semaphore)
+    current
+        .memory()
+        .semaphore_value(call.arguments[0])
+        .filter(|_| call.primitive() == Primitive::Semaphore)
 }
 
 fn tell(current: &mut Current<'_>, call: Call, address: u64, verb: LockVerb, value: Option<i32>) {
     let fact = Fact::Lock(LockEvent { lock: current.lock_at(address), verb, value });
-    current.machine.journal.record(call.actor, Event::Fact(Box::new(fact)));
+    current.journal_mut().record(call.actor, Event::Fact(Box::new(fact)));
 }
 
 /// The task has just returned from a call. It makes one more from there, to ask where `errno` is.
 fn errno(current: &mut Current<'_>) -> nix::Result<Option<i32>> {
-    let Some(function) = current.machine.symbols.errno_location(current.space().code()) else {
+    let Some(function) = current.symbols().errno_location(current.space().code()) else {
         return Ok(None);
     };
     let (saved, (thread, tracer)) = (current.registers(), current.thread_and_tracer());
@@ -175,5 +180,5 @@ fn errno(current: &mut Current<'_>) -> nix::Result<Option<i32>> {
     }
     let address = thread.registers().result().cast_unsigned();
     thread.set_registers(saved);
-    Ok(current.read_bytes(address).ok().map(i32::from_ne_bytes))
+    Ok(current.memory().read_bytes(address).ok().map(i32::from_ne_bytes))
 }

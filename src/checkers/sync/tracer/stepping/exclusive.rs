@@ -8,7 +8,7 @@ use crate::checkers::sync::arch::{Exclusive, Instruction, leads_to_exclusive_sto
 use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::journal::AbortReason;
-use crate::checkers::sync::tracer::state::task::Next;
+use crate::checkers::sync::tracer::state::tasks::task::Next;
 
 /// No loop lies between the two.
 const MOST_STEPS: usize = 64;
@@ -16,13 +16,13 @@ const MOST_STEPS: usize = 64;
 /// The task stands at the load. Takes it past the store, or to where it has given that up. False
 /// if nothing was done, since the load is going to fault.
 pub fn perform(current: &mut Current<'_>) -> nix::Result<bool> {
-    let load = current.instruction()?;
+    let load = current.memory().instruction()?;
     if !current.emulate(&load) {
         return Ok(false);
     }
     for count in 0..MOST_STEPS {
         let (instruction, page_cache) =
-            (current.instruction()?, current.task().thread().page_cache());
+            (current.memory().instruction()?, current.task().thread().page_cache());
         let address = current.registers().instruction();
         let may_store = leads_to_exclusive_store(address, |it| page_cache.instruction(it));
         if instruction.exclusive() == Some(Exclusive::Store) {
@@ -32,7 +32,7 @@ pub fn perform(current: &mut Current<'_>) -> nix::Result<bool> {
             return Ok(true);
         } else if !may_store && count > 0 {
             return Ok(true);
-        } else if !may_store || !current.shared_operands(&instruction).is_empty() {
+        } else if !may_store || !current.memory().shared_operands(&instruction).is_empty() {
             break;
         }
         let (thread, tracer) = current.thread_and_tracer();
@@ -45,7 +45,7 @@ pub fn perform(current: &mut Current<'_>) -> nix::Result<bool> {
 /// Ends the check, since the task's instruction would do something that we cannot see.
 pub fn refuse(current: &mut Current<'_>) {
     let site = current.task().actor().site;
-    current.machine.journal.abort_run(AbortReason::UnknownInstruction(site));
+    current.journal_mut().abort_run(AbortReason::UnknownInstruction(site));
 }
 
 /// The processor would fail the store before it found that the memory is read-only.

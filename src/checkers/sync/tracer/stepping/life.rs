@@ -17,17 +17,17 @@ use crate::checkers::sync::model::fact::{Fact, LockVerb};
 use crate::checkers::sync::model::footprint::{Object, Use};
 use crate::checkers::sync::model::ids::{Lock, ProcessId, TaskId};
 use crate::checkers::sync::model::trace::{Event, Note, SyncObject};
-use crate::checkers::sync::symbols::stacks::{Symbols, Whereabouts};
+use crate::checkers::sync::symbols::stacks::Symbols;
 use crate::checkers::sync::tracer::marking::gates;
 use crate::checkers::sync::tracer::plan::Plan;
+use crate::checkers::sync::tracer::state::clock::timers::TimerId;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::journal::AbortReason;
 use crate::checkers::sync::tracer::state::machine::Machine;
-use crate::checkers::sync::tracer::state::space::Space;
-use crate::checkers::sync::tracer::state::task::{Next, State, Task};
-use crate::checkers::sync::tracer::state::tasks::Stirred;
-use crate::checkers::sync::tracer::state::thread::Thread;
-use crate::checkers::sync::tracer::state::timers::TimerId;
+use crate::checkers::sync::tracer::state::memory::space::Space;
+use crate::checkers::sync::tracer::state::signals::Dirty;
+use crate::checkers::sync::tracer::state::tasks::task::{Next, State, Task};
+use crate::checkers::sync::tracer::state::tasks::thread::Thread;
 use crate::support::error::Error;
 
 /// What a `fork` or a `clone` makes.
@@ -44,11 +44,7 @@ pub fn begin(plan: &Plan<'_>, symbols: Symbols) -> Result<Machine, Error> {
     let tracees = plan.launch(&mut tracer, &mut output)?;
     let mut machine = Machine::new(tracer, output, symbols, plan);
     let begin = |tracee: Tracee| {
-        let (thread, process) =
-            (Thread::new(tracee, Registers::of(tracee)?), machine.tasks.add_process(tracee, None));
-        let space = machine.memory.add_space(Space::default());
-        let id =
-            machine.tasks.add(|id| Task::new(id, thread, process, space, Whereabouts::default()));
+        let id = machine.add_first_task(Thread::new(tracee, Registers::of(tracee)?));
         make_repeatable(&mut machine.as_task(id))
     };
     tracees
@@ -67,7 +63,7 @@ pub fn attend(
     let current = &mut machine.as_task(id);
     match current.state().map(|_| act(current)) {
         Some(Err(cause)) if cause != Errno::ESRCH => {
-            current.machine.journal.abort_run(AbortReason::Refusal(cause))
+            current.journal_mut().abort_run(AbortReason::Refusal(cause))
         }
         Some(Err(_)) if current.state().is_some() => await_death(current),
         _ => {}
@@ -79,7 +75,7 @@ pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<Proc
     let (tracee, forker) = (parent.tracee().event_subject()?, parent.task().actor());
     let (mut process, mut space) = (forker.process, parent.task().space());
     if !offspring.is_thread {
-        process = parent.machine.tasks.add_process(tracee, Some(forker.process));
+        process = parent.tasks_mut().add_process(tracee, Some(forker.process));
         parent.note(Note::Starts(process));
         parent.release([SyncObject::Life(process)]);
     }
@@ -91,30 +87,31 @@ pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<Proc
             parent.doubt_output();
         }
     } else {
-        space = parent.machine.memory.add_space(parent.space().forked());
-        if let Some(stdout) = parent.machine.symbols.stdout(parent.space().code()) {
-            parent.machine.buffers.fork(forker, parent.tracee(), stdout, process);
+        let (copy, forking) = (parent.space().forked(), parent.tracee());
+        space = parent.watched_mut().add_space(copy);
+        if let Some(stdout) = parent.symbols().stdout(parent.space().code()) {
+            parent.files_mut().buffers_mut().fork(forker, forking, stdout, process);
         }
     }
     // One that is killed at birth is found dead like any other.
-    let registers = parent.machine.tracer.expect(tracee).and_then(|_| Registers::of(tracee));
+    let registers = parent.tasks_mut().tracer().expect(tracee).and_then(|_| Registers::of(tracee));
     let thread = Thread::new(tracee, registers.unwrap_or(parent.registers()));
     let whereabouts = parent.task().whereabouts();
-    let child = parent.machine.tasks.add(|id| Task::new(id, thread, process, space, whereabouts));
+    let child = parent.tasks_mut().add(|id| Task::new(id, thread, process, space, whereabouts));
     if offspring.is_thread {
-        parent.machine.tasks.note_id_address(child, offspring.id_address);
+        parent.tasks_mut().note_id_address(child, offspring.id_address);
     }
-    parent.machine.as_task(child).acquire([SyncObject::Life(process)]);
+    parent.other(child).acquire([SyncObject::Life(process)]);
     Ok(process)
 }
 
 /// The task has replaced its program, and is now its process's only thread, with the id `tracee`.
 pub fn exec(current: &mut Current<'_>, tracee: Tracee) -> nix::Result<()> {
     let (id, process) = (current.id, current.process());
-    current.machine.tasks.remove(|task| task.id() != id && task.actor().process == process);
+    current.tasks_mut().remove(|task| task.id() != id && task.actor().process == process);
     leave_program(current);
-    current.machine.timers.remove(process, |timer| matches!(timer, TimerId::Posix(_)));
-    let space = current.machine.memory.add_space(Space::default());
+    current.clock_mut().timers_mut().remove(process, |timer| matches!(timer, TimerId::Posix(_)));
+    let space = current.watched_mut().add_space(Space::default());
     let thread = Thread::new(tracee, current.registers());
     current.task_mut().enter_program(thread, space);
     current.thread().refresh(false).and_then(|()| make_repeatable(current))
@@ -127,21 +124,21 @@ pub fn inject(machine: &mut Machine, victims: &[ProcessId], signal: i32) {
         first.into_iter().for_each(|id| machine.as_task(id).note(Note::Injected { signal }));
         machine.tasks.leader(victim).signal(signal);
     }
-    machine.tasks.mark_dirty(Stirred::Signals);
+    machine.signals.mark_dirty(Dirty::Signals);
 }
 
 /// Waits for a task that has been killed, or is on its way out.
 pub fn await_death(current: &mut Current<'_>) {
     let tracee = current.tracee();
     loop {
-        match current.machine.tracer.wait(tracee) {
+        match current.tasks_mut().tracer().wait(tracee) {
             Some(Stop::Ended(status)) => return death(current, status),
             Some(_) => _ = tracee.resume(0),
             // If it is stopped after all, it is in a state that we cannot go on from.
-            None if !current.machine.tracer.has_news_of(tracee)
+            None if !current.tasks_mut().tracer().has_news_of(tracee)
                 && Registers::of(tracee).is_ok() =>
             {
-                return current.machine.journal.abort_run(AbortReason::Refusal(Errno::EIO));
+                return current.journal_mut().abort_run(AbortReason::Refusal(Errno::EIO));
             }
             None => {}
         }
@@ -152,14 +149,14 @@ pub fn death(dead: &mut Current<'_>, status: ExitStatus) {
     let (id, actor) = (dead.id, dead.task().actor());
     if let Some(signal) = status.signal().filter(|&it| dead.task().has_brought_on_itself(it)) {
         dead.note(Note::Crashes);
-        dead.machine.journal.abort_run(AbortReason::Crash(actor, signal));
+        dead.journal_mut().abort_run(AbortReason::Crash(actor, signal));
     }
     dead.drain_output();
     waking::bury(dead);
     dead.mark(Object::EndOf(id), Use::Add);
     if dead.is_leader() {
         dead.mark_news_for_parent();
-        let undone = dead.machine.locks.undone(actor.process);
+        let undone = dead.locks().undone(actor.process);
         let mut released = Vec::from_iter(
             undone
                 .iter()
@@ -171,8 +168,8 @@ pub fn death(dead: &mut Current<'_>, status: ExitStatus) {
         let exit = status.code().map(|status| Note::Exits { status });
         let end = exit.unwrap_or(Note::Dies { signal: status.signal().unwrap_or(0) });
         // The kernel tells the end at the first thread, whichever has brought it about.
-        let ender = dead.space().has_threads().then(|| dead.machine.journal.ender(actor.process));
-        dead.machine.journal.record(ender.flatten().unwrap_or(actor), Event::Note(end));
+        let ender = dead.space().has_threads().then(|| dead.journal().ender(actor.process));
+        dead.journal_mut().record(ender.flatten().unwrap_or(actor), Event::Note(end));
         dead.release(released);
         for (semaphore, sum) in undone.into_iter().filter(|it| it.1 != 0) {
             let object = gates::object_of(dead, Lock::SystemV(semaphore));
@@ -185,30 +182,28 @@ pub fn death(dead: &mut Current<'_>, status: ExitStatus) {
             );
         }
         leave_program(dead);
-        dead.machine.timers.remove(actor.process, |_| true);
-        dead.machine.tasks.end_process(actor.process, status);
-        let Machine { tasks, timers, .. } = &mut *dead.machine;
-        timers.disarm_closed_files(|inode| {
-            tasks.all().any(|task| {
-                descriptors(task.thread().tracee().0).iter().any(|it| it.inode == inode)
-            })
+        dead.clock_mut().timers_mut().remove(actor.process, |_| true);
+        dead.tasks_mut().end_process(actor.process, status);
+        let tracees = Vec::from_iter(dead.tasks().all().map(|task| task.thread().tracee()));
+        dead.clock_mut().timers_mut().disarm_closed_files(|inode| {
+            tracees.iter().any(|tracee| descriptors(tracee.0).iter().any(|it| it.inode == inode))
         });
     }
-    dead.machine.tasks.remove(|task| task.id() == id);
-    dead.machine.tasks.note_progress();
-    dead.machine.tasks.mark_dirty(Stirred::Signals);
+    dead.tasks_mut().remove(|task| task.id() == id);
+    dead.tasks_mut().note_progress();
+    dead.signals_mut().mark_dirty(Dirty::Signals);
 }
 
 /// What an `exec` and an end have in common.
 fn leave_program(current: &mut Current<'_>) {
     let process = current.process();
     current.release([SyncObject::Life(process), SyncObject::AnyClose, SyncObject::AnyFile]);
-    current.machine.buffers.forget(process);
+    current.files_mut().buffers_mut().forget(process);
     current.mark(Object::Running(process), Use::Write);
     current.mark(Object::Attachments, Use::Add);
-    let parent = current.machine.tasks.iter().find(|(_, it)| it.state() == State::InVfork(process));
+    let parent = current.tasks().iter().find(|(_, it)| it.state() == State::InVfork(process));
     if let Some(id) = parent.map(|(id, _)| id) {
-        let parent = &mut current.machine.as_task(id);
+        let parent = &mut current.other(id);
         parent.hold_before(Next::FinishSyscall);
         parent.acquire([SyncObject::Life(process)]);
     }
@@ -219,11 +214,11 @@ fn leave_program(current: &mut Current<'_>) {
 fn make_repeatable(current: &mut Current<'_>) -> nix::Result<()> {
     const WORD: u64 = 8;
     if !current.registers().is_64_bit() {
-        current.machine.journal.abort_run(AbortReason::Not64Bit);
+        current.journal_mut().abort_run(AbortReason::Not64Bit);
         return Ok(());
     }
     let (stack, mut random) = (current.registers().stack(), [0; 16]);
-    current.machine.fill_at_random(&mut random);
+    current.fill_at_random(&mut random);
     let word =
         |address: u64| current.task().thread().page_cache().word(address).ok_or(nix::Error::ESRCH);
     let mut program = None;
@@ -235,12 +230,12 @@ fn make_repeatable(current: &mut Current<'_>) -> nix::Result<()> {
     for entry in (address + WORD..).step_by(2 * WORD as usize) {
         match word(entry)? {
             AT_NULL => break,
-            AT_EXECFN => program = current.text(word(entry + WORD)?),
-            AT_SYSINFO_EHDR => current.write(entry, [AT_IGNORE])?,
-            AT_RANDOM => current.write_bytes(word(entry + WORD)?, &random)?,
-            key if hidden_features(key) != 0 => {
-                current.write(entry + WORD, [word(entry + WORD)? & !hidden_features(key)])?
-            }
+            AT_EXECFN => program = current.memory().text(word(entry + WORD)?),
+            AT_SYSINFO_EHDR => current.memory().write(entry, [AT_IGNORE])?,
+            AT_RANDOM => current.memory().write_bytes(word(entry + WORD)?, &random)?,
+            key if hidden_features(key) != 0 => current
+                .memory()
+                .write(entry + WORD, [word(entry + WORD)? & !hidden_features(key)])?,
             _ => {}
         }
     }

@@ -20,23 +20,28 @@ struct Held {
 /// The task is about to touch `memory`.
 pub fn name_memory(current: &mut Current<'_>, memory: MemoryId) {
     let site = current.task().actor().site;
-    if !current.machine.names.begin_try(site, memory) {
+    if !current.watched_mut().names_mut().begin_try(site, memory) {
         return;
     }
-    let variables = current.variables();
+    let variables = current.stack().variables();
     for Held { path, address, pointee, is_lasting } in pointers(current, &variables) {
         let Some(target) = current.space().location(address) else { continue };
-        current.machine.names.add_pointer(Pointer { path, target, pointee, is_lasting });
+        current.watched_mut().names_mut().add_pointer(Pointer {
+            path,
+            target,
+            pointee,
+            is_lasting,
+        });
     }
 }
 
 /// The task is about to use `lock`.
 pub fn name_lock(current: &mut Current<'_>, lock: Lock) {
     let Lock::Private { address, .. } = lock else { return };
-    if current.machine.names.has_tried(lock) {
+    if current.watched().names().has_tried(lock) {
         return;
     }
-    let variables = current.variables();
+    let variables = current.stack().variables();
     let itself = variables.iter().find_map(|it| {
         let field = Field::within(&it.shape, address.checked_sub(it.address)?)?;
         Some(it.name.clone() + &field.path)
@@ -48,7 +53,7 @@ pub fn name_lock(current: &mut Current<'_>, lock: Lock) {
         let is_near = offset / pointee.size.max(1) < MOST_POINTERS as u64;
         Some(Field::behind(&nearest.path, &pointee, offset).filter(|_| is_near)?.path)
     });
-    current.machine.names.add_lock(lock, name);
+    current.watched_mut().names_mut().add_lock(lock, name);
 }
 
 /// Those among the variables, and in the private structs and arrays that these point to.
@@ -73,7 +78,10 @@ fn pointers(current: &Current<'_>, variables: &[Visible]) -> Vec<Held> {
             // An array of unknown length, which is taken to end where it stops pointing to shared memory.
             ShapeKind::Pointer(_) => {
                 let is_shared = |at: u64| {
-                    current.read(at).is_ok_and(|[it]| current.space().mapping(it).is_some())
+                    current
+                        .memory()
+                        .read(at)
+                        .is_ok_and(|[it]| current.space().mapping(it).is_some())
                 };
                 let slots =
                     (0..MOST_POINTERS as u64).map(|it| address.wrapping_add(it * pointee.size));
@@ -95,12 +103,14 @@ fn collect(
 ) {
     match &shape.kind {
         _ if found.len() >= MOST_POINTERS => {}
-        ShapeKind::Pointer(pointee) => found.extend(current.read(address).map(|[address]| Held {
-            path,
-            address,
-            pointee: pointee.0.get().cloned(),
-            is_lasting,
-        })),
+        ShapeKind::Pointer(pointee) => {
+            found.extend(current.memory().read(address).map(|[address]| Held {
+                path,
+                address,
+                pointee: pointee.0.get().cloned(),
+                is_lasting,
+            }))
+        }
         ShapeKind::Struct(members) => members.iter().for_each(|it| {
             let part = (format!("{path}.{}", it.name), address.wrapping_add(it.offset), &it.shape);
             collect(current, part, is_lasting, found);

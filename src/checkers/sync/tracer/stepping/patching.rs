@@ -4,8 +4,8 @@ use super::exclusive;
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::{BREAKPOINT, Exclusive};
 use crate::checkers::sync::model::library::Function;
-use crate::checkers::sync::tracer::state::breakpoints::Breakpoint;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::memory::breakpoints::Breakpoint;
 
 pub fn set(current: &mut Current<'_>, address: u64, function: Option<Function>) -> nix::Result<()> {
     if !current.space().breakpoints().has(address)
@@ -45,7 +45,7 @@ pub fn step_over(current: &mut Current<'_>) -> nix::Result<Option<Stop>> {
         return Ok(None);
     };
     let Breakpoint { instruction, .. } = breakpoint;
-    let is_done = current.shared_operands(&instruction).is_empty()
+    let is_done = current.memory().shared_operands(&instruction).is_empty()
         && match instruction.exclusive() {
             Some(Exclusive::Load) => exclusive::perform(current)?,
             _ => current.emulate(&instruction),

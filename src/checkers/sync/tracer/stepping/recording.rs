@@ -9,7 +9,7 @@ use crate::checkers::sync::arch::{Instruction, Operand};
 use crate::checkers::sync::model::fact::{Fact, Failure, LockVerb};
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::Primitive;
-use crate::checkers::sync::model::program::Reach;
+use crate::checkers::sync::model::program::LoadExtent;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event};
 use crate::checkers::sync::tracer::state::current::Current;
 
@@ -42,7 +42,7 @@ impl Done {
                     note_lock_change(current, self.address, first_word(before), first_word(after));
                 }
             }
-            Some(_) => current.machine.tasks.note_progress(),
+            Some(_) => current.tasks_mut().note_progress(),
             None if is_primitive => {}
             None => current.looping().note_data_read(),
         }
@@ -110,23 +110,23 @@ fn really_read(
     arguments: [u64; 3],
 ) -> Range<u64> {
     let site = current.site();
-    let start = match site.reach {
-        Reach::FromArgument(index) => arguments[index],
+    let start = match site.load_extent {
+        LoadExtent::FromArgument(index) => arguments[index],
         _ => operand.address,
     };
-    let length = match site.reach {
-        Reach::All if is_masked => 1,
-        Reach::All => operand.size,
-        Reach::Unknown => 0,
-        Reach::FromArgument(_) if !operand.bytes().contains(&start) => 0,
-        Reach::FromStart | Reach::FromArgument(_)
+    let length = match site.load_extent {
+        LoadExtent::All if is_masked => 1,
+        LoadExtent::All => operand.size,
+        LoadExtent::Unknown => 0,
+        LoadExtent::FromArgument(_) if !operand.bytes().contains(&start) => 0,
+        LoadExtent::FromStart | LoadExtent::FromArgument(_)
             if WHOLE_STRING.iter().any(|name| site.callee.as_deref() == Some(name)) =>
         {
             let mut text = [0; 1024];
-            _ = current.read_some(start, &mut text);
+            _ = current.memory().read_some(start, &mut text);
             text.iter().position(|&byte| byte == 0).map_or(text.len(), |end| end + 1) as u64
         }
-        Reach::FromStart | Reach::FromArgument(_) => 1,
+        LoadExtent::FromStart | LoadExtent::FromArgument(_) => 1,
     };
     start..start + length
 }
@@ -165,7 +165,9 @@ fn note_lock_change(current: &mut Current<'_>, address: u64, before: u32, after:
         _ => None,
     };
     change.into_iter().for_each(|(verb, value)| current.tell_of_lock(Lock::Word(at), verb, value));
-    if is_owner && current.read_bytes(address + MUTEX_KIND).is_ok_and(|[kind]| kind & ROBUST != 0) {
-        current.machine.locks.hold_robust(actor.process, at, tracee);
+    if is_owner
+        && current.memory().read_bytes(address + MUTEX_KIND).is_ok_and(|[kind]| kind & ROBUST != 0)
+    {
+        current.locks_mut().hold_robust(actor.process, at, tracee);
     }
 }

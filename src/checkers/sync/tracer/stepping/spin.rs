@@ -11,8 +11,8 @@ use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::flow::{Cell, Flow, deciding_cells};
 use crate::checkers::sync::arch::{Exclusive, Sysno, TRAPS_COUNTER};
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::loops::CounterUse;
-use crate::checkers::sync::tracer::state::task::{Next, State};
+use crate::checkers::sync::tracer::state::tasks::loops::CounterUse;
+use crate::checkers::sync::tracer::state::tasks::task::{Next, State};
 use crate::support::os::signals;
 
 /// After so much processor time, the others get a turn.
@@ -21,7 +21,7 @@ const FIRST_TRIAL: Duration = Duration::from_millis(3);
 /// In instructions.
 const LONGEST_LOOP: usize = 200;
 
-pub enum Outcome {
+pub enum Halt {
     Stopped(Stop),
     /// It is held. Nothing that it does can end its loop.
     Spins,
@@ -30,12 +30,12 @@ pub enum Outcome {
 }
 
 /// Lets it run on the processor. The trials leave no mark on the run unless they find a loop.
-pub fn run(current: &mut Current<'_>, mut signal: i32) -> nix::Result<Outcome> {
+pub fn run(current: &mut Current<'_>, mut signal: i32) -> nix::Result<Halt> {
     if !TRAPS_COUNTER
         && signal == 0
         && let Some(stop) = look_for_counter_read(current)?
     {
-        return Ok(Outcome::Stopped(stop));
+        return Ok(Halt::Stopped(stop));
     }
     let (start, mut next_trial, mut cpu_at_start) = (Instant::now(), FIRST_TRIAL, None);
     loop {
@@ -44,7 +44,7 @@ pub fn run(current: &mut Current<'_>, mut signal: i32) -> nix::Result<Outcome> {
         let is_over = loop {
             let stop = tracer.wait(tracee).or_else(|| tracer.wait_briefly(tracee, Duration::ZERO));
             if let Some(stop) = stop {
-                return Ok(Outcome::Stopped(stop));
+                return Ok(Halt::Stopped(stop));
             }
             let used = cpu_time(tracee.0);
             let is_over = used.saturating_sub(*cpu_at_start.get_or_insert(used)) >= SLICE
@@ -57,9 +57,9 @@ pub fn run(current: &mut Current<'_>, mut signal: i32) -> nix::Result<Outcome> {
         match tracer.expect(tracee)? {
             // It has just come to a breakpoint, and the stop for that is next.
             Stop::Trap if tracee.pending_signals()?.contains(SIGTRAP) => continue,
-            Stop::Trap if is_over => return Ok(Outcome::UsedItsSlice),
+            Stop::Trap if is_over => return Ok(Halt::UsedItsSlice),
             Stop::Trap => thread.refresh(false)?,
-            stop => return Ok(Outcome::Stopped(stop)),
+            stop => return Ok(Halt::Stopped(stop)),
         }
         if let Some(outcome) = try_for_loop(current)? {
             return Ok(outcome);
@@ -78,7 +78,7 @@ pub fn trap_counter_reads(current: &mut Current<'_>) -> nix::Result<()> {
         && current.looping().counter_use() == CounterUse::Unknown
     {
         current.looping().note_counter_use(CounterUse::Trapped);
-        current.machine.clock.note_counter_trap();
+        current.clock_mut().note_counter_trap();
         set_counter_mode(current, PR_TSC_SIGSEGV)?;
     }
     Ok(())
@@ -112,7 +112,7 @@ fn look_for_counter_read(current: &mut Current<'_>) -> nix::Result<Option<Stop>>
 /// The task has a fault. True if that was the trap, which its children inherit too.
 pub fn catch_counter_read(current: &mut Current<'_>) -> nix::Result<bool> {
     let was_seen = current.looping().counter_use() == CounterUse::Seen;
-    if was_seen || !current.instruction().is_ok_and(|it| it.reads_counter()) {
+    if was_seen || !current.memory().instruction().is_ok_and(|it| it.reads_counter()) {
         return Ok(false);
     }
     current.looping().note_counter_use(CounterUse::Seen);
@@ -122,7 +122,7 @@ pub fn catch_counter_read(current: &mut Current<'_>) -> nix::Result<bool> {
 
 /// Before an `exec`, since a new program reads the counter before we can have it make a call.
 pub fn allow_counter_reads(current: &mut Current<'_>) -> nix::Result<()> {
-    if current.machine.clock.traps_counter() {
+    if current.clock().traps_counter() {
         current.looping().note_counter_use(CounterUse::Unknown);
         set_counter_mode(current, PR_TSC_ENABLE)?;
     }
@@ -137,19 +137,19 @@ fn set_counter_mode(current: &mut Current<'_>, mode: i32) -> nix::Result<()> {
 }
 
 /// Steps twice round the loop, if there is one. `None` if it may well end.
-pub fn try_for_loop(current: &mut Current<'_>) -> nix::Result<Option<Outcome>> {
+pub fn try_for_loop(current: &mut Current<'_>) -> nix::Result<Option<Halt>> {
     let mut has_loaded = false;
     let first = match walk_lap(current, &mut has_loaded)? {
         Ok(lap) => lap,
-        Err(stop) => return Ok(stop.map(Outcome::Stopped)),
+        Err(stop) => return Ok(stop.map(Halt::Stopped)),
     };
     let cells = deciding_cells(&first);
     let Some(before) = values(current, &cells) else { return Ok(None) };
     Ok(match walk_lap(current, &mut has_loaded)? {
         Ok(second) => {
-            (second == first && values(current, &cells) == Some(before)).then_some(Outcome::Spins)
+            (second == first && values(current, &cells) == Some(before)).then_some(Halt::Spins)
         }
-        Err(stop) => stop.map(Outcome::Stopped),
+        Err(stop) => stop.map(Halt::Stopped),
     })
 }
 
@@ -170,7 +170,7 @@ fn walk_lap(
         let mut is_done = false;
         if let Some(half) = instruction.exclusive() {
             is_done = (half == Exclusive::Load || *has_loaded)
-                && current.shared_operands(&instruction).is_empty()
+                && current.memory().shared_operands(&instruction).is_empty()
                 && current.emulate(&instruction);
             *has_loaded = is_done && half == Exclusive::Load;
         }
@@ -190,7 +190,7 @@ fn values(current: &Current<'_>, cells: &BTreeSet<Cell>) -> Option<Vec<u64>> {
     let value = |cell: &Cell| match *cell {
         Cell::Register(number) => current.registers().numbered(number),
         Cell::Flag(_) => Some(current.registers().flags()),
-        Cell::Byte(address) => current.read_bytes(address).ok().map(|[byte]| byte.into()),
+        Cell::Byte(address) => current.memory().read_bytes(address).ok().map(|[byte]| byte.into()),
     };
     cells.iter().map(value).collect()
 }

@@ -8,18 +8,19 @@ use crate::checkers::sync::model::ids::{Location, TaskId};
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::machine::Machine;
-use crate::checkers::sync::tracer::state::task::{FutexKey, FutexWait, Next, State};
+use crate::checkers::sync::tracer::state::tasks::task::Task;
+use crate::checkers::sync::tracer::state::tasks::task::{FutexKey, FutexWait, Next};
 
 /// Wakes at most `most` of the waiters that fit, now or after this step. Gives how many.
-pub fn wake(machine: &mut Machine, most: usize, fits: impl Fn(&FutexWait) -> bool) -> usize {
-    let waits = machine.tasks.ids().into_iter().filter_map(|id| Some((id, wait_of(machine, id)?)));
+pub fn wake(waker: &mut Current<'_>, most: usize, fits: impl Fn(&FutexWait) -> bool) -> usize {
+    let waits = waker.tasks().iter().filter_map(|(id, task)| Some((id, task.futex_wait()?)));
     let mut waits = Vec::from_iter(waits.filter(|(_, wait)| fits(wait)));
     waits.sort_by_key(|(_, wait)| wait.since);
     let waiters = Vec::from_iter(waits.into_iter().map(|(id, _)| id));
     if waiters.len() <= most {
-        waiters.iter().for_each(|&id| wake_one(machine, id));
+        waiters.iter().for_each(|&id| wake_one(&mut waker.other(id)));
     } else {
-        (0..most).for_each(|_| machine.locks.owe_wake(waiters.clone()));
+        (0..most).for_each(|_| waker.locks_mut().owe_wake(waiters.clone()));
     }
     most.min(waiters.len())
 }
@@ -27,12 +28,12 @@ pub fn wake(machine: &mut Machine, most: usize, fits: impl Fn(&FutexWait) -> boo
 /// Those among whom the next wake is to be given, the longest waiting first.
 pub fn rivals(machine: &Machine) -> Vec<TaskId> {
     let waiters = machine.locks.owed_wake().unwrap_or_default().iter().copied();
-    waiters.filter(|&id| wait_of(machine, id).is_some()).collect()
+    waiters.filter(|&id| machine.tasks.get(id).and_then(Task::futex_wait).is_some()).collect()
 }
 
 pub fn wake_chosen(machine: &mut Machine, id: TaskId) {
     machine.locks.settle_wake();
-    wake_one(machine, id);
+    wake_one(&mut machine.as_task(id));
 }
 
 /// Gives the wakes for which there is no choice. False if there is one to make.
@@ -51,7 +52,7 @@ pub fn pay_undisputed(machine: &mut Machine) -> bool {
 /// since the memory is forbidden to it too.
 pub fn bury(dead: &mut Current<'_>) {
     let (process, tracee) = (dead.process(), dead.tracee());
-    for (at, holder) in dead.machine.locks.robust_mutexes(process) {
+    for (at, holder) in dead.locks().robust_mutexes(process) {
         if (holder == tracee || dead.is_leader()) && orphan_mutex(dead, at, holder).is_some() {
             let (direction, kind) = (Direction::Write, AccessKind::Primitive);
             dead.record(Event::Access(Access {
@@ -65,15 +66,15 @@ pub fn bury(dead: &mut Current<'_>) {
             }));
             dead.mark(Object::Byte(at), Use::Write);
             dead.footprints().into_iter().for_each(|it| it.holders.forget(Object::Byte(at)));
-            wake(dead.machine, 1, |wait| wait.key == FutexKey::Shared(at));
+            wake(dead, 1, |wait| wait.key == FutexKey::Shared(at));
         }
     }
     // For `pthread_join`, the kernel has cleared a word.
-    for id in Vec::from_iter(dead.machine.tasks.of(process)) {
-        if let Some(wait) = wait_of(dead.machine, id)
-            && dead.machine.as_task(id).read_bytes(wait.address) != Ok(wait.expected.to_ne_bytes())
+    for id in Vec::from_iter(dead.tasks().of(process)) {
+        if let Some(wait) = dead.tasks()[id].futex_wait()
+            && dead.other(id).memory().read_bytes(wait.address) != Ok(wait.expected.to_ne_bytes())
         {
-            wake_one(dead.machine, id);
+            wake_one(&mut dead.other(id));
         }
     }
 }
@@ -83,13 +84,8 @@ pub fn order_through(current: &mut Current<'_>, address: u64, direction: Directi
     current.touch(address..address.saturating_add(4), direction, AccessKind::Primitive, true);
 }
 
-fn wait_of(machine: &Machine, id: TaskId) -> Option<FutexWait> {
-    if let State::OnFutex(wait) = machine.tasks.get(id)?.state() { Some(wait) } else { None }
-}
-
-fn wake_one(machine: &mut Machine, id: TaskId) {
-    let Some(wait) = wait_of(machine, id) else { return };
-    let waiter = &mut machine.as_task(id);
+fn wake_one(waiter: &mut Current<'_>) {
+    let Some(wait) = waiter.task().futex_wait() else { return };
     waiter.hold_before(Next::Return(0));
     waiter.note(Note::Wakes);
     order_through(waiter, wait.address, Direction::Read);
@@ -97,12 +93,13 @@ fn wake_one(machine: &mut Machine, id: TaskId) {
 
 /// Marks the mutex's owner as dead, through any other thread that has it mapped.
 fn orphan_mutex(dead: &mut Current<'_>, at: Location, holder: Tracee) -> Option<()> {
-    dead.machine.tasks.ids().into_iter().filter(|&id| id != dead.id).find_map(|id| {
-        let other = dead.machine.as_task(id);
+    let own = dead.id;
+    dead.tasks().ids().into_iter().filter(|&id| id != own).find_map(|id| {
+        let other = dead.other(id);
         let address = other.space().address_of(at)?;
-        let word = u32::from_ne_bytes(other.read_bytes(address).ok()?);
+        let word = u32::from_ne_bytes(other.memory().read_bytes(address).ok()?);
         let marked = (word & FUTEX_WAITERS | FUTEX_OWNER_DIED).to_ne_bytes();
         let is_held = word & FUTEX_TID_MASK == holder.0.as_raw().cast_unsigned();
-        is_held.then(|| other.write_bytes(address, &marked).ok())?
+        is_held.then(|| other.memory().write_bytes(address, &marked).ok())?
     })
 }

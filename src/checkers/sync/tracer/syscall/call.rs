@@ -11,7 +11,7 @@ use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::record::Awaited;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::results::failure;
-use crate::checkers::sync::tracer::state::task::FutexWait;
+use crate::checkers::sync::tracer::state::tasks::task::FutexWait;
 use crate::checkers::sync::tracer::stepping::life::Offspring;
 
 /// What every family needs.

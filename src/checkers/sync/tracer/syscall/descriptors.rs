@@ -13,7 +13,7 @@ use super::files::{SOCKETS, announce, is_inherited, shares_offset};
 const LOCK_COMMANDS: [i32; 6] =
     [F_GETLK, F_SETLK, F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW];
 
-enum Descriptor {
+enum DescriptorCall {
     Close {
         descriptor: i32,
     },
@@ -53,13 +53,14 @@ enum Descriptor {
 
 pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     let descriptor = arguments.int(0);
-    let (inquire, adjust) = (Descriptor::Inquire { descriptor }, Descriptor::Adjust { descriptor });
-    let lock = Descriptor::Lock { descriptor, file: None };
-    let poll = |index: usize, limit: Limit| Descriptor::Poll { index, limit };
+    let (inquire, adjust) =
+        (DescriptorCall::Inquire { descriptor }, DescriptorCall::Adjust { descriptor });
+    let lock = DescriptorCall::Lock { descriptor, file: None };
+    let poll = |index: usize, limit: Limit| DescriptorCall::Poll { index, limit };
     Some(Box::new(match number {
-        Sysno::close | Sysno::close_range => Descriptor::Close { descriptor },
-        Sysno::dup2 | Sysno::dup3 => Descriptor::Close { descriptor: arguments.int(1) },
-        Sysno::shutdown => Descriptor::Shutdown,
+        Sysno::close | Sysno::close_range => DescriptorCall::Close { descriptor },
+        Sysno::dup2 | Sysno::dup3 => DescriptorCall::Close { descriptor: arguments.int(1) },
+        Sysno::shutdown => DescriptorCall::Shutdown,
         Sysno::flock => lock,
         Sysno::fcntl if LOCK_COMMANDS.contains(&arguments.int(1)) => lock,
         Sysno::poll => poll(2, Limit::Millis),
@@ -68,7 +69,7 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
         Sysno::pselect6 => poll(4, Limit::Countdown(Fraction::Nanos)),
         Sysno::epoll_wait | Sysno::epoll_pwait => poll(3, Limit::Millis),
         Sysno::epoll_pwait2 => poll(3, Limit::Span),
-        Sysno::fstat => Descriptor::Measure { descriptor },
+        Sysno::fstat => DescriptorCall::Measure { descriptor },
         Sysno::fcntl => match arguments.int(1) {
             F_GETFL | F_GETPIPE_SZ | F_GET_SEALS => inquire,
             F_SETFL | F_SETPIPE_SZ | F_ADD_SEALS => adjust,
@@ -78,17 +79,17 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
         Sysno::ioctl if arguments.0[1] == FIONBIO => adjust,
         Sysno::mq_getsetattr if arguments.0[1] == 0 => inquire,
         Sysno::mq_getsetattr | Sysno::epoll_ctl | Sysno::fchmod => adjust,
-        Sysno::ftruncate | Sysno::fallocate => Descriptor::Resize { descriptor },
-        Sysno::lseek => Descriptor::Seek { descriptor },
-        Sysno::listen => Descriptor::Listen,
-        Sysno::connect => Descriptor::Connect,
-        Sysno::accept | Sysno::accept4 => Descriptor::Accept,
-        Sysno::setsockopt | Sysno::inotify_add_watch => Descriptor::ReachOutside,
+        Sysno::ftruncate | Sysno::fallocate => DescriptorCall::Resize { descriptor },
+        Sysno::lseek => DescriptorCall::Seek { descriptor },
+        Sysno::listen => DescriptorCall::Listen,
+        Sysno::connect => DescriptorCall::Connect,
+        Sysno::accept | Sysno::accept4 => DescriptorCall::Accept,
+        Sysno::setsockopt | Sysno::inotify_add_watch => DescriptorCall::ReachOutside,
         _ => return None,
     }))
 }
 
-impl Syscall for Descriptor {
+impl Syscall for DescriptorCall {
     fn is_step(&self, current: &Current<'_>) -> bool {
         !matches!(*self, Self::Seek { descriptor } if !is_inherited(current, descriptor))
     }
@@ -172,7 +173,7 @@ impl Syscall for Descriptor {
 
     fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
         if exit.result >= 0 && matches!(self, Self::Connect | Self::ReachOutside) {
-            current.machine.journal.note_reaching_outside();
+            current.files_mut().note_reaching_outside();
         }
         match self {
             Self::Lock { file, .. } => {
@@ -209,7 +210,7 @@ impl Syscall for Descriptor {
 
     fn waits(&self, current: &Current<'_>) -> WaitsFor {
         match self {
-            Self::Poll { .. } if !current.machine.journal.reaches_outside() => WaitsFor::TheRun,
+            Self::Poll { .. } if !current.files().reaches_outside() => WaitsFor::TheRun,
             Self::Poll { .. } | Self::Connect | Self::Accept => WaitsFor::Anyone,
             Self::Lock { .. } => WaitsFor::TheRun,
             _ => WaitsFor::Nobody,
@@ -217,7 +218,7 @@ impl Syscall for Descriptor {
     }
 }
 
-impl Descriptor {
+impl DescriptorCall {
     fn descriptor(&self) -> Option<i32> {
         match *self {
             Self::Lock { descriptor, .. }

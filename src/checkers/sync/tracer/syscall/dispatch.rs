@@ -24,8 +24,8 @@ use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::results::{
     ERESTARTNOHAND, ERESTARTSYS, failure, will_restart,
 };
-use crate::checkers::sync::tracer::state::task::{Next, State};
-use crate::checkers::sync::tracer::state::tasks::Stirred;
+use crate::checkers::sync::tracer::state::signals::Dirty;
+use crate::checkers::sync::tracer::state::tasks::task::{Next, State};
 use crate::checkers::sync::tracer::stepping::{aliasing, life, waking};
 use crate::support::os::signals::check_quit;
 
@@ -41,9 +41,9 @@ const STEPS_IN_A_LONG_SLEEP: u64 = 3000;
 
 /// Each task's latest system call.
 #[derive(Default)]
-pub struct Syscalls(FxHashMap<TaskId, Call>);
+pub struct Syscalls(FxHashMap<TaskId, PendingCall>);
 
-struct Call {
+struct PendingCall {
     number: Sysno,
     decoded: Box<dyn Syscall>,
     operation: Operation,
@@ -62,7 +62,10 @@ impl Syscalls {
         let action = Action::Syscall(number.name());
         let object = if decoded.is_step(current) { Object::Everything } else { Object::Private };
         let operation = Operation { action, object, writes: decoded.writes() };
-        self.0.insert(current.id, Call { number, decoded, operation, request, has_blocked: false });
+        self.0.insert(
+            current.id,
+            PendingCall { number, decoded, operation, request, has_blocked: false },
+        );
         current.hold_before(Next::Syscall);
     }
 
@@ -84,7 +87,7 @@ impl Syscalls {
             begin_again(current, call.number);
             return Ok(());
         }
-        if call.decoded.offspring().is_some() && current.machine.memory.is_open() {
+        if call.decoded.offspring().is_some() && current.watched().is_open() {
             begin_again(current, call.number);
             return aliasing::set_open(current, false);
         }
@@ -97,7 +100,7 @@ impl Syscalls {
             Ok(Route::Kernel) => {
                 if is_step {
                     call.tell(current);
-                    current.machine.tasks.mark_dirty(Stirred::Waits);
+                    current.signals_mut().mark_dirty(Dirty::Waits);
                 }
                 let (thread, tracer) = current.thread_and_tracer();
                 thread.enter_kernel(tracer, call.request.arguments())?;
@@ -106,7 +109,7 @@ impl Syscalls {
             Ok(Route::Return(result)) => come_back(current, result),
             Ok(Route::Sleep) => {
                 let until = (current.time_left() >= LONG_SLEEP)
-                    .then(|| current.machine.tasks.steps() + STEPS_IN_A_LONG_SLEEP);
+                    .then(|| current.tasks().steps() + STEPS_IN_A_LONG_SLEEP);
                 current.task_mut().fall_asleep(until);
             }
             Ok(Route::Futex(wait)) => current.task_mut().set_state(State::OnFutex(wait)),
@@ -136,13 +139,13 @@ impl Syscalls {
     /// The task is running in the kernel. Follows it until it is out, blocked or dead.
     pub fn follow(&mut self, current: &mut Current<'_>) -> nix::Result<()> {
         // An unknown call that is blocked may be passing on what any other has told.
-        let is_relay = |call: &Call| call.has_blocked && !call.decoded.is_known();
-        let has_relay = current.machine.journal.has_relay() || self.0.values().any(is_relay);
+        let is_relay = |call: &PendingCall| call.has_blocked && !call.decoded.is_known();
+        let has_relay = current.journal().has_relay() || self.0.values().any(is_relay);
         let (mut patience, mut looks) = (FIRST_LOOK, 0);
         let call = self.of(current);
         let may_block = call.decoded.waits(current) != WaitsFor::Nobody;
         while looks < MOST_LOOKS || (!may_block && check_quit().is_ok()) {
-            let (tracee, tracer) = (current.tracee(), &mut current.machine.tracer);
+            let (tracee, tracer) = (current.tracee(), current.tasks_mut().tracer());
             let stop =
                 if may_block { tracer.wait_briefly(tracee, patience) } else { tracer.wait(tracee) };
             match (stop, call.decoded.offspring()) {
@@ -167,7 +170,7 @@ impl Syscalls {
                 (None, _) => match kernel_state(tracee.0) {
                     Some(ProcState::Sleeping)
                         if may_block
-                            && current.machine.tracer.is_at_rest(tracee)
+                            && current.tasks_mut().tracer().is_at_rest(tracee)
                             && !current.drain_output() =>
                     {
                         break;
@@ -194,7 +197,7 @@ impl Syscalls {
 
     /// Of a task that is blocked in its call.
     pub fn awaited(&self, current: &Current<'_>) -> Awaited {
-        let Call { number, decoded, .. } = &self.0[&current.id];
+        let PendingCall { number, decoded, .. } = &self.0[&current.id];
         let file = decoded.file().map(|file| file.name().to_owned());
         decoded.awaited(current).unwrap_or(Awaited::Syscall { name: number.name(), file })
     }
@@ -210,12 +213,12 @@ impl Syscalls {
                 && kernel_state(current.tracee().0) == Some(ProcState::Sleeping))
     }
 
-    fn of(&mut self, current: &Current<'_>) -> &mut Call {
+    fn of(&mut self, current: &Current<'_>) -> &mut PendingCall {
         self.0.get_mut(&current.id).expect("the task has come to a system call")
     }
 }
 
-impl Call {
+impl PendingCall {
     fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
         if current.footprints().is_some() {
             self.decoded.mark(current, exit);
@@ -223,12 +226,12 @@ impl Call {
     }
 
     fn tell(&self, current: &mut Current<'_>) {
-        if current.machine.tasks.processes_born() == 1 {
+        if current.tasks().processes_born() == 1 {
             return;
         }
         current.release([SyncObject::AnyCall]);
         if !self.decoded.is_known() {
-            current.machine.journal.note_unknown_call();
+            current.journal_mut().note_unknown_call();
             current.release([SyncObject::UnknownCall]);
         }
     }
@@ -237,7 +240,7 @@ impl Call {
         if current.is_concurrent() && (has_relay || !self.decoded.is_known()) {
             current.acquire([SyncObject::AnyCall, SyncObject::AnyClose]);
             self.tell(current);
-        } else if current.machine.journal.has_unknown_call() {
+        } else if current.journal().has_unknown_call() {
             current.acquire([SyncObject::UnknownCall]);
         }
     }
@@ -247,13 +250,13 @@ impl Call {
         current.thread().refresh(false)?;
         let registers = current.registers();
         let Some(result) = self.request.undo(current, registers.result())? else {
-            current.machine.tasks.mark_dirty(Stirred::Signals);
+            current.signals_mut().mark_dirty(Dirty::Signals);
             // Only now does it show whether the call that the handler cut into is begun again.
             if let Some((actor, call)) = current.task_mut().take_interruption()
                 && registers.result() == failure(libc::EINTR)
             {
                 let fact = Fact::Fails(Failure { call, errno: libc::EINTR, subject: None });
-                current.machine.journal.record(actor, Event::Fact(Box::new(fact)));
+                current.journal_mut().record(actor, Event::Fact(Box::new(fact)));
             }
             return Ok(());
         };
@@ -268,7 +271,7 @@ impl Call {
             self.mark(current, Some(&exit));
             match self.decoded.leave(current, &mut exit)? {
                 Effect::Locking if result >= 0 => current.looping().note_primitive_moved(),
-                Effect::Progress if result >= 0 => current.machine.tasks.note_progress(),
+                Effect::Progress if result >= 0 => current.tasks_mut().note_progress(),
                 _ => {}
             }
         }

@@ -9,7 +9,7 @@ use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::sync::model::footprint::{Object, Part, Use};
 use crate::checkers::sync::model::trace::SyncObject;
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::leftovers::Inode;
+use crate::checkers::sync::tracer::state::files::leftovers::Inode;
 
 /// For whom a call may sleep in the kernel.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,7 +83,7 @@ impl OpenFile {
     pub fn mark_part(&self, current: &mut Current<'_>, part: Part, how: Use) {
         let own = format!("/proc/{}/", current.leader().0);
         match &self.name {
-            name if current.machine.output.is_named(name) => {}
+            name if current.files().output().is_named(name) => {}
             name if name.starts_with("/proc/")
                 && !name.starts_with(&own)
                 && name.as_bytes()[6..].first().is_some_and(u8::is_ascii_digit) =>
@@ -94,7 +94,8 @@ impl OpenFile {
             _ if self.metadata.file_type().is_char_device() => {}
             _ => current.mark_in_kernel(part, self.metadata.ino(), how),
         }
-        if how == Use::Write && !self.is_regular() && !current.machine.output.is_named(&self.name) {
+        if how == Use::Write && !self.is_regular() && !current.files().output().is_named(&self.name)
+        {
             current.mark(Object::Streams, Use::Add);
         }
     }
@@ -108,7 +109,7 @@ impl OpenFile {
     pub fn waits(&self, current: &Current<'_>) -> WaitsFor {
         let is_remote = self.name.starts_with("socket:") || self.name == "anon_inode:inotify";
         match self.metadata.file_type() {
-            _ if is_remote && current.machine.journal.reaches_outside() => WaitsFor::Anyone,
+            _ if is_remote && current.files().reaches_outside() => WaitsFor::Anyone,
             _ if self.name.starts_with("anon_inode:") => WaitsFor::TheRun,
             kind if kind.is_file() || kind.is_dir() => WaitsFor::Nobody,
             kind if kind.is_char_device() => WaitsFor::Anyone,
@@ -144,11 +145,10 @@ pub fn is_inherited(current: &Current<'_>, descriptor: i32) -> bool {
     let Some(file) = OpenFile::of(current, descriptor).filter(OpenFile::is_regular) else {
         return false;
     };
-    if current.machine.tasks.has_opened(current.process(), descriptor, file.inode()) {
+    if current.tasks().has_opened(current.process(), descriptor, file.inode()) {
         return false;
     }
-    let others =
-        current.machine.tasks.all().filter(|task| task.actor().process != current.process());
+    let others = current.tasks().all().filter(|task| task.actor().process != current.process());
     let mut theirs = others
         .filter_map(|task| OpenFile::at(&descriptor_path(task.thread().tracee(), descriptor)));
     theirs.any(|other| other.inode() == file.inode())

@@ -7,7 +7,7 @@ use super::call::prelude::*;
 use crate::checkers::sync::model::fact::LockVerb;
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::{Primitive, Purpose};
-use crate::checkers::sync::tracer::state::task::{FutexKey, FutexWait, State};
+use crate::checkers::sync::tracer::state::tasks::task::{FutexKey, FutexWait, State};
 use crate::checkers::sync::tracer::stepping::waking::{order_through, wake};
 
 /// Where glibc's barrier has the number that it was made for.
@@ -16,10 +16,10 @@ const BARRIER_COUNT: u64 = 8;
 struct Futex {
     address: u64,
     is_private: bool,
-    operation: Operation,
+    operation: FutexOperation,
 }
 
-enum Operation {
+enum FutexOperation {
     Wait {
         expected: u32,
         bits: u32,
@@ -48,16 +48,16 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     let operation = match command {
         _ if number != Sysno::futex => return None,
         FUTEX_WAIT | FUTEX_WAIT_BITSET => {
-            Operation::Wait { expected: value, bits, limit, clock, is_absolute: has_bits }
+            FutexOperation::Wait { expected: value, bits, limit, clock, is_absolute: has_bits }
         }
-        FUTEX_WAKE | FUTEX_WAKE_BITSET => Operation::Wake { most: value, bits },
+        FUTEX_WAKE | FUTEX_WAKE_BITSET => FutexOperation::Wake { most: value, bits },
         libc::FUTEX_LOCK_PI => {
-            Operation::Other { second, limit: Some(Limit::Date(libc::CLOCK_REALTIME)) }
+            FutexOperation::Other { second, limit: Some(Limit::Date(libc::CLOCK_REALTIME)) }
         }
         libc::FUTEX_LOCK_PI2 | libc::FUTEX_WAIT_REQUEUE_PI => {
-            Operation::Other { second, limit: Some(Limit::Date(clock)) }
+            FutexOperation::Other { second, limit: Some(Limit::Date(clock)) }
         }
-        _ => Operation::Other { second, limit: None },
+        _ => FutexOperation::Other { second, limit: None },
     };
     Some(Box::new(Futex { address, is_private: flags & libc::FUTEX_PRIVATE_FLAG != 0, operation }))
 }
@@ -95,7 +95,7 @@ impl Syscall for Futex {
     fn enter(&mut self, current: &mut Current<'_>, request: &mut Request) -> nix::Result<Route> {
         let (address, key) = (self.address, self.key(current, self.address));
         match self.operation {
-            Operation::Wait { expected, bits, limit, clock, is_absolute } => {
+            FutexOperation::Wait { expected, bits, limit, clock, is_absolute } => {
                 if limit != 0 {
                     current.limit_wait(
                         clock,
@@ -104,27 +104,27 @@ impl Syscall for Futex {
                     );
                 }
                 order_through(current, address, Direction::Read);
-                if u32::from_ne_bytes(current.read_bytes(address)?) != expected {
+                if u32::from_ne_bytes(current.memory().read_bytes(address)?) != expected {
                     return Ok(Route::Return(failure(libc::EAGAIN)));
                 }
                 current.note(Note::Blocks);
                 if current.site().primitive() != Primitive::Futex {
                     current.tell_of_lock(self.lock(current), LockVerb::Blocks, None);
                 }
-                let since = current.machine.journal.length();
+                let since = current.journal().length();
                 Ok(Route::Futex(FutexWait { key, address, expected, bits, since }))
             }
-            Operation::Wake { most, bits } => {
+            FutexOperation::Wake { most, bits } => {
                 order_through(current, address, Direction::Write);
                 let fits = |wait: &FutexWait| wait.key == key && wait.bits & bits != 0;
-                Ok(Route::Return(wake(current.machine, most as usize, fits) as i64))
+                Ok(Route::Return(wake(current, most as usize, fits) as i64))
             }
-            Operation::Other { second, limit } => {
+            FutexOperation::Other { second, limit } => {
                 limit.into_iter().for_each(|limit| request.limit_time(current, 3, limit));
                 // A waiter must be ready to wake for no reason, so waking all is always right.
                 let keys = [key, self.key(current, second)];
                 order_through(current, address, Direction::Update);
-                wake(current.machine, usize::MAX, |wait| keys.contains(&wait.key));
+                wake(current, usize::MAX, |wait| keys.contains(&wait.key));
                 Ok(Route::Kernel)
             }
         }
@@ -146,7 +146,7 @@ impl Syscall for Futex {
         let address = meeting.map_or(self.address, |call| call.arguments[0] + BARRIER_COUNT);
         Some(Awaited::Word {
             lock: self.lock(current),
-            value: current.read_bytes(address).map_or(wait.expected, u32::from_ne_bytes),
+            value: current.memory().read_bytes(address).map_or(wait.expected, u32::from_ne_bytes),
             is_for_threads: matches!(wait.key, FutexKey::Private(..)),
         })
     }

@@ -3,10 +3,10 @@
 use nix::libc::{MAP_ANONYMOUS, MAP_SHARED, MAP_STACK, PROT_EXEC};
 
 use super::call::prelude::*;
-use crate::checkers::sync::tracer::state::space::Mapping;
+use crate::checkers::sync::tracer::state::memory::space::Mapping;
 use crate::checkers::sync::tracer::stepping::aliasing::{pages, unwatch, watch};
 
-enum Memory {
+enum MemoryCall {
     Map { length: u64, protection: u64, flags: i32, descriptor: i32 },
     Unmap { address: u64, length: u64 },
     Remap { address: u64, length: u64, new_length: u64 },
@@ -16,20 +16,20 @@ enum Memory {
 pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     let [address, length, third, ..] = arguments.0;
     Some(Box::new(match number {
-        Sysno::mmap => Memory::Map {
+        Sysno::mmap => MemoryCall::Map {
             length,
             protection: third,
             flags: arguments.int(3),
             descriptor: arguments.int(4),
         },
-        Sysno::munmap => Memory::Unmap { address, length },
-        Sysno::mremap => Memory::Remap { address, length, new_length: third },
-        Sysno::mprotect => Memory::Protect { address, length, protection: third },
+        Sysno::munmap => MemoryCall::Unmap { address, length },
+        Sysno::mremap => MemoryCall::Remap { address, length, new_length: third },
+        Sysno::mprotect => MemoryCall::Protect { address, length, protection: third },
         _ => return None,
     }))
 }
 
-impl Syscall for Memory {
+impl Syscall for MemoryCall {
     fn is_step(&self, _: &Current<'_>) -> bool {
         false
     }

@@ -20,7 +20,7 @@ use crate::checkers::sync::model::fact::Chance;
 use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::model::resource::Resource;
 use crate::checkers::sync::model::trace::SyncObject;
-use crate::checkers::sync::tracer::state::leftovers::{Contents, file_resource};
+use crate::checkers::sync::tracer::state::files::leftovers::{Contents, file_resource};
 
 /// Of a socket.
 const LONGEST_ADDRESS: u64 = 128;
@@ -163,7 +163,7 @@ impl Syscall for Naming {
         let is_contested = |path: &&PathBuf| {
             !is_scratch
                 && self.could_disturb(path)
-                && current.machine.leftovers.contents(path).is_none()
+                && current.files().leftovers().contents(path).is_none()
         };
         let contested = Vec::from_iter(self.paths.iter().filter(is_contested));
         if !(contested.into_iter().all(|it| current.take_turn(Shared::Path(it)))
@@ -201,14 +201,14 @@ impl Syscall for Naming {
         self.tell(current);
         let (process, descriptor) = (current.process(), exit.result as i32);
         if let (Verb::Open { .. }, Some(file)) = (self.verb, &self.found) {
-            current.machine.tasks.note_opened(process, descriptor, file.inode());
+            current.tasks_mut().note_opened(process, descriptor, file.inode());
         }
 
         let is_opened_as_memory = match (self.verb, &self.paths[..]) {
             (Verb::Open { flags }, [path]) => is_shared_memory(current, path, flags),
             _ => false,
         };
-        let leftovers = &mut current.machine.leftovers;
+        let leftovers = current.files_mut().leftovers_mut();
         match (self.verb, self.resource.take(), &self.paths[..]) {
             (Verb::Remove | Verb::RemoveQueue { .. }, Some(removed), _) => {
                 leftovers.forget(&removed)
@@ -216,7 +216,7 @@ impl Syscall for Naming {
             (_, Some(made), [from, to]) => {
                 let contents = leftovers.contents(from).unwrap_or(Contents::Unknown);
                 current.note_made(made, contents);
-                current.machine.memory.rename(from, to);
+                current.watched_mut().rename(from, to);
             }
             (Verb::Open { .. }, Some(made), [_]) if !is_opened_as_memory => {
                 current.note_made(made, Contents::Unknown)
@@ -226,12 +226,12 @@ impl Syscall for Naming {
                 if leftovers.contents(path).is_none()
                     && file_resource(path.clone(), false).is_some() =>
             {
-                current.machine.journal.add_caveat(Caveat::OldName(path.clone()));
+                current.journal_mut().add_caveat(Caveat::OldName(path.clone()));
             }
             _ => {}
         }
         if matches!(self.verb, Verb::Bind { .. }) {
-            current.machine.journal.note_reaching_outside();
+            current.files_mut().note_reaching_outside();
         }
         Ok(Effect::Progress)
     }
@@ -261,9 +261,12 @@ impl Naming {
         match self.verb {
             Verb::OpenQueue { name, .. } | Verb::RemoveQueue { name } => {
                 // The C library takes the slash off.
-                self.other_name = current.text(name).map(|name| [b"/", name.as_bytes()].concat());
-                if let Some(private) =
-                    self.other_name.as_ref().and_then(|it| current.machine.private_names.queue(it))
+                self.other_name =
+                    current.memory().text(name).map(|name| [b"/", name.as_bytes()].concat());
+                if let Some(private) = self
+                    .other_name
+                    .as_ref()
+                    .and_then(|it| current.files().private_names().queue(it))
                 {
                     request.set_text(current, 0, &private[1..])?;
                     self.other_name = Some(private);
@@ -271,7 +274,7 @@ impl Naming {
             }
             Verb::Bind { address, length } => {
                 let mut bytes = vec![0; length.min(LONGEST_ADDRESS) as usize];
-                _ = current.read_some(address, &mut bytes);
+                _ = current.memory().read_some(address, &mut bytes);
                 match bytes.strip_prefix(&(AF_UNIX as u16).to_ne_bytes()) {
                     Some([1..=255, ..]) => {
                         self.given =
@@ -283,12 +286,12 @@ impl Naming {
             }
             _ => {}
         }
-        self.as_given = self.given.last().and_then(|it| current.text(it.address));
+        self.as_given = self.given.last().and_then(|it| current.memory().text(it.address));
         self.paths.clear();
         for (index, path) in
             self.given.iter().filter_map(|it| Some((it.index, it.resolve(current)?)))
         {
-            let private = current.machine.private_names.path(&path);
+            let private = current.files().private_names().path(&path);
             private.iter().try_for_each(|it| {
                 request.set_text(current, index, it.as_os_str().as_encoded_bytes())
             })?;
@@ -327,8 +330,8 @@ impl Naming {
             _ => self.paths.last().and_then(|path| file_resource(path.clone(), is_fifo)),
         };
         let is_new = self.resource.is_some();
-        let is_old = !is_new && old.as_ref().is_some_and(|it| !current.machine.leftovers.has(it));
-        let (names, object) = (&current.machine.private_names, self.resource.clone().or(old));
+        let is_old = !is_new && old.as_ref().is_some_and(|it| !current.files().leftovers().has(it));
+        let (names, object) = (current.files().private_names(), self.resource.clone().or(old));
         let object = object.map(|it| names.public(it));
         let is_by_library =
             current.task().call().is_some_and(|it| it.function.purpose == Purpose::Open);
@@ -384,7 +387,7 @@ impl Naming {
         match self.verb {
             // To give a new name to somebody else's file is not to make it.
             _ if self.paths.len() > 1
-                && current.machine.leftovers.contents(&self.paths[0]).is_none() =>
+                && current.files().leftovers().contents(&self.paths[0]).is_none() =>
             {
                 None
             }

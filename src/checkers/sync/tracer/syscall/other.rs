@@ -142,9 +142,9 @@ impl Syscall for Other {
         match *self {
             Self::Random { address, length, .. } => {
                 let mut bytes = vec![0; length.min(MOST_RANDOM_BYTES) as usize];
-                current.machine.fill_at_random(&mut bytes);
-                current.write_bytes(address, &bytes)?;
-                current.machine.tasks.note_progress();
+                current.fill_at_random(&mut bytes);
+                current.memory().write_bytes(address, &bytes)?;
+                current.tasks_mut().note_progress();
                 Ok(Route::Return(bytes.len() as i64))
             }
             Self::Refused(errno) => Ok(Route::Return(failure(errno))),
@@ -171,10 +171,10 @@ impl Syscall for Other {
     fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
         match *self {
             Self::Uptime { address } if exit.result == 0 => {
-                current.write(address, [current.machine.clock.now().as_secs()])?
+                current.memory().write(address, [current.clock().now().as_secs()])?
             }
             // They ask the kernel for a signal or a message when another process does something.
-            Self::Unknown(Sysno::mq_notify | Sysno::fcntl) => current.machine.journal.note_relay(),
+            Self::Unknown(Sysno::mq_notify | Sysno::fcntl) => current.journal_mut().note_relay(),
             _ => {}
         }
         Ok(if self.writes() { Effect::Progress } else { Effect::None })

@@ -51,7 +51,7 @@ impl PathArgument {
 
     /// A link to the folder that it starts from, and the name as given.
     fn parts(self, current: &Current<'_>) -> Option<(PathBuf, PathBuf)> {
-        let name = current.text(self.address).filter(|name| !name.is_empty())?;
+        let name = current.memory().text(self.address).filter(|name| !name.is_empty())?;
         let base = match self.folder {
             _ if name.as_bytes().starts_with(b"/") => "/proc/self/root".into(),
             AT_FDCWD => format!("/proc/{}/cwd", current.tracee().0).into(),

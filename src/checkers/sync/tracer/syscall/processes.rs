@@ -6,14 +6,14 @@ use nix::unistd::Pid;
 use super::call::prelude::*;
 use super::paths::PathArgument;
 use crate::checkers::os::process::status;
-use crate::checkers::os::tracing::tracee::Signals;
+use crate::checkers::os::tracing::tracee::SignalSet;
 use crate::checkers::sync::arch::result::ignores_result;
 use crate::checkers::sync::tracer::stepping::life::Offspring;
 use crate::checkers::sync::tracer::stepping::{pointers, spin};
 
 const MOST_ARGUMENTS: u64 = 1024;
 
-enum Process {
+enum ProcessCall {
     Fork {
         flags: i32,
     },
@@ -47,15 +47,15 @@ enum Process {
 
 pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     Some(Box::new(match number {
-        Sysno::fork => Process::Fork { flags: 0 },
-        Sysno::vfork => Process::Fork { flags: CLONE_VM },
-        Sysno::clone => Process::Clone { flags: arguments.int(0), id_address: arguments.0[2] },
-        Sysno::clone3 => Process::Clone3 { address: arguments.0[0], flags: 0, id_address: 0 },
+        Sysno::fork => ProcessCall::Fork { flags: 0 },
+        Sysno::vfork => ProcessCall::Fork { flags: CLONE_VM },
+        Sysno::clone => ProcessCall::Clone { flags: arguments.int(0), id_address: arguments.0[2] },
+        Sysno::clone3 => ProcessCall::Clone3 { address: arguments.0[0], flags: 0, id_address: 0 },
         Sysno::execve => {
-            Process::Exec { path: arguments.0[0], arguments: arguments.0[1], program: None }
+            ProcessCall::Exec { path: arguments.0[0], arguments: arguments.0[1], program: None }
         }
-        Sysno::exit | Sysno::exit_group => Process::Exit,
-        Sysno::wait4 => Process::Wait {
+        Sysno::exit | Sysno::exit_group => ProcessCall::Exit,
+        Sysno::wait4 => ProcessCall::Wait {
             info: None,
             pid: arguments.int(0),
             may_wait: arguments.int(2) & !(libc::WUNTRACED | libc::WCONTINUED) == 0,
@@ -64,7 +64,7 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
         },
         Sysno::waitid => {
             let pid = if arguments.int(0) == libc::P_PID as i32 { arguments.int(1) } else { 0 };
-            Process::Wait {
+            ProcessCall::Wait {
                 info: Some(arguments.0[2]),
                 pid,
                 may_wait: false,
@@ -72,12 +72,12 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
                 gives_status: true,
             }
         }
-        Sysno::getppid => Process::GetParent,
+        Sysno::getppid => ProcessCall::GetParent,
         _ => return None,
     }))
 }
 
-impl Syscall for Process {
+impl Syscall for ProcessCall {
     fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
         match self {
             _ if exit.is_some() => {}
@@ -127,18 +127,18 @@ impl Syscall for Process {
             // Or the child could be neither held nor ended.
             Self::Clone { .. } => request.set(0, request.given().0[0] & !(CLONE_UNTRACED as u64)),
             Self::Clone3 { address, flags, id_address } => {
-                let [given, _, _, of_id] = current.read(*address)?;
+                let [given, _, _, of_id] = current.memory().read(*address)?;
                 (*flags, *id_address) = (given as i32, of_id);
             }
             Self::Exit => pointers::take_last_look(current),
             Self::Exec { path, arguments, program } => {
-                *program = current.text(*path).map(|it| it.to_string_lossy().into_owned());
+                *program = current.memory().text(*path).map(|it| it.to_string_lossy().into_owned());
                 PathArgument::first(*path).look_up(current);
                 pointers::take_last_look(current);
                 spin::allow_counter_reads(current)?;
                 let slots = (0..MOST_ARGUMENTS).map(|index| arguments.wrapping_add(8 * index));
-                let slots =
-                    slots.take_while(|&slot| current.read(slot).is_ok_and(|word| word != [0]));
+                let slots = slots
+                    .take_while(|&slot| current.memory().read(slot).is_ok_and(|word| word != [0]));
                 slots.for_each(|slot| request.alias_pointer_at(current, slot));
             }
             _ => {}
@@ -147,14 +147,14 @@ impl Syscall for Process {
     }
 
     fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
-        let life_of = |pid: i32| current.machine.tasks.process_by_pid(pid).map(Life);
+        let life_of = |pid: i32| current.tasks().process_by_pid(pid).map(Life);
         let any_child = Some(ChildrenOf(current.process()));
         let learnt = match *self {
             Self::Wait { .. } if exit.failed_with(libc::ECHILD) => any_child,
             Self::Wait { info: None, .. } if exit.result == 0 => return Ok(Effect::None),
             Self::Wait { info: None, .. } => life_of(exit.result as i32),
             Self::Wait { info: Some(info), .. } => {
-                current.read::<3>(info).map_or(any_child, |[.., pid]| life_of(pid as i32))
+                current.memory().read::<3>(info).map_or(any_child, |[.., pid]| life_of(pid as i32))
             }
             // We adopt the orphans, and a program knows an orphan by its parent's being process 1.
             Self::GetParent if [1, Pid::this().as_raw()].contains(&(exit.result as i32)) => {
@@ -164,13 +164,13 @@ impl Syscall for Process {
             _ => None,
         };
         if let (Self::Wait { .. }, Some(Life(child))) = (&self, learnt)
-            && current.machine.tasks.status(child).is_some()
+            && current.tasks().status(child).is_some()
         {
             current.tell(Fact::Reaps(child));
             current.mark(Object::Life(child), Use::Write);
             let parent = current.process();
-            current.machine.tasks.note_reaped(child);
-            let tasks = &current.machine.tasks;
+            current.tasks_mut().note_reaped(child);
+            let tasks = current.tasks();
             let status = tasks
                 .status(child)
                 .filter(|_| matches!(self, Self::Wait { gives_status: true, .. }));
@@ -215,7 +215,7 @@ impl Syscall for Process {
     }
 }
 
-impl Process {
+impl ProcessCall {
     /// `None` unless it may be part of a loop that a search takes for one wait. See `reaping`.
     fn living_children_if_blind(&self, current: &mut Current<'_>) -> Option<usize> {
         let is_plain =
@@ -223,7 +223,7 @@ impl Process {
         (is_plain && ignores_whom_it_reaps(current)).then_some(())?;
         let zombies = self.awaited_children(current).1?;
         let parent = current.process();
-        let children = current.machine.tasks.unreaped_children(parent).count();
+        let children = current.tasks().unreaped_children(parent).count();
         if children > 1 {
             current.reaping()?.note_loop(parent);
         }
@@ -232,7 +232,7 @@ impl Process {
 
     /// What a wait is on. If it is sure to last until one of them has ended: how many have.
     fn awaited_children(&self, current: &Current<'_>) -> (Object, Option<usize>) {
-        let (process, tasks) = (current.process(), &current.machine.tasks);
+        let (process, tasks) = (current.process(), current.tasks());
         let Self::Wait { pid, may_wait, .. } = *self else { return (Object::Private, None) };
         let named = tasks.process_by_pid(pid).filter(|_| pid > 0);
         let children = Vec::from_iter(
@@ -243,7 +243,7 @@ impl Process {
         let is_plain = || {
             !current.has_siblings()
                 && status(current.tracee().0)
-                    .is_some_and(|it| !Signals(it.sigign).contains(libc::SIGCHLD))
+                    .is_some_and(|it| !SignalSet(it.sigign).contains(libc::SIGCHLD))
         };
         let is_sure = may_wait
             && !children.iter().any(|&it| tasks.has_stopped(it))
@@ -258,6 +258,7 @@ fn ignores_whom_it_reaps(current: &mut Current<'_>) -> bool {
     if !matches!(current.site().callee.as_deref(), Some("wait" | "waitpid")) {
         return false;
     }
-    let (returns, page_cache) = (current.return_addresses(), current.task().thread().page_cache());
+    let (returns, page_cache) =
+        (current.stack().return_addresses(), current.task().thread().page_cache());
     ignores_result(&returns, |it| Some(page_cache.instruction(it)?.fate_of_result()))
 }

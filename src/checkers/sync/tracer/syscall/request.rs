@@ -5,7 +5,7 @@ use std::time::Duration;
 use nix::errno::Errno;
 use nix::libc;
 
-use crate::checkers::os::tracing::tracee::Signals;
+use crate::checkers::os::tracing::tracee::SignalSet;
 use crate::checkers::sync::tracer::state::clock::Fraction;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::results::{
@@ -37,7 +37,7 @@ pub struct Request {
     arguments: [u64; 6],
     /// Pointers in the program's memory that we have changed, and what they were.
     patches: Vec<(u64, u64)>,
-    own_mask: Option<Signals>,
+    own_mask: Option<SignalSet>,
     countdown: Option<(u64, Fraction)>,
     never_restarts: bool,
     is_forgotten: bool,
@@ -74,6 +74,7 @@ impl Request {
         self.arguments[index] = current.registers().lowest_used_stack() - ROOM * (index as u64 + 1);
         // The program must not get our failure for its own.
         current
+            .memory()
             .write_bytes(self.arguments[index], &[text, &[0]].concat())
             .map_err(|cause| if cause == Errno::EFAULT { Errno::EIO } else { cause })
     }
@@ -85,9 +86,9 @@ impl Request {
 
     /// The kernel is going to follow the pointer that lies at `slot`.
     pub fn alias_pointer_at(&mut self, current: &Current<'_>, slot: u64) {
-        if let Ok([pointer]) = current.read(slot)
+        if let Ok([pointer]) = current.memory().read(slot)
             && let Some(mapping) = current.space().mapping(pointer)
-            && current.write(slot, [mapping.alias_of(pointer)]).is_ok()
+            && current.memory().write(slot, [mapping.alias_of(pointer)]).is_ok()
         {
             self.patches.push((slot, pointer));
         }
@@ -111,10 +112,10 @@ impl Request {
             _ => current.limit_wait(libc::CLOCK_MONOTONIC, time, false),
         };
         let zero = current.registers().lowest_used_stack() - size_of::<libc::timespec>() as u64;
-        self.arguments[index] = match (limit, deadline <= current.machine.clock.now()) {
+        self.arguments[index] = match (limit, deadline <= current.clock().now()) {
             (Limit::Millis, false) => u64::MAX,
             (Limit::Millis, true) | (_, false) => 0,
-            (_, true) => current.write(zero, [0, 0]).map_or(argument, |()| zero),
+            (_, true) => current.memory().write(zero, [0, 0]).map_or(argument, |()| zero),
         };
     }
 
@@ -122,7 +123,7 @@ impl Request {
     pub fn block_ignored_signals(&mut self, current: &Current<'_>) -> nix::Result<()> {
         let tracee = current.tracee();
         let mask = self.own_mask.insert(tracee.blocked_signals()?);
-        tracee.block_signals(Signals(mask.0 | tracee.dispositions().ignored.0))
+        tracee.block_signals(SignalSet(mask.0 | tracee.dispositions().ignored.0))
     }
 
     /// For a call that would fail with `EINTR` at such a signal, where others are begun again.
@@ -143,10 +144,10 @@ impl Request {
         }
         self.own_mask.map_or(Ok(()), |mask| current.tracee().block_signals(mask))?;
         for &(slot, pointer) in &self.patches {
-            _ = current.write(slot, [pointer]);
+            _ = current.memory().write(slot, [pointer]);
         }
         if let Some((address, unit)) = self.countdown {
-            _ = current.write(address, unit.encode(current.time_left()));
+            _ = current.memory().write(address, unit.encode(current.time_left()));
         }
         let is_cut_short = self.never_restarts && result == failure(libc::EINTR);
         Ok(Some(if is_cut_short || result == ERESTART_RESTARTBLOCK {
@@ -158,5 +159,5 @@ impl Request {
 }
 
 pub fn read_time(current: &Current<'_>, address: u64, unit: Fraction) -> nix::Result<Duration> {
-    unit.decode(current.read(address)?).ok_or(Errno::EINVAL)
+    unit.decode(current.memory().read(address)?).ok_or(Errno::EINVAL)
 }

@@ -4,11 +4,11 @@ use nix::libc::{ESRCH, SIG_IGN, SIGKILL};
 use nix::unistd::getpgid;
 
 use super::call::prelude::*;
-use crate::checkers::os::tracing::tracee::Signals as SignalSet;
+use crate::checkers::os::tracing::tracee::SignalSet;
 use crate::checkers::sync::model::ids::ProcessId;
-use crate::checkers::sync::tracer::state::tasks::Stirred;
+use crate::checkers::sync::tracer::state::signals::Dirty;
 
-enum Signals {
+enum SignalCall {
     /// `target` is as for `kill`, and the signal is argument `index`.
     Send {
         target: i32,
@@ -38,7 +38,7 @@ enum Signals {
 }
 
 pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
-    let send = |target: i32, index: usize| Signals::Send {
+    let send = |target: i32, index: usize| SignalCall::Send {
         target,
         signal: arguments.int(index),
         index,
@@ -48,23 +48,23 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
         Sysno::kill | Sysno::tkill | Sysno::rt_sigqueueinfo => send(arguments.int(0), 1),
         Sysno::tgkill | Sysno::rt_tgsigqueueinfo => send(arguments.int(0), 2),
         Sysno::pidfd_send_signal => send(0, 1),
-        Sysno::pause => Signals::Suspend { mask: None },
-        Sysno::rt_sigsuspend => Signals::Suspend { mask: Some(arguments.0[0]) },
-        Sysno::rt_sigtimedwait => Signals::Take {
+        Sysno::pause => SignalCall::Suspend { mask: None },
+        Sysno::rt_sigsuspend => SignalCall::Suspend { mask: Some(arguments.0[0]) },
+        Sysno::rt_sigtimedwait => SignalCall::Take {
             set: arguments.0[0],
             info: arguments.0[1],
             is_timed: arguments.0[2] != 0,
         },
         Sysno::rt_sigaction => {
-            Signals::SetAction { signal: arguments.int(0), action: arguments.0[1] }
+            SignalCall::SetAction { signal: arguments.int(0), action: arguments.0[1] }
         }
-        Sysno::rt_sigprocmask => Signals::Mask { before: SignalSet::default() },
-        Sysno::rt_sigreturn => Signals::ReturnFromHandler,
+        Sysno::rt_sigprocmask => SignalCall::Mask { before: SignalSet::default() },
+        Sysno::rt_sigreturn => SignalCall::ReturnFromHandler,
         _ => return None,
     }))
 }
 
-impl Syscall for Signals {
+impl Syscall for SignalCall {
     fn is_step(&self, _: &Current<'_>) -> bool {
         !matches!(self, Self::ReturnFromHandler | Self::SetAction { .. } | Self::Mask { .. })
     }
@@ -73,8 +73,8 @@ impl Syscall for Signals {
         let process = current.process();
         match *self {
             Self::Send { target, signal, .. } => {
-                let named = current.machine.tasks.process_by_pid(target).filter(|_| target > 0);
-                let all = (0..current.machine.tasks.processes_born() as u16).map(ProcessId);
+                let named = current.tasks().process_by_pid(target).filter(|_| target > 0);
+                let all = (0..current.tasks().processes_born() as u16).map(ProcessId);
                 for target in all.filter(|&it| named.map_or(target <= 0, |named| it == named)) {
                     current.mark(Object::Life(target), Use::Read);
                     if signal != 0 {
@@ -130,7 +130,7 @@ impl Syscall for Signals {
                 }
             }
             Self::SetAction { signal, action } => {
-                if current.read(action).is_ok_and(|[handler]| handler > SIG_IGN as u64) {
+                if current.memory().read(action).is_ok_and(|[handler]| handler > SIG_IGN as u64) {
                     current.tell(Fact::SetsHandler(signal));
                 }
             }
@@ -138,8 +138,8 @@ impl Syscall for Signals {
                 if signal == SIGKILL {
                     *victims = victims_of_sigkill(current, target);
                 }
-                let living = current.machine.tasks.living_processes();
-                let named = current.machine.tasks.process_by_pid(target.saturating_abs());
+                let living = current.tasks().living_processes();
+                let named = current.tasks().process_by_pid(target.saturating_abs());
                 let targets = match target {
                     0 => living,
                     -1 => Vec::new(),
@@ -150,7 +150,7 @@ impl Syscall for Signals {
                     // Signal 0 gives the same answer, and does nothing.
                     request.set(index, 0);
                     if named.is_none() {
-                        current.machine.journal.add_caveat(Caveat::DroppedSignal);
+                        current.journal_mut().add_caveat(Caveat::DroppedSignal);
                     }
                 } else if !victims.is_empty() {
                     request.set(index, 0);
@@ -159,7 +159,7 @@ impl Syscall for Signals {
                 current.release(targets.into_iter().map(|target| Signal(target, signal)));
                 // It may be polled for through a `signalfd`.
                 current.release(current.is_concurrent().then_some(AnyFile));
-                current.machine.tasks.mark_dirty(Stirred::Signals);
+                current.signals_mut().mark_dirty(Dirty::Signals);
             }
             Self::Take { .. } => {
                 request.survive_ignored_signals();
@@ -173,18 +173,19 @@ impl Syscall for Signals {
     fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
         if let (Self::Take { info, .. }, 1.., process) = (&*self, exit.result, current.process())
             && let Some(head) = current
+                .memory()
                 .read(*info)
                 .ok()
-                .and_then(|it| current.machine.timers.with_overruns(process, it))
+                .and_then(|it| current.clock_mut().timers_mut().with_overruns(process, it))
         {
-            current.write(*info, head)?;
+            current.memory().write(*info, head)?;
         }
         if let (Self::Send { victims, .. }, 0) = (&*self, exit.result) {
-            victims.iter().for_each(|&it| current.machine.tasks.condemn(it));
+            victims.iter().for_each(|&it| current.signals_mut().defer_kill(it));
         }
         current.acquire(match *self {
             Self::Send { target, .. } if exit.failed_with(ESRCH) => {
-                current.machine.tasks.process_by_pid(target).map(Life)
+                current.tasks().process_by_pid(target).map(Life)
             }
             Self::Take { .. } => Some(Signal(current.process(), exit.result as i32)),
             _ => None,
@@ -201,16 +202,16 @@ impl Syscall for Signals {
     }
 }
 
-impl Signals {
+impl SignalCall {
     /// The signals that would end its wait at once. `None` if it does not only wait for some.
     fn awaited_and_pending(&self, current: &Current<'_>) -> Option<u64> {
         let tracee = current.tracee();
         let awaited = match *self {
             _ if current.has_siblings() => return None,
             Self::Suspend { mask: Some(mask) } => {
-                !current.read::<1>(mask).ok()?[0] & !tracee.dispositions().ignored.0
+                !current.memory().read::<1>(mask).ok()?[0] & !tracee.dispositions().ignored.0
             }
-            Self::Take { set, is_timed: false, .. } => current.read::<1>(set).ok()?[0],
+            Self::Take { set, is_timed: false, .. } => current.memory().read::<1>(set).ok()?[0],
             _ => return None,
         };
         Some(awaited & tracee.pending_signals().ok()?.0)
@@ -220,7 +221,7 @@ impl Signals {
 /// Those that SIGKILL would end while its sender runs on, so that its SIGCHLD could come at any
 /// instruction. We kill them ourselves, when the step is over.
 fn victims_of_sigkill(current: &Current<'_>, target: i32) -> Vec<ProcessId> {
-    let tasks = &current.machine.tasks;
+    let tasks = current.tasks();
     let is_hit = |&process: &ProcessId| match target {
         ..-1 => getpgid(Some(tasks.leader(process).0))
             .is_ok_and(|it| it.as_raw() == target.wrapping_neg()),

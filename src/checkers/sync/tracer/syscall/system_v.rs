@@ -11,7 +11,7 @@ use crate::checkers::sync::arch::page_size;
 use crate::checkers::sync::model::fact::{Holding, LockVerb};
 use crate::checkers::sync::model::ids::{Lock, SetMember};
 use crate::checkers::sync::model::resource::Resource;
-use crate::checkers::sync::tracer::state::leftovers::Contents;
+use crate::checkers::sync::tracer::state::files::leftovers::Contents;
 use crate::checkers::sync::tracer::stepping::aliasing::{unwatch, watch};
 
 /// The kernel's default limit for one `semop`.
@@ -19,12 +19,12 @@ const MOST_OPERATIONS: u64 = 500;
 /// A message begins with its type.
 const TYPE_SIZE: u64 = 8;
 
-struct Call {
+struct SystemVCall {
     id: i32,
-    verb: Verb,
+    verb: SystemVVerb,
 }
 
-enum Verb {
+enum SystemVVerb {
     /// The id is a key.
     Get {
         kind: SystemV,
@@ -60,7 +60,7 @@ enum Verb {
 }
 
 /// A `struct sembuf`.
-struct Operation {
+struct Sembuf {
     semaphore: SetMember,
     change: i16,
     is_undone: bool,
@@ -69,57 +69,60 @@ struct Operation {
 
 pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     let [first, second, third, ..] = arguments.0;
-    let control = |kind: SystemV, at: usize| Verb::Control {
+    let control = |kind: SystemV, at: usize| SystemVVerb::Control {
         kind,
         command: arguments.int(at),
         number: second as u16,
         buffer: third,
     };
     let verb = match number {
-        Sysno::shmget => Verb::Get { kind: SystemV::Segment, is_new: false },
-        Sysno::semget => Verb::Get { kind: SystemV::SemaphoreSet, is_new: false },
-        Sysno::msgget => Verb::Get { kind: SystemV::MessageQueue, is_new: false },
+        Sysno::shmget => SystemVVerb::Get { kind: SystemV::Segment, is_new: false },
+        Sysno::semget => SystemVVerb::Get { kind: SystemV::SemaphoreSet, is_new: false },
+        Sysno::msgget => SystemVVerb::Get { kind: SystemV::MessageQueue, is_new: false },
         Sysno::shmctl => control(SystemV::Segment, 1),
         Sysno::semctl => control(SystemV::SemaphoreSet, 2),
         Sysno::msgctl => control(SystemV::MessageQueue, 1),
-        Sysno::shmat => Verb::Attach { is_read_only: arguments.int(2) & libc::SHM_RDONLY != 0 },
-        Sysno::shmdt => Verb::Detach { address: first },
-        Sysno::semop => Verb::Operate { address: second, count: third, is_timed: false },
+        Sysno::shmat => {
+            SystemVVerb::Attach { is_read_only: arguments.int(2) & libc::SHM_RDONLY != 0 }
+        }
+        Sysno::shmdt => SystemVVerb::Detach { address: first },
+        Sysno::semop => SystemVVerb::Operate { address: second, count: third, is_timed: false },
         // With no limit, this is how the C library makes a `semop`.
         Sysno::semtimedop => {
-            Verb::Operate { address: second, count: third, is_timed: arguments.0[3] != 0 }
+            SystemVVerb::Operate { address: second, count: third, is_timed: arguments.0[3] != 0 }
         }
-        Sysno::msgsnd => Verb::Send { message: second, length: third },
-        Sysno::msgrcv => Verb::Receive {
+        Sysno::msgsnd => SystemVVerb::Send { message: second, length: third },
+        Sysno::msgrcv => SystemVVerb::Receive {
             message: second,
             kind: arguments.0[3].cast_signed(),
             may_wait: arguments.int(4) & libc::IPC_NOWAIT == 0,
         },
         _ => return None,
     };
-    Some(Box::new(Call { id: arguments.int(0), verb }))
+    Some(Box::new(SystemVCall { id: arguments.int(0), verb }))
 }
 
-impl Syscall for Call {
+impl Syscall for SystemVCall {
     fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
         let (id, has_failed) = (self.id as u64, exit.is_some_and(|it| it.result < 0));
         let whole = current.in_kernel(Part::SystemV, id);
         let is_gone =
             exit.is_some_and(|it| it.failed_with(libc::EINVAL) || it.failed_with(libc::EIDRM));
-        if is_gone && matches!(self.verb, Verb::Operate { .. } | Verb::Receive { .. }) {
+        if is_gone && matches!(self.verb, SystemVVerb::Operate { .. } | SystemVVerb::Receive { .. })
+        {
             current.footprints().into_iter().for_each(|it| it.note_refused_wait());
         }
         match self.verb {
-            Verb::Get { .. } if self.id == libc::IPC_PRIVATE => {}
-            Verb::Get { is_new, .. } => {
+            SystemVVerb::Get { .. } if self.id == libc::IPC_PRIVATE => {}
+            SystemVVerb::Get { is_new, .. } => {
                 current.mark_in_kernel(Part::Name, id, if is_new { Use::Write } else { Use::Read });
                 current.mark(Object::Keys, Use::Read);
             }
-            Verb::Control { command: IPC_RMID, .. } => {
+            SystemVVerb::Control { command: IPC_RMID, .. } => {
                 current.mark(whole, Use::Write);
                 current.mark(Object::Keys, Use::Add);
             }
-            Verb::Control {
+            SystemVVerb::Control {
                 kind: SystemV::SemaphoreSet,
                 command: command @ (SETVAL | libc::GETVAL),
                 number,
@@ -133,26 +136,26 @@ impl Syscall for Call {
                 );
             }
             // A count of its waiters would show those that a search holds back.
-            Verb::Control {
+            SystemVVerb::Control {
                 kind: SystemV::SemaphoreSet,
                 command: libc::GETNCNT | libc::GETZCNT,
                 ..
             } => current.doubt(Incompleteness::UnknownCall("semctl")),
-            Verb::Control { .. } => {
+            SystemVVerb::Control { .. } => {
                 current.mark(whole, Use::Write);
                 current.mark(Object::Attachments, Use::Read);
             }
-            Verb::Attach { .. } => {
+            SystemVVerb::Attach { .. } => {
                 current.mark(whole, Use::Read);
                 // One that has been removed lasts until it is last detached.
                 let is_removed =
-                    has_failed || !current.machine.leftovers.has(&Resource::Segment(self.id));
+                    has_failed || !current.files().leftovers().has(&Resource::Segment(self.id));
                 current.mark(Object::Attachments, if is_removed { Use::Write } else { Use::Add });
             }
-            Verb::Detach { .. } => current.mark(Object::Attachments, Use::Add),
-            Verb::Operate { .. } => {
+            SystemVVerb::Detach { .. } => current.mark(Object::Attachments, Use::Add),
+            SystemVVerb::Operate { .. } => {
                 current.mark(whole, Use::Read);
-                for Operation { semaphore, .. } in self.operations(current) {
+                for Sembuf { semaphore, .. } in self.operations(current) {
                     let (object, value) = (
                         current.in_kernel(Part::Semaphore(semaphore.number), id),
                         semaphore_value(self.id, semaphore.number),
@@ -163,14 +166,16 @@ impl Syscall for Call {
                     current.footprints().into_iter().for_each(|it| it.note_level(object, value));
                 }
             }
-            Verb::Send { .. } | Verb::Receive { .. } if exit.is_none() => {
+            SystemVVerb::Send { .. } | SystemVVerb::Receive { .. } if exit.is_none() => {
                 current.mark_level(whole, queue_length(self.id))
             }
-            Verb::Receive { .. } if has_failed => current
+            SystemVVerb::Receive { .. } if has_failed => current
                 .footprints()
                 .into_iter()
                 .for_each(|it| it.note_level(whole, queue_length(self.id))),
-            Verb::Send { .. } | Verb::Receive { .. } => current.mark(whole, Use::Write),
+            SystemVVerb::Send { .. } | SystemVVerb::Receive { .. } => {
+                current.mark(whole, Use::Write)
+            }
         }
     }
 
@@ -178,14 +183,16 @@ impl Syscall for Call {
         current.footprints().filter(|it| it.holds_back())?;
         let (part, level, need) = match (&self.verb, &self.operations(current)[..]) {
             (
-                Verb::Operate { is_timed: false, .. },
-                &[Operation { semaphore, change: change @ ..0, may_wait: true, .. }],
+                SystemVVerb::Operate { is_timed: false, .. },
+                &[Sembuf { semaphore, change: change @ ..0, may_wait: true, .. }],
             ) => (
                 Part::Semaphore(semaphore.number),
                 semaphore_value(self.id, semaphore.number)?,
                 -i32::from(change),
             ),
-            (Verb::Receive { may_wait: true, .. }, _) => (Part::SystemV, queue_length(self.id)?, 1),
+            (SystemVVerb::Receive { may_wait: true, .. }, _) => {
+                (Part::SystemV, queue_length(self.id)?, 1)
+            }
             _ => return None,
         };
         Some(EnablingCondition {
@@ -196,17 +203,17 @@ impl Syscall for Call {
     }
 
     fn writes(&self) -> bool {
-        !matches!(self.verb, Verb::Control { command, .. } if ![IPC_RMID, SETALL, SETVAL].contains(&command))
+        !matches!(self.verb, SystemVVerb::Control { command, .. } if ![IPC_RMID, SETALL, SETVAL].contains(&command))
     }
 
     fn enter(&mut self, current: &mut Current<'_>, request: &mut Request) -> nix::Result<Route> {
         let id = self.id;
         current.release(
-            matches!(self.verb, Verb::Control { command: IPC_RMID, .. }).then_some(AnyKey),
+            matches!(self.verb, SystemVVerb::Control { command: IPC_RMID, .. }).then_some(AnyKey),
         );
         match self.verb {
-            Verb::Get { kind, ref mut is_new } => {
-                let key = current.machine.private_names.key(id).unwrap_or(id);
+            SystemVVerb::Get { kind, ref mut is_new } => {
+                let key = current.files().private_names().key(id).unwrap_or(id);
                 if key != libc::IPC_PRIVATE && !current.take_turn(Shared::SystemVKey(key)) {
                     return Ok(Route::Sleep);
                 }
@@ -214,18 +221,18 @@ impl Syscall for Call {
                 *is_new = !kind.has_key(key);
                 current.release(is_new.then_some(AnyKey));
             }
-            Verb::Control { kind: SystemV::Segment, .. } => {}
-            Verb::Control { kind: SystemV::SemaphoreSet, .. } => {
+            SystemVVerb::Control { kind: SystemV::Segment, .. } => {}
+            SystemVVerb::Control { kind: SystemV::SemaphoreSet, .. } => {
                 current.release([SetControl(id), SetUse(id)])
             }
-            Verb::Control { .. } | Verb::Receive { .. } => {
+            SystemVVerb::Control { .. } | SystemVVerb::Receive { .. } => {
                 current.release([MessageQueue(id), RoomInQueue(id)])
             }
-            Verb::Attach { .. } | Verb::Detach { .. } => {
+            SystemVVerb::Attach { .. } | SystemVVerb::Detach { .. } => {
                 request.keep_addresses();
                 current.release([AnyClose, AnyFile]);
             }
-            Verb::Operate { is_timed, .. } => {
+            SystemVVerb::Operate { is_timed, .. } => {
                 request.survive_ignored_signals();
                 if is_timed {
                     request.limit_time(current, 3, Limit::Span);
@@ -233,7 +240,7 @@ impl Syscall for Call {
                 let operations = self.operations(current).into_iter();
                 current.release(operations.map(|it| Semaphore(it.semaphore)).chain([SetUse(id)]));
             }
-            Verb::Send { message, length } => {
+            SystemVVerb::Send { message, length } => {
                 current.touch_for_kernel(
                     message,
                     length.saturating_add(TYPE_SIZE),
@@ -247,27 +254,32 @@ impl Syscall for Call {
 
     fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
         let id = self.id;
-        current
-            .acquire((exit.result < 0 || matches!(self.verb, Verb::Get { .. })).then_some(AnyKey));
+        current.acquire(
+            (exit.result < 0 || matches!(self.verb, SystemVVerb::Get { .. })).then_some(AnyKey),
+        );
         current.acquire(match self.verb {
-            Verb::Control { kind: SystemV::Segment, command, .. } => {
+            SystemVVerb::Control { kind: SystemV::Segment, command, .. } => {
                 (command == IPC_STAT).then_some(AnyClose)
             }
-            Verb::Control { kind: SystemV::SemaphoreSet, .. } => Some(SetUse(id)),
-            Verb::Control { .. } | Verb::Receive { .. } => Some(MessageQueue(id)),
-            Verb::Send { .. } if exit.result < 0 => Some(MessageQueue(id)),
-            Verb::Send { .. } => Some(RoomInQueue(id)),
-            Verb::Operate { .. } => return Ok(self.after_operating(current, exit)),
-            Verb::Get { .. } | Verb::Attach { .. } | Verb::Detach { .. } => None,
+            SystemVVerb::Control { kind: SystemV::SemaphoreSet, .. } => Some(SetUse(id)),
+            SystemVVerb::Control { .. } | SystemVVerb::Receive { .. } => Some(MessageQueue(id)),
+            SystemVVerb::Send { .. } if exit.result < 0 => Some(MessageQueue(id)),
+            SystemVVerb::Send { .. } => Some(RoomInQueue(id)),
+            SystemVVerb::Operate { .. } => return Ok(self.after_operating(current, exit)),
+            SystemVVerb::Get { .. } | SystemVVerb::Attach { .. } | SystemVVerb::Detach { .. } => {
+                None
+            }
         });
         let Ok(result) = u64::try_from(exit.result) else { return Ok(Effect::None) };
         match self.verb {
-            Verb::Get { kind, is_new } => self.after_getting(current, kind, result as i32, is_new),
-            Verb::Control { kind, command: IPC_RMID, .. } => {
-                current.tell(Fact::Removes(resource(kind, id)));
-                current.machine.leftovers.forget(&resource(kind, id));
+            SystemVVerb::Get { kind, is_new } => {
+                self.after_getting(current, kind, result as i32, is_new)
             }
-            Verb::Control {
+            SystemVVerb::Control { kind, command: IPC_RMID, .. } => {
+                current.tell(Fact::Removes(resource(kind, id)));
+                current.files_mut().leftovers_mut().forget(&resource(kind, id));
+            }
+            SystemVVerb::Control {
                 kind: SystemV::SemaphoreSet,
                 command: command @ (SETVAL | SETALL),
                 number,
@@ -284,11 +296,14 @@ impl Syscall for Call {
                 }
             }
             // The kernel counts the aliases as attachments.
-            Verb::Control { kind: SystemV::Segment, command: IPC_STAT, buffer, .. } => {
+            SystemVVerb::Control { kind: SystemV::Segment, command: IPC_STAT, buffer, .. } => {
                 let field = buffer + offset_of!(libc::shmid_ds, shm_nattch) as u64;
-                current.write(field, current.read::<1>(field)?.map(|count| count.div_ceil(2)))?;
+                current.memory().write(
+                    field,
+                    current.memory().read::<1>(field)?.map(|count| count.div_ceil(2)),
+                )?;
             }
-            Verb::Attach { is_read_only } => {
+            SystemVVerb::Attach { is_read_only } => {
                 let protection = if is_read_only { PROT_READ } else { PROT_READ | PROT_WRITE };
                 watch(
                     current,
@@ -298,11 +313,11 @@ impl Syscall for Call {
                     None,
                 )?;
             }
-            Verb::Detach { address } => {
+            SystemVVerb::Detach { address } => {
                 let attached = current.space().mapping(address).map(|it| it.addresses.clone());
                 unwatch(current, attached.unwrap_or_default())?;
             }
-            Verb::Receive { message, .. } if result > 0 => {
+            SystemVVerb::Receive { message, .. } if result > 0 => {
                 current.touch_for_kernel(message, result + TYPE_SIZE, Direction::Write);
             }
             _ => {}
@@ -312,14 +327,14 @@ impl Syscall for Call {
 
     fn awaited(&self, current: &Current<'_>) -> Option<Awaited> {
         match self.verb {
-            Verb::Send { .. } => return Some(Awaited::Room),
-            Verb::Receive { kind, .. } => {
+            SystemVVerb::Send { .. } => return Some(Awaited::Room),
+            SystemVVerb::Receive { kind, .. } => {
                 return Some(Awaited::Message { kind, others: queue_length(self.id)? });
             }
             _ => {}
         }
 
-        self.operations(current).into_iter().find_map(|Operation { semaphore, change, .. }| {
+        self.operations(current).into_iter().find_map(|Sembuf { semaphore, change, .. }| {
             let (value, wants_zero) =
                 (semaphore_value(semaphore.set, semaphore.number)?, change == 0);
             let is_stuck = if wants_zero { value != 0 } else { value + i32::from(change) < 0 };
@@ -333,12 +348,12 @@ impl Syscall for Call {
 
     fn subject(&self) -> Option<Subject> {
         let kind = match self.verb {
-            Verb::Get { .. } => return Some(Subject::Key(self.id)),
-            Verb::Detach { .. } => return None,
-            Verb::Control { kind, .. } => kind,
-            Verb::Attach { .. } => SystemV::Segment,
-            Verb::Operate { .. } => SystemV::SemaphoreSet,
-            Verb::Send { .. } | Verb::Receive { .. } => SystemV::MessageQueue,
+            SystemVVerb::Get { .. } => return Some(Subject::Key(self.id)),
+            SystemVVerb::Detach { .. } => return None,
+            SystemVVerb::Control { kind, .. } => kind,
+            SystemVVerb::Attach { .. } => SystemV::Segment,
+            SystemVVerb::Operate { .. } => SystemV::SemaphoreSet,
+            SystemVVerb::Send { .. } | SystemVVerb::Receive { .. } => SystemV::MessageQueue,
         };
         Some(Subject::Object(resource(kind, self.id)))
     }
@@ -354,16 +369,17 @@ impl Syscall for Call {
     }
 }
 
-impl Call {
-    fn operations(&self, current: &Current<'_>) -> Vec<Operation> {
-        let Verb::Operate { address, count, .. } = self.verb else { return Vec::new() };
+impl SystemVCall {
+    fn operations(&self, current: &Current<'_>) -> Vec<Sembuf> {
+        let SystemVVerb::Operate { address, count, .. } = self.verb else { return Vec::new() };
         let operation = |index: u64| {
-            let [a, b, c, d, e, f] = current.read_bytes(address.wrapping_add(6 * index)).ok()?;
+            let [a, b, c, d, e, f] =
+                current.memory().read_bytes(address.wrapping_add(6 * index)).ok()?;
             let semaphore = SetMember { set: self.id, number: u16::from_ne_bytes([a, b]) };
             let flags = i32::from(i16::from_ne_bytes([e, f]));
             let (is_undone, may_wait) =
                 (flags & libc::SEM_UNDO != 0, flags & libc::IPC_NOWAIT == 0);
-            Some(Operation { semaphore, change: i16::from_ne_bytes([c, d]), is_undone, may_wait })
+            Some(Sembuf { semaphore, change: i16::from_ne_bytes([c, d]), is_undone, may_wait })
         };
         (0..count.min(MOST_OPERATIONS)).map_while(operation).collect()
     }
@@ -375,9 +391,9 @@ impl Call {
         if is_new {
             current.note_made(object, Contents::Disposable);
             key.into_iter()
-                .for_each(|key| current.machine.private_names.note_made(Shared::SystemVKey(key)));
-        } else if !current.machine.leftovers.has(&object) {
-            current.machine.journal.add_caveat(Caveat::OldKey(self.id));
+                .for_each(|key| current.files().private_names().note_made(Shared::SystemVKey(key)));
+        } else if !current.files().leftovers().has(&object) {
+            current.journal_mut().add_caveat(Caveat::OldKey(self.id));
             let holding = match kind {
                 SystemV::Segment => segment_size(id).map(Holding::Bytes),
                 SystemV::SemaphoreSet => semaphore_value(id, 0).map(Holding::Value),
@@ -390,7 +406,7 @@ impl Call {
     fn after_operating(&self, current: &mut Current<'_>, exit: &Exit) -> Effect {
         let actor = current.task().actor();
         current.acquire([SetControl(self.id)]);
-        for Operation { semaphore, change, is_undone, .. } in self.operations(current) {
+        for Sembuf { semaphore, change, is_undone, .. } in self.operations(current) {
             current.acquire([Semaphore(semaphore)]);
             if exit.result == 0 && change != 0 {
                 let verb = if change < 0 { LockVerb::Takes } else { LockVerb::Gives };
@@ -399,7 +415,7 @@ impl Call {
             }
             if is_undone {
                 let done = if exit.result == 0 { change.into() } else { 0 };
-                current.machine.locks.undo_at_end(actor.process, semaphore, done);
+                current.locks_mut().undo_at_end(actor.process, semaphore, done);
             }
         }
         Effect::Locking

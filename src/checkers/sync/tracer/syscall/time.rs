@@ -10,7 +10,7 @@ use super::call::prelude::*;
 use crate::checkers::sync::tracer::state::clock::{STEP_TIME, is_cpu_clock};
 
 /// The fields other than `clock` and `is_absolute` are addresses.
-enum Time {
+enum TimeCall {
     Read { clock: i32, time: u64 },
     ReadDay { time: u64, zone: u64 },
     ReadSeconds { time: u64 },
@@ -22,19 +22,22 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     let ([first, second, third, fourth, ..], clock) = (arguments.0, arguments.int(0));
     let is_absolute = arguments.int(1) & TIMER_ABSTIME != 0;
     Some(Box::new(match number {
-        Sysno::clock_gettime => Time::Read { clock, time: second },
-        Sysno::gettimeofday => Time::ReadDay { time: first, zone: second },
-        Sysno::time => Time::ReadSeconds { time: first },
-        Sysno::times => Time::ReadUsage { usage: first },
-        Sysno::nanosleep => {
-            Time::Sleep { clock: CLOCK_MONOTONIC, is_absolute: false, time: first, left: second }
-        }
-        Sysno::clock_nanosleep => Time::Sleep { clock, is_absolute, time: third, left: fourth },
+        Sysno::clock_gettime => TimeCall::Read { clock, time: second },
+        Sysno::gettimeofday => TimeCall::ReadDay { time: first, zone: second },
+        Sysno::time => TimeCall::ReadSeconds { time: first },
+        Sysno::times => TimeCall::ReadUsage { usage: first },
+        Sysno::nanosleep => TimeCall::Sleep {
+            clock: CLOCK_MONOTONIC,
+            is_absolute: false,
+            time: first,
+            left: second,
+        },
+        Sysno::clock_nanosleep => TimeCall::Sleep { clock, is_absolute, time: third, left: fourth },
         _ => return None,
     }))
 }
 
-impl Syscall for Time {
+impl Syscall for TimeCall {
     /// What the clocks show makes no order.
     fn mark(&self, _: &mut Current<'_>, _: Option<&Exit>) {}
 
@@ -55,24 +58,24 @@ impl Syscall for Time {
             }
             Self::Read { clock, time } => {
                 let now = read(current, clock);
-                current.write(time, Fraction::Nanos.encode(now)).map(|()| 0)?
+                current.memory().write(time, Fraction::Nanos.encode(now)).map(|()| 0)?
             }
             Self::ReadDay { time, zone } => {
                 let now = read(current, CLOCK_REALTIME);
-                current.write(zone, [0])?;
-                current.write(time, Fraction::Micros.encode(now)).map(|()| 0)?
+                current.memory().write(zone, [0])?;
+                current.memory().write(time, Fraction::Micros.encode(now)).map(|()| 0)?
             }
             Self::ReadSeconds { time } => {
                 let now = read(current, CLOCK_REALTIME).as_secs();
-                current.write(time, [now]).map(|()| now)?
+                current.memory().write(time, [now]).map(|()| now)?
             }
             Self::ReadUsage { usage } => {
                 let ticks =
                     |time: Duration| time.as_millis() as u64 * procfs::ticks_per_second() / 1000;
                 let used = read(current, CLOCK_PROCESS_CPUTIME_ID);
-                let of_children = current.machine.tasks.time_of_children(current.process());
-                current.write(usage, [ticks(used), 0, ticks(of_children), 0])?;
-                ticks(current.machine.clock.now())
+                let of_children = current.tasks().time_of_children(current.process());
+                current.memory().write(usage, [ticks(used), 0, ticks(of_children), 0])?;
+                ticks(current.clock().now())
             }
             Self::Sleep { clock, is_absolute, time, .. } => {
                 if clock != CLOCK_MONOTONIC
@@ -85,7 +88,7 @@ impl Syscall for Time {
                 {
                     return Ok(Route::Return(failure(refusal as i32)));
                 }
-                let end = current.machine.clock.deadline(
+                let end = current.clock().deadline(
                     clock,
                     read_time(current, time, Fraction::Nanos)?,
                     is_absolute,
@@ -99,7 +102,7 @@ impl Syscall for Time {
 
     fn interrupt(&self, current: &Current<'_>) {
         if let Self::Sleep { is_absolute: false, left, .. } = *self {
-            _ = current.write(left, Fraction::Nanos.encode(current.time_left()));
+            _ = current.memory().write(left, Fraction::Nanos.encode(current.time_left()));
         }
     }
 }
@@ -108,13 +111,13 @@ fn read(current: &mut Current<'_>, clock: i32) -> Duration {
     // Ever faster for a loop that does nothing but watch it, or a second would take a million steps.
     let time = STEP_TIME * current.task_mut().note_clock_read();
     let cpu_time = current.work_for(time);
-    if is_cpu_clock(clock) { cpu_time } else { current.machine.clock.read(clock, current.id) }
+    let reader = current.id;
+    if is_cpu_clock(clock) { cpu_time } else { current.clock_mut().read(clock, reader) }
 }
 
 /// The id of a clock of processor time holds a pid, or 0 for the caller's.
 fn is_of_a_living_task(current: &Current<'_>, clock: i32) -> bool {
     let pid = !(clock >> 3);
     clock < 0
-        && (pid == 0
-            || current.machine.tasks.all().any(|it| it.thread().tracee().0.as_raw() == pid))
+        && (pid == 0 || current.tasks().all().any(|it| it.thread().tracee().0.as_raw() == pid))
 }

@@ -10,12 +10,12 @@ use nix::unistd::Pid;
 use super::call::prelude::*;
 use super::files::{announce, descriptor_path};
 use crate::checkers::sync::tracer::state::clock::is_cpu_clock;
-use crate::checkers::sync::tracer::state::timers::{Alarm, Setting, TimerId};
+use crate::checkers::sync::tracer::state::clock::timers::{Alarm, Setting, TimerId};
 
 /// Of a `struct itimerspec`, in which the period comes first.
 const VALUE_OFFSET: u64 = 16;
 
-enum Timer {
+enum TimerCall {
     Alarm {
         seconds: u32,
     },
@@ -53,10 +53,10 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     let ([_, second, third, fourth, ..], first) = (arguments.0, arguments.int(0));
     let exchange = |timer: Handle, new: u64, old: u64| {
         let is_absolute = timer != Handle::Alarm && arguments.int(1) & libc::TIMER_ABSTIME != 0;
-        Timer::Exchange { timer, new, old, is_absolute }
+        TimerCall::Exchange { timer, new, old, is_absolute }
     };
     Some(Box::new(match number {
-        Sysno::alarm => Timer::Alarm { seconds: first.cast_unsigned() },
+        Sysno::alarm => TimerCall::Alarm { seconds: first.cast_unsigned() },
         Sysno::setitimer if first == ITIMER_REAL => exchange(Handle::Alarm, second, third),
         Sysno::getitimer if first == ITIMER_REAL => exchange(Handle::Alarm, 0, second),
         Sysno::timer_settime => exchange(Handle::Posix(first), third, fourth),
@@ -64,24 +64,24 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
         Sysno::timerfd_settime => exchange(Handle::Descriptor(first), third, fourth),
         Sysno::timerfd_gettime => exchange(Handle::Descriptor(first), 0, second),
         Sysno::timer_create if !is_cpu_clock(first) => {
-            Timer::Create { clock: first, event: second, id: third }
+            TimerCall::Create { clock: first, event: second, id: third }
         }
-        Sysno::timer_create | Sysno::setitimer => Timer::CountCpuTime { is_step: true },
+        Sysno::timer_create | Sysno::setitimer => TimerCall::CountCpuTime { is_step: true },
         Sysno::prlimit64 if second == libc::RLIMIT_CPU as u64 && third != 0 => {
-            Timer::CountCpuTime { is_step: false }
+            TimerCall::CountCpuTime { is_step: false }
         }
         Sysno::timerfd_create
             if matches!(first, CLOCK_REALTIME | CLOCK_MONOTONIC | CLOCK_BOOTTIME) =>
         {
-            Timer::CreateFile { clock: first, flags: arguments.int(1) }
+            TimerCall::CreateFile { clock: first, flags: arguments.int(1) }
         }
-        Sysno::timer_getoverrun => Timer::Overruns(TimerId::Posix(first)),
-        Sysno::timer_delete => Timer::Delete(TimerId::Posix(first)),
+        Sysno::timer_getoverrun => TimerCall::Overruns(TimerId::Posix(first)),
+        Sysno::timer_delete => TimerCall::Delete(TimerId::Posix(first)),
         _ => return None,
     }))
 }
 
-impl Syscall for Timer {
+impl Syscall for TimerCall {
     fn is_step(&self, _: &Current<'_>) -> bool {
         !matches!(self, Self::CountCpuTime { is_step: false })
     }
@@ -116,22 +116,22 @@ impl Syscall for Timer {
                     return Ok(Route::Kernel);
                 };
                 let ([a, b], [c, d]) = (unit.encode(former.period), unit.encode(former.value));
-                current.write(old, [a, b, c, d]).map(|()| Route::Return(0))
+                current.memory().write(old, [a, b, c, d]).map(|()| Route::Return(0))
             }
             // We cannot make a real one fire, so the program is given a pipe of ours.
             Self::CreateFile { clock, flags } => {
-                let path = current.machine.timers.add_file(owner, clock)? + "\0";
+                let path = current.clock_mut().timers_mut().add_file(owner, clock)? + "\0";
                 let address = current.registers().lowest_used_stack() - path.len() as u64;
-                current.write_bytes(address, path.as_bytes())?;
-                current.machine.tasks.note_progress();
+                current.memory().write_bytes(address, path.as_bytes())?;
+                current.tasks_mut().note_progress();
                 let flags = flags & (libc::TFD_CLOEXEC | libc::TFD_NONBLOCK);
                 current
                     .inject(Sysno::openat, &[0, address, flags as u64])
                     .map(|it| Route::Return(it as i64))
             }
             Self::Overruns(timer) => Ok(current
-                .machine
-                .timers
+                .clock_mut()
+                .timers_mut()
                 .get(owner, timer)
                 .map_or(Route::Kernel, |it| Route::Return(it.overruns().into()))),
             _ => Ok(Route::Kernel),
@@ -143,12 +143,13 @@ impl Syscall for Timer {
         match *self {
             _ if exit.result < 0 => {}
             Self::Create { clock, event, id } => {
-                let timer = TimerId::Posix(i32::from_ne_bytes(current.read_bytes(id)?));
-                let event = if event == 0 { PLAIN_ALARM } else { current.read(event)? };
-                current.machine.timers.add(owner, timer, clock, alarm_of(current, event));
+                let timer = TimerId::Posix(i32::from_ne_bytes(current.memory().read_bytes(id)?));
+                let event = if event == 0 { PLAIN_ALARM } else { current.memory().read(event)? };
+                let alarm = alarm_of(current, event);
+                current.clock_mut().timers_mut().add(owner, timer, clock, alarm);
             }
-            Self::Delete(timer) => current.machine.timers.remove(owner, |it| it == timer),
-            Self::CountCpuTime { .. } => current.machine.clock.note_cpu_timer(),
+            Self::Delete(timer) => current.clock_mut().timers_mut().remove(owner, |it| it == timer),
+            Self::CountCpuTime { .. } => current.clock_mut().note_cpu_timer(),
             _ => {}
         }
         Ok(Effect::Progress)
@@ -174,21 +175,18 @@ fn exchange(
             TimerId::File(descriptor_path(current.tracee(), number).metadata().ok()?.ino())
         }
     };
-    let (timers, clock) = (&mut current.machine.timers, &current.machine.clock);
+    let timers = current.clock_mut().timers_mut();
     if id == TimerId::Alarm && timers.get(owner, id).is_none() {
         timers.add(owner, id, CLOCK_MONOTONIC, alarm);
     }
-    let timer = timers.get(owner, id)?;
-    let former = timer.setting(clock);
-    new.into_iter().for_each(|setting| timer.set(owner, clock, setting, is_absolute));
-    Some(former)
+    current.clock_mut().exchange_timer((owner, id), new, is_absolute)
 }
 
 /// The start of a `struct sigevent`.
-type Event = [u64; 3];
-const PLAIN_ALARM: Event = [0, SIGALRM as u64, 0];
+type SigEvent = [u64; 3];
+const PLAIN_ALARM: SigEvent = [0, SIGALRM as u64, 0];
 
-fn alarm_of(current: &Current<'_>, [value, signal_and_way, thread]: Event) -> Alarm {
+fn alarm_of(current: &Current<'_>, [value, signal_and_way, thread]: SigEvent) -> Alarm {
     let (process, signal, way) =
         (current.leader(), signal_and_way as i32, (signal_and_way >> 32) as i32);
     let thread = (way == libc::SIGEV_THREAD_ID).then_some(Pid::from_raw(thread as i32));

@@ -15,7 +15,7 @@ const VECTOR_SIZE: u64 = 16;
 struct Transfer {
     descriptor: i32,
     is_sending: bool,
-    data: Data,
+    data: Payload,
     /// It waits for all of its data.
     can_be_partial: bool,
     is_timed: bool,
@@ -23,7 +23,7 @@ struct Transfer {
 }
 
 #[derive(Clone, Copy)]
-enum Data {
+enum Payload {
     Buffer([u64; 2]),
     /// The address of the first, and how many.
     Vectors([u64; 2]),
@@ -33,14 +33,15 @@ enum Data {
 pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     use Sysno::*;
     let [_, address, length, ..] = arguments.0;
-    let (buffer, vectors) = (Data::Buffer([address, length]), Data::Vectors([address, length]));
+    let (buffer, vectors) =
+        (Payload::Buffer([address, length]), Payload::Vectors([address, length]));
     let (is_sending, data) = match number {
         read | pread64 | recvfrom | mq_timedreceive => (false, buffer),
         write | pwrite64 | sendto | mq_timedsend => (true, buffer),
         readv | preadv | preadv2 => (false, vectors),
         writev | pwritev | pwritev2 | vmsplice => (true, vectors),
-        recvmsg => (false, Data::Message(address)),
-        sendmsg => (true, Data::Message(address)),
+        recvmsg => (false, Payload::Message(address)),
+        sendmsg => (true, Payload::Message(address)),
         _ => return None,
     };
     let can_be_partial = match number {
@@ -58,7 +59,7 @@ impl Syscall for Transfer {
         current.mark_number(self.descriptor, Use::Read);
         let Some(file) = self.file() else { return };
         let (inode, pid) = (file.metadata().ino(), current.tracee().0);
-        if self.is_sending && current.machine.output.is_stdout(file.name()) {
+        if self.is_sending && current.files().output().is_stdout(file.name()) {
             return current.mark(Object::Stdout, Use::Write);
         } else if !file.is_pipe() || self.channel(current).is_none() {
             // Forked processes share the offset of a file.
@@ -123,9 +124,9 @@ impl Syscall for Transfer {
         let is_reader =
             current.footprints().filter(|it| it.holds_back())?.descriptors.reads(process, id);
         if !is_reader
-            || matches!(self.data, Data::Buffer([_, 0]))
+            || matches!(self.data, Payload::Buffer([_, 0]))
             || is_nonblocking(pid, self.descriptor)
-            || current.machine.timers.has_file(inode)
+            || current.clock().timers().has_file(inode)
         {
             return None;
         }
@@ -171,22 +172,27 @@ impl Syscall for Transfer {
             channel.filter(|&file| !self.is_sending || tells_of_both(file)).map(OpenFile::data),
         );
         current.acquire((exit.result <= 0 && !exit.failed_with(EAGAIN)).then_some(AnyClose));
-        if let (Some("anon_inode:[signalfd]"), Data::Buffer([address, _])) = (name, self.data) {
-            let signal = current.read_bytes(address).map(i32::from_ne_bytes);
+        if let (Some("anon_inode:[signalfd]"), Payload::Buffer([address, _])) = (name, self.data) {
+            let signal = current.memory().read_bytes(address).map(i32::from_ne_bytes);
             current.acquire(signal.map(|signal| Signal(current.process(), signal)));
         }
         let Ok(count) = u64::try_from(exit.result) else { return Ok(Effect::None) };
         if self.is_sending {
             current.drain_output();
-            self.file.iter().for_each(|file| current.machine.leftovers.note_written(file.inode()));
-            if let (STDOUT_FILENO, Data::Buffer([address, length])) = (self.descriptor, self.data) {
-                current.machine.buffers.write(current.process(), current.tracee(), address, length);
+            self.file
+                .iter()
+                .for_each(|file| current.files_mut().leftovers_mut().note_written(file.inode()));
+            if let (STDOUT_FILENO, Payload::Buffer([address, length])) =
+                (self.descriptor, self.data)
+            {
+                let (process, tracee) = (current.process(), current.tracee());
+                current.files_mut().buffers_mut().write(process, tracee, address, length);
             }
         } else if count > 0 {
             self.touch(current, count, Direction::Write);
         } else {
             if self.descriptor == STDIN_FILENO && name == Some("/dev/null") {
-                current.machine.journal.add_caveat(Caveat::EmptyInput);
+                current.journal_mut().add_caveat(Caveat::EmptyInput);
             }
             return Ok(Effect::None);
         }
@@ -202,7 +208,7 @@ impl Syscall for Transfer {
             });
         }
 
-        let (file, tasks) = (self.file().filter(|it| it.is_pipe())?, &current.machine.tasks);
+        let (file, tasks) = (self.file().filter(|it| it.is_pipe())?, current.tasks());
         let is_other = |end: &Descriptor| {
             end.inode == file.metadata().ino()
                 && if self.is_sending { end.reads } else { end.writes }
@@ -229,16 +235,16 @@ impl Syscall for Transfer {
 impl Transfer {
     /// What is printed orders nothing, or nearly every race would be hidden.
     fn channel(&self, current: &Current<'_>) -> Option<&OpenFile> {
-        self.file().filter(|file| !current.machine.output.is_named(file.name()))
+        self.file().filter(|file| !current.files().output().is_named(file.name()))
     }
 
     /// The addresses of its `struct iovec`s.
     fn vectors(&self, current: &Current<'_>) -> impl Iterator<Item = u64> + use<> {
         let [first, count] = match self.data {
-            Data::Buffer(_) => [0, 0],
-            Data::Vectors(vectors) => vectors,
-            Data::Message(header) => {
-                current.read(header.wrapping_add(VECTOR_SIZE)).unwrap_or_default()
+            Payload::Buffer(_) => [0, 0],
+            Payload::Vectors(vectors) => vectors,
+            Payload::Message(header) => {
+                current.memory().read(header.wrapping_add(VECTOR_SIZE)).unwrap_or_default()
             }
         };
         (0..count.min(MOST_VECTORS)).map(move |index| first.wrapping_add(VECTOR_SIZE * index))
@@ -247,8 +253,8 @@ impl Transfer {
     /// Records the kernel's access to the first `left` bytes of the data.
     fn touch(&self, current: &mut Current<'_>, mut left: u64, direction: Direction) {
         let buffers = match self.data {
-            Data::Buffer(buffer) => vec![buffer],
-            _ => self.vectors(current).map_while(|slot| current.read(slot).ok()).collect(),
+            Payload::Buffer(buffer) => vec![buffer],
+            _ => self.vectors(current).map_while(|slot| current.memory().read(slot).ok()).collect(),
         };
         for [address, length] in buffers {
             current.touch_for_kernel(address, length.min(left), direction);

@@ -16,10 +16,10 @@ use self::descriptors::Descriptors;
 use self::holders::{FREE, Holders};
 use self::reaping::Reaping;
 use self::streak::Streak;
-use super::loops::Look;
-use super::memory::SharedMemory;
-use super::task::State;
+use super::memory::WatchedMemory;
 use super::tasks::Tasks;
+use super::tasks::loops::Position;
+use super::tasks::task::State;
 use crate::checkers::os::process::{Descriptor, FileKind};
 use crate::checkers::sync::model::footprint::{
     Footprint, Incompleteness, Object, Part, Serial, Shortcut, Touch, Use,
@@ -58,7 +58,7 @@ pub struct Footprints {
 struct Before {
     actor: Option<TaskId>,
     /// Where the actor stood, if it had a signal.
-    signalled_at: Option<(State, Look)>,
+    signalled_at: Option<(State, Position)>,
     entry: usize,
     fresh: Serial,
     tasks: Vec<(TaskId, ProcessId, State)>,
@@ -174,7 +174,7 @@ impl Footprints {
     }
 
     /// `entries` are those of the step.
-    pub fn end(&mut self, tasks: &Tasks, entries: &[Entry], memory: &SharedMemory) -> Footprint {
+    pub fn end(&mut self, tasks: &Tasks, entries: &[Entry], memory: &WatchedMemory) -> Footprint {
         let before = mem::take(&mut self.before);
         self.note_closings(tasks);
         self.read_trace(entries, memory, &before);
@@ -216,7 +216,7 @@ impl Footprints {
         }
     }
 
-    fn read_trace(&mut self, entries: &[Entry], memory: &SharedMemory, before: &Before) {
+    fn read_trace(&mut self, entries: &[Entry], memory: &WatchedMemory, before: &Before) {
         let locks = Vec::from_iter(
             self.touches
                 .iter()

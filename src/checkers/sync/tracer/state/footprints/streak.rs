@@ -3,8 +3,8 @@
 
 use crate::checkers::sync::model::footprint::{Touch, Use};
 use crate::checkers::sync::model::ids::TaskId;
-use crate::checkers::sync::tracer::state::loops::Look;
 use crate::checkers::sync::tracer::state::tasks::Tasks;
+use crate::checkers::sync::tracer::state::tasks::loops::Position;
 
 /// A loop that has not come round by then counts something.
 const MOST_FINGERPRINTS: usize = 32;
@@ -12,7 +12,7 @@ const MOST_FINGERPRINTS: usize = 32;
 #[derive(Default)]
 pub struct Streak {
     task: Option<TaskId>,
-    looks: Vec<Look>,
+    looks: Vec<Position>,
     fingerprints: usize,
     fingerprint: Option<u64>,
 }

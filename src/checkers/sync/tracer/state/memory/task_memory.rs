@@ -5,26 +5,54 @@ use std::ffi::{CStr, CString};
 use nix::errno::Errno;
 use nix::libc::PATH_MAX;
 
-use super::current::Current;
+use super::WatchedMemory;
+use super::shared_copy::SharedCopy;
+use super::space::Space;
 use crate::checkers::sync::arch::emulation::Bus;
 use crate::checkers::sync::arch::{Instruction, Operand};
+use crate::checkers::sync::tracer::state::tasks::task::Task;
+use crate::checkers::sync::tracer::state::tasks::thread::Thread;
 
-impl Current<'_> {
+pub struct TaskMemory<'a> {
+    space: &'a Space,
+    thread: &'a Thread,
+    copy: &'a SharedCopy,
+    /// The tracer's count of stops, which says whether the copy is current.
+    stops: u64,
+}
+
+impl WatchedMemory {
+    pub fn of<'a>(&'a self, task: &'a Task, stops: u64) -> TaskMemory<'a> {
+        TaskMemory { space: &self[task.space()], thread: task.thread(), copy: &self.copy, stops }
+    }
+}
+
+impl TaskMemory<'_> {
+    /// The instruction at which the task stands, as the program has it.
+    pub fn instruction(&self) -> nix::Result<Instruction> {
+        let address = self.thread.registers().instruction();
+        if let Some(breakpoint) = self.space.breakpoints().at(address) {
+            return Ok(breakpoint.instruction);
+        }
+        let read = || self.thread.page_cache().instruction(address);
+        self.space.code().instruction(address, read).or_else(read).ok_or(Errno::ESRCH)
+    }
+
     /// Gives how many bytes could be read.
     pub fn read_some(&self, address: u64, bytes: &mut [u8]) -> nix::Result<usize> {
-        let Some(mapping) = self.space().mapping(address) else {
-            self.task().thread().page_cache().flush();
-            return self.tracee().read_some(address, bytes);
+        let Some(mapping) = self.space.mapping(address) else {
+            self.thread.page_cache().flush();
+            return self.thread.tracee().read_some(address, bytes);
         };
         let (alias, at) = (mapping.alias_of(address), mapping.location(address));
-        let (copy, stops) = (&self.machine.shared_copy, self.machine.tracer.stops());
+        let (copy, stops) = (self.copy, self.stops);
         let read_line =
-            |before: u64, line: &mut [u8]| self.tracee().read(alias - before, line).ok();
+            |before: u64, line: &mut [u8]| self.thread.tracee().read(alias - before, line).ok();
         // Another task may have read what this one must not.
         if mapping.protection != 0 && copy.load(stops, at, bytes, read_line).is_some() {
             return Ok(bytes.len());
         }
-        self.tracee().read_some(alias, bytes)
+        self.thread.tracee().read_some(alias, bytes)
     }
 
     pub fn read_bytes<const N: usize>(&self, address: u64) -> nix::Result<[u8; N]> {
@@ -49,13 +77,16 @@ impl Current<'_> {
     }
 
     pub fn write_bytes(&self, address: u64, bytes: &[u8]) -> nix::Result<()> {
-        let Some(mapping) = self.space().mapping(address) else {
-            self.task().thread().page_cache().forget();
-            return self.tracee().write(address, bytes);
+        let Some(mapping) = self.space.mapping(address) else {
+            self.thread.page_cache().forget();
+            return self.thread.tracee().write(address, bytes);
         };
-        let copy = &self.machine.shared_copy;
+        let copy = self.copy;
         // One that fails may have written a part.
-        self.tracee().write(mapping.alias_of(address), bytes).inspect_err(|_| copy.forget())?;
+        self.thread
+            .tracee()
+            .write(mapping.alias_of(address), bytes)
+            .inspect_err(|_| copy.forget())?;
         copy.note_store(mapping.location(address), bytes);
         Ok(())
     }
@@ -66,17 +97,10 @@ impl Current<'_> {
         if address == 0 { Ok(()) } else { self.write_bytes(address, bytes.as_flattened()) }
     }
 
-    /// Does the instruction at which it stands, here in the tracer. False if nothing was done.
-    pub fn emulate(&mut self, instruction: &Instruction) -> bool {
-        let mut registers = self.registers();
-        let done = instruction.emulate(&mut registers, self);
-        done.map(|()| self.thread().set_registers(registers)).is_some()
-    }
-
     /// Those of the instruction at which it stands.
     pub fn shared_operands(&self, instruction: &Instruction) -> Vec<Operand> {
-        let mut operands = instruction.operands(self.registers());
-        operands.retain(|operand| self.space().parts(operand.bytes()).next().is_some());
+        let mut operands = instruction.operands(self.thread.registers());
+        operands.retain(|operand| self.space.parts(operand.bytes()).next().is_some());
         operands
     }
 
@@ -85,7 +109,7 @@ impl Current<'_> {
     }
 }
 
-impl Bus for Current<'_> {
+impl Bus for TaskMemory<'_> {
     fn load(&mut self, address: u64, bytes: &mut [u8]) -> Option<()> {
         self.read_exact(address, bytes).ok()
     }

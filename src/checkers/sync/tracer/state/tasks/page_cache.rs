@@ -9,17 +9,17 @@ use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::sync::arch::{Instruction, LONGEST_INSTRUCTION};
 
 /// No page is smaller.
-const LINE: usize = 4096;
+const PAGE: usize = 4096;
 /// So that a thread that roams through much memory does not have it all copied.
-const MOST_LINES: usize = 128;
+const MOST_PAGES: usize = 128;
 
 pub struct PageCache {
     tracee: Tracee,
-    lines: RefCell<FxHashMap<u64, Line>>,
+    lines: RefCell<FxHashMap<u64, Page>>,
 }
 
-struct Line {
-    bytes: Box<[u8; LINE]>,
+struct Page {
+    bytes: Box<[u8; PAGE]>,
     /// A store has shown that it may be written, so later ones wait for a flush.
     is_written: bool,
     is_dirty: bool,
@@ -31,7 +31,7 @@ impl PageCache {
     }
 
     pub fn load(&self, address: u64, bytes: &mut [u8]) -> Option<()> {
-        let (first, rest) = bytes.split_at_mut(bytes.len().min(LINE - address as usize % LINE));
+        let (first, rest) = bytes.split_at_mut(bytes.len().min(PAGE - address as usize % PAGE));
         self.with_line(address, |line, offset| {
             first.copy_from_slice(&line.bytes[offset..offset + first.len()]);
             Some(())
@@ -60,7 +60,7 @@ impl PageCache {
     pub fn instruction(&self, address: u64) -> Option<Instruction> {
         let mut bytes = [0; LONGEST_INSTRUCTION];
         // The code may end just after it.
-        let in_line = bytes.len().min(LINE - address as usize % LINE);
+        let in_line = bytes.len().min(PAGE - address as usize % PAGE);
         self.load(address, &mut bytes).or_else(|| self.load(address, &mut bytes[..in_line]))?;
         Some(Instruction::decode(&bytes, address))
     }
@@ -82,18 +82,18 @@ impl PageCache {
     fn with_line(
         &self,
         address: u64,
-        act: impl FnOnce(&mut Line, usize) -> Option<()>,
+        act: impl FnOnce(&mut Page, usize) -> Option<()>,
     ) -> Option<()> {
-        if self.lines.borrow().len() > MOST_LINES {
+        if self.lines.borrow().len() > MOST_PAGES {
             self.forget();
         }
-        let (offset, mut lines) = (address as usize % LINE, self.lines.borrow_mut());
+        let (offset, mut lines) = (address as usize % PAGE, self.lines.borrow_mut());
         let line = match lines.entry(address - offset as u64) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(room) => {
-                let mut bytes = Box::new([0; LINE]);
+                let mut bytes = Box::new([0; PAGE]);
                 self.tracee.read(*room.key(), &mut bytes[..]).ok()?;
-                room.insert(Line { bytes, is_written: false, is_dirty: false })
+                room.insert(Page { bytes, is_written: false, is_dirty: false })
             }
         };
         act(line, offset)

@@ -1,10 +1,14 @@
 //! The program's time, which passes only as we say.
 
+pub mod timers;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use nix::libc;
 
+use self::timers::{Setting, TimerId, Timers};
+use crate::checkers::sync::model::ids::ProcessId;
 use crate::checkers::sync::model::ids::TaskId;
 
 /// The monotonic clock at the start, and the earliest date.
@@ -33,6 +37,7 @@ pub struct Clock {
     has_shown_a_jump: bool,
     counts_cpu_time: bool,
     traps_counter: bool,
+    timers: Timers,
 }
 
 pub fn is_cpu_clock(clock: i32) -> bool {
@@ -126,6 +131,32 @@ impl Clock {
 
     pub fn note_counter_trap(&mut self) {
         self.traps_counter = true;
+    }
+
+    pub fn timers(&self) -> &Timers {
+        &self.timers
+    }
+
+    pub fn timers_mut(&mut self) -> &mut Timers {
+        &mut self.timers
+    }
+
+    /// Gives the timer's setting, and replaces it with `new`. `None` if there is no such timer.
+    pub fn exchange_timer(
+        &mut self,
+        (owner, id): (ProcessId, TimerId),
+        new: Option<Setting>,
+        is_absolute: bool,
+    ) -> Option<Setting> {
+        let (now, clock) = (self.now, self.timers.get(owner, id)?.clock());
+        let armed = new.filter(|it| !it.value.is_zero());
+        let due = armed.map(|it| self.timeout(clock, it.value, is_absolute));
+        let timer = self.timers.get(owner, id)?;
+        let former = timer.setting(now);
+        if let Some(Setting { period, .. }) = new {
+            timer.set(owner, due, period);
+        }
+        Some(former)
     }
 
     fn lead_of(&self, clock: i32) -> Duration {

@@ -7,11 +7,11 @@ use nix::libc;
 use procfs::process::{MMPermissions, MMapPath, MemoryMap};
 
 use super::page_cache::PageCache;
-use super::results::will_restart;
 use crate::checkers::os::process::memory_maps;
-use crate::checkers::os::tracing::tracee::{Signals, Tracee};
+use crate::checkers::os::tracing::tracee::{SignalSet, Tracee};
 use crate::checkers::os::tracing::tracer::{Stop, Tracer};
 use crate::checkers::sync::arch::{Registers, SMALLEST_GUARD, Sysno, page_size};
+use crate::checkers::sync::tracer::state::results::will_restart;
 
 /// After so many turns in the tracer it runs for real, and so meets any signal from outside.
 const MOST_EMULATIONS: u32 = 1000;
@@ -29,7 +29,7 @@ pub struct Thread {
     /// The kernel holds it on its way into a system call, and would do that.
     is_at_entry: bool,
     page_cache: PageCache,
-    /// The run's count of stirs when it was last seen to have no signal.
+    /// The run's count of generation when it was last seen to have no signal.
     quiet_at: Option<u64>,
     emulations: u32,
 }
@@ -87,12 +87,12 @@ impl Thread {
     }
 
     /// Not with a signal to take, whose handler comes before its next instruction.
-    pub fn may_be_emulated(&mut self, stirs: u64) -> nix::Result<bool> {
-        if self.quiet_at != Some(stirs) && !self.tracee.has_signal()? {
-            self.quiet_at = Some(stirs);
+    pub fn may_be_emulated(&mut self, generation: u64) -> nix::Result<bool> {
+        if self.quiet_at != Some(generation) && !self.tracee.has_signal()? {
+            self.quiet_at = Some(generation);
         }
         self.emulations += 1;
-        Ok(self.quiet_at == Some(stirs) && self.emulations < MOST_EMULATIONS)
+        Ok(self.quiet_at == Some(generation) && self.emulations < MOST_EMULATIONS)
     }
 
     /// Lets it run its own code. A system call that it was held before is not done.
@@ -200,7 +200,7 @@ impl Thread {
         let own = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP];
         self.hand_over(tracer)?;
         let (tracee, blocked) = (self.tracee, self.tracee.blocked_signals()?);
-        tracee.block_signals(Signals(!Signals::of(own).0))?;
+        tracee.block_signals(SignalSet(!SignalSet::of(own).0))?;
         let mut swallowed = Vec::new();
         for &goal in goals {
             loop {

@@ -10,10 +10,10 @@ use nix::libc::SI_TIMER;
 use nix::sys::stat::fstat;
 use nix::unistd::{Pid, pipe2};
 
-use super::clock::{Clock, Instant};
 use crate::checkers::os::process::status;
-use crate::checkers::os::tracing::tracee::{Signals, Tracee};
+use crate::checkers::os::tracing::tracee::{SignalSet, Tracee};
 use crate::checkers::sync::model::ids::ProcessId;
+use crate::checkers::sync::tracer::state::clock::Instant;
 
 #[derive(Default)]
 pub struct Timers(Vec<Timer>);
@@ -135,25 +135,21 @@ impl Timers {
 }
 
 impl Timer {
-    pub fn setting(&self, clock: &Clock) -> Setting {
-        self.due
-            .map(|due| Setting { period: self.period, value: clock.until(due) })
-            .unwrap_or_default()
+    pub(super) fn clock(&self) -> i32 {
+        self.clock
+    }
+
+    pub(super) fn setting(&self, now: Instant) -> Setting {
+        let armed = |due: Instant| Setting { period: self.period, value: due.saturating_sub(now) };
+        self.due.map(armed).unwrap_or_default()
     }
 
     pub fn overruns(&self) -> i32 {
         self.overruns.try_into().unwrap_or(i32::MAX)
     }
 
-    pub fn set(
-        &mut self,
-        owner: ProcessId,
-        clock: &Clock,
-        Setting { period, value }: Setting,
-        is_absolute: bool,
-    ) {
-        self.due = (!value.is_zero()).then(|| clock.timeout(self.clock, value, is_absolute));
-        (self.owner, self.period, self.overruns) = (owner, period, 0);
+    pub(super) fn set(&mut self, owner: ProcessId, due: Option<Instant>, period: Duration) {
+        (self.owner, self.due, self.period, self.overruns) = (owner, due, period, 0);
         self.take_count();
     }
 
@@ -169,7 +165,7 @@ impl Timer {
                 // A timer has at most one signal on its way.
                 let pending =
                     status(thread.unwrap_or(process.0)).map_or(0, |it| it.shdpnd | it.sigpnd);
-                if Signals(pending).contains(signal) {
+                if SignalSet(pending).contains(signal) {
                     self.overruns += missed + 1;
                 } else {
                     self.overruns = missed;

@@ -3,13 +3,13 @@
 use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
 
 use super::caught_call::Call;
-use super::clock::Instant;
-use super::loops::{Look, Loop};
-use super::memory::SpaceId;
+use super::loops::{Loop, Position};
 use super::thread::Thread;
-use crate::checkers::os::tracing::tracee::{Origin, Signals};
+use crate::checkers::os::tracing::tracee::{Origin, SignalSet};
 use crate::checkers::sync::model::ids::{Actor, Location, ProcessId, TaskId};
 use crate::checkers::sync::symbols::stacks::Whereabouts;
+use crate::checkers::sync::tracer::state::clock::Instant;
+use crate::checkers::sync::tracer::state::memory::SpaceId;
 
 /// For so many steps after it reads the clock, it may be about to wait until a time.
 const CLOCK_GRACE: u8 = 8;
@@ -39,8 +39,8 @@ pub struct Task {
     /// With a long sleep: the run's count of steps before which it is not ended early.
     sleeps_until_step: Option<u64>,
     /// The signals that it has taken from others, and those that it has caused.
-    sent: Signals,
-    caused: Signals,
+    sent: SignalSet,
+    caused: SignalSet,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -126,8 +126,8 @@ impl Task {
             deadline: None,
             clock_grace: 0,
             sleeps_until_step: None,
-            sent: Signals::default(),
-            caused: Signals::default(),
+            sent: SignalSet::default(),
+            caused: SignalSet::default(),
         }
     }
 
@@ -163,6 +163,10 @@ impl Task {
         self.state = state;
     }
 
+    pub fn futex_wait(&self) -> Option<FutexWait> {
+        if let State::OnFutex(wait) = self.state { Some(wait) } else { None }
+    }
+
     pub fn is_ready(&self) -> bool {
         matches!(self.state, State::Ready(_))
     }
@@ -187,7 +191,7 @@ impl Task {
     }
 
     /// True unless the access is the first of its call of a library.
-    pub fn note_access(&mut self, look: Look, is_in_library: bool) -> bool {
+    pub fn note_access(&mut self, look: Position, is_in_library: bool) -> bool {
         let so_far = &mut self.library_call.0;
         if !is_in_library || so_far.first().is_some_and(|first| first.0 == look.0) {
             so_far.clear();
@@ -246,7 +250,7 @@ impl Task {
     }
 
     /// Where it stands, and what it is about.
-    pub fn look(&self) -> Look {
+    pub fn look(&self) -> Position {
         let (stack, caller) = self.whereabouts.caller;
         let subject = match (self.state, self.call()) {
             (State::Ready(Next::Access { address, .. }), _) => address,
@@ -276,10 +280,10 @@ impl Task {
 
     pub fn note_signal(&mut self, signal: i32, origin: Origin) {
         match origin {
-            Origin::Another => self.sent.0 |= Signals::of([signal]).0,
+            Origin::Another => self.sent.0 |= SignalSet::of([signal]).0,
             // A handler may raise again what it was sent.
             Origin::Itself if self.sent.contains(signal) => {}
-            Origin::Itself | Origin::Fault => self.caused.0 |= Signals::of([signal]).0,
+            Origin::Itself | Origin::Fault => self.caused.0 |= SignalSet::of([signal]).0,
         }
     }
 
@@ -335,7 +339,7 @@ impl Task {
 
 /// The accesses to shared memory in a task's present call of a library.
 #[derive(Default)]
-pub struct LibraryCall(Vec<Look>);
+pub struct LibraryCall(Vec<Position>);
 
 impl LibraryCall {
     /// With more accesses than this, it is more than one step.
@@ -346,7 +350,7 @@ impl LibraryCall {
     }
 
     /// False for the next lap of a loop, or the next call from the same place.
-    pub fn is_new(&self, look: Look) -> bool {
+    pub fn is_new(&self, look: Position) -> bool {
         self.0.first().is_none_or(|first| first.0 != look.0) && !self.0.contains(&look)
     }
 }

@@ -1,11 +1,21 @@
 //! The shared memory of a run, and the address spaces that have it.
 
+pub mod breakpoints;
+pub mod known_names;
+pub mod shared_copy;
+pub mod space;
+pub mod stored_pointers;
+pub mod task_memory;
+
 use std::ops::{Index, IndexMut};
 use std::path::Path;
 
 use procfs::process::{MMapPath, MemoryMap};
 
-use super::space::Space;
+use self::known_names::KnownNames;
+use self::shared_copy::SharedCopy;
+use self::stored_pointers::StoredPointers;
+use super::memory::space::Space;
 use crate::checkers::sync::model::ids::{MemoryId, SiteId};
 use crate::checkers::sync::model::record::{Backing, Memory};
 
@@ -13,16 +23,19 @@ use crate::checkers::sync::model::record::{Backing, Memory};
 pub struct SpaceId(usize);
 
 /// The device and the inode. A System V segment has its id for the latter.
-type Identity = ((i32, i32), u64);
+type FileIdentity = ((i32, i32), u64);
 
 #[derive(Default)]
-pub struct SharedMemory {
-    memories: Vec<(Identity, Memory)>,
+pub struct WatchedMemory {
+    memories: Vec<(FileIdentity, Memory)>,
     spaces: Vec<Space>,
     is_open: bool,
+    copy: SharedCopy,
+    names: KnownNames,
+    pointers: StoredPointers,
 }
 
-impl Index<SpaceId> for SharedMemory {
+impl Index<SpaceId> for WatchedMemory {
     type Output = Space;
 
     fn index(&self, space: SpaceId) -> &Space {
@@ -30,13 +43,13 @@ impl Index<SpaceId> for SharedMemory {
     }
 }
 
-impl IndexMut<SpaceId> for SharedMemory {
+impl IndexMut<SpaceId> for WatchedMemory {
     fn index_mut(&mut self, space: SpaceId) -> &mut Space {
         &mut self.spaces[space.0]
     }
 }
 
-impl SharedMemory {
+impl WatchedMemory {
     pub fn add_space(&mut self, space: Space) -> SpaceId {
         self.spaces.push(space);
         SpaceId(self.spaces.len() - 1)
@@ -75,7 +88,7 @@ impl SharedMemory {
         };
         let (identity, kind) = ((mapping.dev, mapping.inode), std::mem::discriminant);
         let is_it =
-            |it: &(Identity, Memory)| it.0 == identity && kind(&it.1.backing) == kind(&backing);
+            |it: &(FileIdentity, Memory)| it.0 == identity && kind(&it.1.backing) == kind(&backing);
         let index = self.memories.iter().position(is_it).unwrap_or(self.memories.len());
         if index == self.memories.len() {
             self.memories
@@ -96,7 +109,20 @@ impl SharedMemory {
         self.memories.iter().map(|(_, memory)| memory.clone()).collect()
     }
 
-    pub fn close(self) -> Vec<Memory> {
-        self.memories.into_iter().map(|(_, memory)| memory).collect()
+    /// Drops the cached contents, since something that the tracer did not see may have written.
+    pub fn forget_contents(&self) {
+        self.copy.forget();
+    }
+
+    pub fn names(&self) -> &KnownNames {
+        &self.names
+    }
+
+    pub fn names_mut(&mut self) -> &mut KnownNames {
+        &mut self.names
+    }
+
+    pub fn pointers(&mut self) -> &mut StoredPointers {
+        &mut self.pointers
     }
 }

@@ -1,5 +1,11 @@
 //! The living threads of a run, and all its processes.
 
+pub mod caught_call;
+pub mod loops;
+pub mod page_cache;
+pub mod task;
+pub mod thread;
+
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 use std::process::ExitStatus;
@@ -8,13 +14,17 @@ use std::time::Duration;
 use nix::libc::SIGKILL;
 use nix::unistd::Pid;
 
-use super::leftovers::Inode;
-use super::task::{Next, State, Task};
+use self::thread::Thread;
+use super::files::leftovers::Inode;
+use super::tasks::task::{Next, State, Task};
 use crate::checkers::os::tracing::tracee::Tracee;
+use crate::checkers::os::tracing::tracer::Tracer;
 use crate::checkers::sync::model::ids::{ProcessId, TaskId};
 
 #[derive(Default)]
 pub struct Tasks {
+    /// Dropping the tracer kills the tasks.
+    tracer: Tracer,
     /// In order of birth.
     living: Vec<Task>,
     /// Of each that has been born, where it is among those. A step asks for its task very often.
@@ -24,14 +34,10 @@ pub struct Tasks {
     /// Living or not, those that are not the first of their process.
     threads: BTreeMap<TaskId, ProcessId>,
     steps: u64,
-    processes: Vec<Process>,
-    /// Those that are to get SIGKILL when the step is over.
-    condemned: Vec<ProcessId>,
-    dirty: Option<Stirred>,
-    stirs: u64,
+    processes: Vec<ProcessState>,
 }
 
-struct Process {
+struct ProcessState {
     /// Its first thread, whose id is its pid.
     leader: Tracee,
     parent: Option<ProcessId>,
@@ -41,13 +47,6 @@ struct Process {
     cpu_time: Duration,
     /// The files that it has opened since it last forked, by descriptor.
     opened: BTreeMap<i32, Inode>,
-}
-
-/// What may have changed for other tasks. The second includes the first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stirred {
-    Waits,
-    Signals,
 }
 
 impl Index<TaskId> for Tasks {
@@ -65,6 +64,31 @@ impl IndexMut<TaskId> for Tasks {
 }
 
 impl Tasks {
+    pub fn new(tracer: Tracer) -> Self {
+        Self { tracer, ..Self::default() }
+    }
+
+    pub fn tracer(&mut self) -> &mut Tracer {
+        &mut self.tracer
+    }
+
+    /// How often any task has stopped. Memory that was read since the last stop is still current.
+    pub fn stops(&self) -> u64 {
+        self.tracer.stops()
+    }
+
+    pub fn thread_and_tracer(&mut self, id: TaskId) -> (&mut Thread, &mut Tracer) {
+        let place = self.places[id.0 as usize].expect("the task lives");
+        (self.living[place].thread_mut(), &mut self.tracer)
+    }
+
+    /// A process that has ended is left alone, since its pid may be another's by now.
+    pub fn kill(&self, process: ProcessId) {
+        if self.status(process).is_none() {
+            self.leader(process).signal(SIGKILL);
+        }
+    }
+
     pub fn add(&mut self, task: impl FnOnce(TaskId) -> Task) -> TaskId {
         let id = TaskId(self.births());
         let task = task(id);
@@ -139,7 +163,7 @@ impl Tasks {
 
     pub fn add_process(&mut self, leader: Tracee, parent: Option<ProcessId>) -> ProcessId {
         parent.into_iter().for_each(|it| self.processes[it.index()].opened.clear());
-        self.processes.push(Process {
+        self.processes.push(ProcessState {
             leader,
             parent,
             status: None,
@@ -154,18 +178,6 @@ impl Tasks {
     pub fn end_process(&mut self, process: ProcessId, status: ExitStatus) {
         self.processes[process.index()].status = Some(status);
         self.remove(|task| task.actor().process == process);
-    }
-
-    pub fn condemn(&mut self, process: ProcessId) {
-        self.condemned.push(process);
-    }
-
-    /// One that has ended meanwhile is spared, for its pid may be another's by now.
-    pub fn kill_the_condemned(&mut self) {
-        std::mem::take(&mut self.condemned)
-            .into_iter()
-            .filter(|&it| self.status(it).is_none())
-            .for_each(|it| self.leader(it).signal(SIGKILL));
     }
 
     pub fn note_stopped(&mut self, process: ProcessId) {
@@ -252,17 +264,5 @@ impl Tasks {
         let process = self.get(id).filter(|task| !spins(task)).map(|task| task.actor().process);
         let siblings = self.living.iter_mut().filter(|it| Some(it.actor().process) == process);
         siblings.filter(|it| spins(it)).for_each(|it| it.set_state(State::Ready(Next::Respin)));
-    }
-
-    pub fn mark_dirty(&mut self, what: Stirred) {
-        (self.dirty, self.stirs) = (self.dirty.max(Some(what)), self.stirs + 1);
-    }
-
-    pub fn take_dirty(&mut self) -> Option<Stirred> {
-        self.dirty.take()
-    }
-
-    pub fn stirs(&self) -> u64 {
-        self.stirs
     }
 }

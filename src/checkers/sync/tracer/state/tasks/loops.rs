@@ -11,16 +11,16 @@ const FIRST_TRIAL: u64 = 24;
 const MOST_LOOKS: usize = 256;
 
 /// An instruction, and the address or the stack that it had.
-pub type Look = (u64, u64);
+pub type Position = (u64, u64);
 
 /// What is known since the run's latest progress.
 #[derive(Default)]
 pub struct Loop {
-    looks: FxHashSet<Look>,
+    looks: FxHashSet<Position>,
     idle_steps: u64,
     next_trial: u64,
     /// The first half of a trial.
-    baseline: Option<(Look, u64)>,
+    baseline: Option<(Position, u64)>,
     is_polling: bool,
     is_cycling: bool,
     reads_data: bool,
@@ -80,7 +80,7 @@ impl Loop {
     }
 
     /// The thread is about to take a step.
-    pub fn note_look(&mut self, look: Look, fingerprint: impl FnOnce() -> Option<u64>) {
+    pub fn note_look(&mut self, look: Position, fingerprint: impl FnOnce() -> Option<u64>) {
         self.idle_steps += 1;
         if self.looks.len() == MOST_LOOKS {
             (self.looks, self.baseline) = (FxHashSet::default(), None);
