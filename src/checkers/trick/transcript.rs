@@ -30,7 +30,7 @@ pub struct Score {
 }
 
 pub struct Transcript {
-    /// Without colours, and with `\n` forevery line end.
+    /// Without colours, and with `\n` for every line end.
     text: String,
     /// 0 or 1.
     pub first_player: u8,

@@ -18,7 +18,7 @@ use crate::games::table::{
 };
 use crate::support::error::Error;
 
-/// This leaves room forevery player to collect at the end of the route.
+/// This leaves room for every player to collect at the end of the route.
 const MAX_TURNS_PER_ROUTE: usize = MAX_STEPS - MAX_PLAYERS as usize;
 /// A route's output is held in memory, and each turn shows every player's weight.
 const MAX_WEIGHTS_PER_ROUTE: usize = 1 << 16;

@@ -35,7 +35,7 @@ impl From<Status> for Span<'_> {
     }
 }
 
-/// There is room forevery panel at once.
+/// There is room for every panel at once.
 pub fn is_large(screen: Rect) -> bool {
     screen.width >= WIDE && screen.height >= 36
 }
