@@ -10,6 +10,7 @@ use clap::{Parser, ValueHint};
 use super::run::begin_work;
 use super::values::{duration, one_of, whole};
 use crate::checkers::sync::model::schedule::Schedule;
+use crate::checkers::sync::model::status::ExpectedStatus;
 use crate::checkers::sync::settings::{
     DEFAULT_RUNS, DEFAULT_TIME, DEFAULT_TIMEOUT, Format, Ignore, Injection, Settings,
 };
@@ -17,17 +18,17 @@ use crate::checkers::sync::{check, check_each, watch};
 use crate::support::error::Error;
 
 const MORE_HELP: &str = "\
-Kinds of fault:
-  race            two processes touch the same shared bytes, in no fixed order
-  deadlock        every process is blocked for good
+Kinds of bug:
+  race            a data race: a write and another access, unsynchronised
+  deadlock        every process is blocked forever
   hang            those that can run only loop, and nothing changes
   crash           a process dies of SEGV, BUS, ABRT, FPE or ILL
-  orphan          the first process has ended, and another is blocked for good
+  orphan          the first process has ended, and another is blocked forever
   leak            a name in /dev/shm or a System V object is left behind
   doubled-output  the buffer of stdout is copied by fork, and printed twice
   output          with --same-output, two runs print or exit differently
   wrong-result    the command of --judge fails on a run's stdout
-  failure         the first process exits with 0 in one order, not in another
+  failure         the first process does not end with the status of --status
 
 Kinds of warning:
   failure, runs-on, past-the-end, private-pointer, open-lock, starved, stale
@@ -36,21 +37,21 @@ Examples:
   cc -g -pthread game.c && sync-check ./a.out
   sync-check --input moves.txt --same-output ./a.out 4
   sync-check --inject interrupt ./a.out       does Ctrl-C leave anything?
-  sync-check --all ./a.out                    every order, if they are few
+  sync-check --all ./a.out                    every schedule, if they are few
   sync-check --first ./server ./client
   sync-check --judge ~/judge.sh --each submissions/*/hw
   sync-check --seed 17 --runs 1 --log ./a.out     follow one run
-  sync-check --watch ./a.out                  step into its fault, and back
+  sync-check --watch ./a.out                  step into its bug, and back
 
 The program runs as you, with your files: this is no sandbox.
 
 Exit status:
-  0 nothing found, 1 could not check, 2 bad arguments, 3 faults found";
+  0 nothing found, 1 could not check, 2 bad arguments, 3 bugs found";
 
-/// Find the races, deadlocks and leftovers of a program that forks
+/// Find the data races, deadlocks and leftovers of a program that forks
 ///
-/// It runs the program many times, unmodified, each time in another order of
-/// its processes. Sleeps take no time. Build with -g for files and lines.
+/// It runs the program many times, unmodified, each time with another schedule of
+/// its processes and threads. Sleeps take no time. Build with -g for files and lines.
 #[derive(Parser)]
 #[command(name = "sync-check", version, verbatim_doc_comment, after_long_help = MORE_HELP)]
 #[command(override_usage = "sync-check [OPTIONS] PROGRAM [ARGS...]")]
@@ -62,7 +63,7 @@ pub struct Args {
     #[arg(value_hint = ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 
-    /// Try every order that can make a difference
+    /// Try every schedule that can make a difference
     #[arg(long, conflicts_with = "order")]
     all: bool,
     /// Stop after N runs [default: 200, and none with --all]
@@ -76,7 +77,7 @@ pub struct Args {
     #[arg(long, value_name = "S", value_parser = whole(0, u64::MAX))]
     seed: Option<u64>,
 
-    /// One run, in the order that a report gives
+    /// One run, with the schedule that a report gives
     #[arg(long, hide_short_help = true)]
     order: Option<Schedule>,
 
@@ -84,6 +85,9 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
 
+    /// The exit status that is expected, or any [default: 0]
+    #[arg(long, value_name = "N")]
+    status: Option<ExpectedStatus>,
     /// In each run: kill-child, kill-parent or interrupt
     ///
     /// At a step that the seed picks, SIGKILL goes to a child or to the
@@ -114,7 +118,7 @@ pub struct Args {
     /// Programs to check at once [default: one for each CPU]
     #[arg(long, short, value_name = "N", requires = "each", value_parser = whole(1, 256usize), hide_short_help = true)]
     jobs: Option<usize>,
-    /// Warnings are faults, and so is never ending
+    /// Warnings are bugs, and so is never ending
     #[arg(long)]
     strict: bool,
     /// Leave out a kind, FILE:LINE, function or library
@@ -131,7 +135,7 @@ pub struct Args {
     #[arg(long)]
     log: bool,
 
-    /// Step through it on the full screen, to its fault
+    /// Step through it on the full screen, to its bug
     #[arg(long, conflicts_with_all = ["log", "format", "each"])]
     watch: bool,
 
@@ -159,6 +163,7 @@ pub fn run(args: Args) -> Result<(), Error> {
         seed: args.seed.unwrap_or(1),
         input: args.input,
         injection: args.inject,
+        status: args.status.unwrap_or_default(),
         same_output: args.same_output,
         strict: args.strict,
         ignored: args.ignore,

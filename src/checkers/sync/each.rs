@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::check::examine;
 use super::input::Input;
-use super::report::grades::{Marks, Sheet};
+use super::report::result::CheckResult;
+use super::report::rows::Rows;
 use super::settings::Settings;
 use crate::checkers::grading::class::{Class, NO_ANSWER};
 use crate::checkers::os::program::keeper::Keeper;
@@ -16,8 +17,8 @@ use crate::support::text::printable;
 
 /// `settings.command` holds only their arguments. `Error::Fault` unless all pass.
 pub fn check_each(settings: &Settings, programs: &[PathBuf], jobs: usize) -> Result<(), Error> {
-    let (input, mut sheet) =
-        (Input::open(settings.input.as_deref())?, Sheet::new(settings, programs));
+    let (input, mut rows) =
+        (Input::open(settings.input.as_deref())?, Rows::new(settings, programs));
     let class = Class::new(programs.len(), jobs)?;
     let examine = |index: usize, keeper: &Keeper| {
         // A check stays on one processor, so two on the same one would never part.
@@ -27,19 +28,17 @@ pub fn check_each(settings: &Settings, programs: &[PathBuf], jobs: usize) -> Res
                 affinity.allowed().get(keeper.slot % affinity.allowed().len().max(1)).copied(),
             );
         }
-        serde_json::to_vec(&mark(settings, &programs[index], &input)).unwrap_or_default()
+        serde_json::to_vec(&check_one(settings, &programs[index], &input)).unwrap_or_default()
     };
     class.check(examine, |index, answer| {
-        sheet.row(
-            &programs[index],
-            serde_json::from_slice(answer).unwrap_or(Marks::failed(NO_ANSWER.to_owned())),
-        )
+        let result = serde_json::from_slice(answer);
+        rows.add(&programs[index], &result.unwrap_or(CheckResult::failed(NO_ANSWER.to_owned())))
     })?;
-    Output::stdout().print(&sheet.foot())?;
-    if sheet.have_all_passed() { Ok(()) } else { Err(Error::Fault) }
+    Output::stdout().print(&rows.ending())?;
+    if rows.have_all_passed() { Ok(()) } else { Err(Error::Fault) }
 }
 
-fn mark(settings: &Settings, program: &Path, input: &Input) -> Marks {
+fn check_one(settings: &Settings, program: &Path, input: &Input) -> CheckResult {
     let folder = program.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let name = Path::new(".").join(program.file_name().unwrap_or_default());
     let command = [name.into()].into_iter().chain(settings.command.iter().cloned()).collect();
@@ -48,7 +47,7 @@ fn mark(settings: &Settings, program: &Path, input: &Input) -> Marks {
         Error::system(format_args!("enter {}", printable(folder)), cause, "check the path")
     });
     entered.and_then(|()| examine(&settings, input)).unwrap_or_else(|error| match error {
-        Error::Failed(message) => Marks::failed(message),
-        _ => Marks::failed(NO_ANSWER.to_owned()),
+        Error::Failed(message) => CheckResult::failed(message),
+        _ => CheckResult::failed(NO_ANSWER.to_owned()),
     })
 }

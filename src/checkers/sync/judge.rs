@@ -8,6 +8,7 @@ use crate::checkers::os::program::shell::{Answer, ask};
 use crate::support::error::Error;
 use crate::support::os::signals::check_quit;
 use crate::support::text::{CANNOT_START, escaped};
+use std::process::ExitStatus;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const LINES_KEPT: usize = 6;
@@ -27,6 +28,12 @@ pub fn hear(command: &OsStr, record: &Record) -> Result<Option<Objection>, Error
     let text = String::from_utf8_lossy(&output);
     let lines =
         Vec::from_iter(text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned));
+    if status.is_some_and(|it| is_syntax_error(it, &lines, record)) {
+        return Err(Error::Failed(format!(
+            "the judge has a syntax error: {}; run it by hand and fix it",
+            escaped(&lines.join(" "))
+        )));
+    }
     let lines = lines[lines.len().saturating_sub(LINES_KEPT)..].to_vec();
     match status {
         None => Err(Error::Failed(
@@ -41,4 +48,23 @@ pub fn hear(command: &OsStr, record: &Record) -> Result<Option<Objection>, Error
         }
         Some(status) => Ok((!status.success()).then_some(Objection { status, lines })),
     }
+}
+
+/// Whether the judge's interpreter has refused it. A judge that only quotes the program has not.
+fn is_syntax_error(status: ExitStatus, lines: &[String], record: &Record) -> bool {
+    /// Shells and awk exit with 2, Perl with 255, and Python with 1.
+    const MESSAGES: [(i32, &str); 5] = [
+        (2, ": syntax error"),
+        (255, "syntax error at "),
+        (1, "syntaxerror: "),
+        (1, "indentationerror: "),
+        (1, "taberror: "),
+    ];
+    let said = lines.join("\n").to_lowercase();
+    let printed = || String::from_utf8_lossy(record.stdout.start()).to_lowercase();
+    // Python gives a traceback if it was the program's output that it could not parse.
+    !said.contains("traceback")
+        && MESSAGES.iter().any(|&(code, words)| {
+            status.code() == Some(code) && said.contains(words) && !printed().contains(words)
+        })
 }

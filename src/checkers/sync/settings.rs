@@ -9,12 +9,14 @@ use super::model::kind::Kind;
 use super::model::place::Place;
 use super::model::program::Site;
 use super::model::schedule::Schedule;
+use super::model::status::ExpectedStatus;
 
 pub const DEFAULT_RUNS: u64 = 200;
 pub const DEFAULT_TIME: Duration = Duration::from_secs(10);
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
+#[cfg_attr(test, derive(Default))]
 pub struct Settings {
     /// The program and its arguments.
     pub command: Vec<OsString>,
@@ -24,18 +26,19 @@ pub struct Settings {
     pub seed: u64,
     /// The one run that is made instead of those of the seeds.
     pub order: Option<Schedule>,
-    /// The runs are those of a search of all orders.
+    /// The runs are those of a search of all schedules.
     pub all: bool,
     pub input: Option<PathBuf>,
     pub injection: Option<Injection>,
+    pub status: ExpectedStatus,
     pub same_output: bool,
-    /// Warnings are faults.
+    /// Warnings are bugs.
     pub strict: bool,
     pub ignored: Vec<Ignore>,
-    /// How long a hang must last. Zero is for ever.
+    /// How long a hang must last. Zero is forever.
     pub timeout: Duration,
     pub log: bool,
-    /// The first fault is kept for the live view, and nothing is printed.
+    /// The first bug is kept for the live view, and nothing is printed.
     pub watch: bool,
     pub format: Format,
     /// For a shell, as are `firsts`.
@@ -46,8 +49,9 @@ pub struct Settings {
     pub folder: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Format {
+    #[default]
     Text,
     Json,
     Junit,
@@ -85,7 +89,7 @@ pub enum Ignore {
 
 impl Ignore {
     pub fn parse(text: &str) -> Result<Self, &'static str> {
-        if let Some(kind) = Kind::ALL.into_iter().find(|kind| kind.name() == text) {
+        if let Some(kind) = Kind::ALL.iter().copied().find(|kind| kind.name() == text) {
             return Ok(Self::Kind(kind));
         }
         // Two colons belong to a function of C++ or Rust.
@@ -95,11 +99,11 @@ impl Ignore {
                 Ok(Self::Line { file: file.trim_start_matches("./").into(), line })
             }
             None if !text.is_empty() => Ok(Self::Function(text.to_owned())),
-            _ => Err("give a kind of fault, FILE:LINE or a function's name"),
+            _ => Err("give a kind of bug, FILE:LINE or a function's name"),
         }
     }
 
-    /// A fault of this kind at these sites.
+    /// A bug of this kind at these sites.
     pub fn covers<'a>(&self, kind: Kind, mut sites: impl Iterator<Item = &'a Site>) -> bool {
         let is_library = |name: &String| match self {
             Self::Function(it) => library_stem(it) == library_stem(name),

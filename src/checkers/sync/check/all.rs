@@ -24,15 +24,15 @@ pub fn search(check: &mut Check<'_>) -> Result<(), Error> {
         let [reaps_at_once, holds_back] = [Shortcut::Reaping, Shortcut::Holding]
             .map(|it| !wrong.contains(&Incompleteness::WrongShortcut(it)));
         let trace_level = TraceLevel::Exhaustive { with_output, reaps_at_once, holds_back };
-        let (mut case, walk) = check
+        let (mut run, walk) = check
             .run(Terms { trace_level, ..check.terms(settings.seed) }, || search.walk(most_steps))?;
-        let (record, is_abandoned) = (&mut case.record, walk.is_abandoned());
-        let is_cut = matches!(record.ending, Ending::StoppedEarly) && !is_abandoned;
-        if is_cut && !is_first && check.is_over() {
-            return check.take(case, false);
+        let (record, is_abandoned) = (&mut run.record, walk.is_abandoned());
+        let is_stopped = matches!(record.ending, Ending::StoppedEarly) && !is_abandoned;
+        if is_stopped && !is_first && check.is_over() {
+            return check.take(run, false);
         } else if is_abandoned {
             record.ending = Ending::Abandoned;
-        } else if !is_cut {
+        } else if !is_stopped {
             longest = longest.max(Some(record.moves.len() as u64));
         }
         search.absorb(walk, record.final_footprint().as_ref());
@@ -43,8 +43,12 @@ pub fn search(check: &mut Check<'_>) -> Result<(), Error> {
         if begins_again {
             search = Search::new(settings.injection);
         }
-        check.take(case, true)?;
-        check.verdict.note_search(search.reach(), begins_again);
+        check.take(run, true)?;
+        check.coverage.search = Some(search.reach());
+        if begins_again {
+            // The runs so far count for no schedule of the new search.
+            check.coverage.abandoned = check.runs();
+        }
     }
     // What is left of the time is better spent on chance than on nothing.
     let is_lost =

@@ -1,59 +1,78 @@
 //! A check: the runs of one program, and what they add up to.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `seeds`, `all` | Choose the runs: by seed, by `--order`, or by an exhaustive search |
+//! | `runs` | Makes each run within the limits, and hands it to the parts below and to the printer |
+//! | `first_run` | Refuses a program that cannot be checked |
+//! | `bugs` | Keeps one report for each bug, and has a new one diagnosed |
+//! | `warnings` | Keeps the warnings until the end |
 
 mod all;
+pub mod bugs;
+mod first_run;
 mod runs;
 mod seeds;
-pub mod verdict;
+mod warnings;
 
 use std::path::Path;
 
 use super::input::Input;
-use super::report::grades::{Marks, Sheet};
+use super::report::result::CheckResult;
+use super::report::rows::Rows;
 use super::runner::Runner;
 use super::settings::{Format, Settings};
 use crate::checkers::os::tracing::tracer;
 use crate::support::error::Error;
 use crate::support::os::output::Output;
 use crate::support::os::signals;
+use bugs::FirstBug;
 use runs::Check;
-use verdict::Verdict;
 
-/// `Error::Fault` if something was found.
+/// Checks one program and prints the result. `Error::Fault` if a bug was found.
 pub fn check(settings: &Settings) -> Result<(), Error> {
-    let marks = Input::open(settings.input.as_deref()).and_then(|input| examine(settings, &input));
-    let (outcome, marks) = match marks {
-        Ok(marks) => (if marks.has_passed() { Ok(()) } else { Err(Error::Fault) }, marks),
-        Err(Error::Failed(message)) => {
-            (Err(Error::Failed(message.clone())), Marks::failed(message))
-        }
+    let result = match Input::open(settings.input.as_deref()) {
+        Ok(input) => examine(settings, &input)?,
+        Err(Error::Failed(message)) => CheckResult::failed(message),
         Err(other) => return Err(other),
     };
     if settings.format == Format::Junit {
-        let mut sheet = Sheet::new(settings, &[]);
-        sheet.row(Path::new(&settings.command[0]), marks);
-        Output::stdout().print(&sheet.foot())?;
+        let mut rows = Rows::new(settings, &[]);
+        rows.add(Path::new(&settings.command[0]), &result);
+        Output::stdout().print(&rows.ending())?;
     }
-    outcome
+    result.exit()
 }
 
-pub fn examine(settings: &Settings, input: &Input) -> Result<Marks, Error> {
-    examine_and(settings, input, |runner, verdict| verdict.conclude(&runner))
+/// An error that stops the check is part of the result, beside what was found before it.
+pub fn examine(settings: &Settings, input: &Input) -> Result<CheckResult, Error> {
+    let mut check = Check::new(settings, Runner::new(settings, input));
+    match tracer::prepare().and_then(|_alarm| make_runs(&mut check)) {
+        Ok(()) => check.finish(None),
+        Err(Error::Failed(message)) => check.finish(Some(message)),
+        Err(other) => Err(other),
+    }
 }
 
-/// `conclude` may make more runs.
-pub fn examine_and<'a, T>(
+/// For `--watch`: looks for one bug. `then` gets that and the number of runs, and may make more.
+pub fn find_first_bug<'a, T>(
     settings: &'a Settings,
     input: &'a Input,
-    conclude: impl FnOnce(Runner<'a>, Verdict<'a>) -> Result<T, Error>,
+    then: impl FnOnce(Runner<'a>, Option<FirstBug>, u64) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let runner = Runner::new(settings, input);
+    let mut check = Check::new(settings, Runner::new(settings, input));
     let _alarm = tracer::prepare()?;
+    make_runs(&mut check)?;
+    let runs = check.runs();
+    let (runner, bug) = check.into_first_bug();
+    then(runner, bug, runs)
+}
+
+fn make_runs(check: &mut Check<'_>) -> Result<(), Error> {
     signals::defer_quit();
-    let mut check = Check::new(settings, runner);
-    match &settings.order {
-        Some(order) => seeds::replay(&mut check, order)?,
-        None if settings.all => all::search(&mut check)?,
-        None => seeds::try_seeds(&mut check)?,
+    match &check.settings.order {
+        Some(schedule) => seeds::replay(check, schedule),
+        None if check.settings.all => all::search(check),
+        None => seeds::try_seeds(check),
     }
-    conclude(check.runner, check.verdict)
 }

@@ -1,12 +1,20 @@
-//! Makes the runs of a check within its limits, and hands each to the verdict.
+//! Makes the runs of a check within its limits, and hands each to the parts that look at it.
 
 use std::time::Duration;
 
-use super::verdict::Verdict;
+use super::bugs::{BugList, FirstBug};
+use super::first_run;
+use super::warnings::WarningList;
+use crate::checkers::sync::detect::findings::Detector;
 use crate::checkers::sync::explain::false_alarm::{is_false_alarm, is_suspect};
+use crate::checkers::sync::explain::trial::Trials;
 use crate::checkers::sync::explore::scheduler::Scheduler;
+use crate::checkers::sync::model::coverage::Coverage;
 use crate::checkers::sync::model::evidence::Run;
 use crate::checkers::sync::model::record::{Caveat, Ending};
+use crate::checkers::sync::report::printer::Printer;
+use crate::checkers::sync::report::result::CheckResult;
+use crate::checkers::sync::report::summary::summarise;
 use crate::checkers::sync::runner::{Runner, Terms};
 use crate::checkers::sync::settings::Settings;
 use crate::checkers::sync::tracer::plan::TraceLevel;
@@ -23,8 +31,12 @@ const MOST_TRUE_ALARMS: u32 = 8;
 
 pub struct Check<'a> {
     pub settings: &'a Settings,
-    pub runner: Runner<'a>,
-    pub verdict: Verdict<'a>,
+    pub coverage: Coverage,
+    runner: Runner<'a>,
+    detector: Detector<'a>,
+    bugs: BugList<'a>,
+    warnings: WarningList<'a>,
+    printer: Printer<'a>,
     true_alarms: u32,
     /// How long a hang must last. `None` if no time is enough.
     timeout: Option<Duration>,
@@ -38,17 +50,27 @@ pub fn step_limit(longest: u64) -> u64 {
 impl<'a> Check<'a> {
     pub fn new(settings: &'a Settings, runner: Runner<'a>) -> Self {
         let timeout = Some(settings.timeout).filter(|it| !it.is_zero());
-        Self { settings, runner, verdict: Verdict::new(settings), true_alarms: 0, timeout }
+        Self {
+            settings,
+            runner,
+            coverage: Coverage::default(),
+            detector: Detector::new(&settings.ignored, settings.status),
+            bugs: BugList::new(settings),
+            warnings: WarningList::new(settings),
+            printer: Printer::new(settings),
+            true_alarms: 0,
+            timeout,
+        }
     }
 
     /// The number of runs that have been counted.
     pub fn runs(&self) -> u64 {
-        self.verdict.runs()
+        self.coverage.runs
     }
 
+    /// The terms of the next run.
     pub fn terms(&self, seed: u64) -> Terms {
-        let (&Settings { time, runs, log, .. }, is_first) =
-            (self.settings, self.verdict.runs() == 0);
+        let (&Settings { time, runs, log, .. }, is_first) = (self.settings, self.runs() == 0);
         let share = if is_first && runs > 1 { time.mul_f64(FIRST_RUN_SHARE) } else { time };
         let trace_level = if is_first || log { TraceLevel::Close } else { TraceLevel::Plain };
         let until = time.min(self.runner.elapsed() + share);
@@ -62,36 +84,89 @@ impl<'a> Check<'a> {
         }
     }
 
+    /// Makes one run. It is not looked at until it is given to `take`.
     pub fn run<S: Scheduler>(
         &mut self,
         terms: Terms,
         new_scheduler: impl FnMut() -> S,
     ) -> Result<(Run, S), Error> {
-        let (settings, runs) = (self.settings, self.verdict.runs());
-        let (mut case, scheduler) = self.runner.run(terms, new_scheduler, |elapsed| {
-            self.verdict.show_progress(progress(settings, runs, elapsed))
+        let (settings, runs) = (self.settings, self.runs());
+        let (mut run, scheduler) = self.runner.run(terms, new_scheduler, |elapsed| {
+            self.printer.show_progress(progress(settings, runs, elapsed))
         })?;
-        if settings.runs > 1 && self.true_alarms < MOST_TRUE_ALARMS && is_suspect(&case) {
-            if is_false_alarm(&mut self.runner, terms, &case)? {
-                (case.record.ending, case.record.status) = (Ending::StoppedEarly, None);
-                case.record.caveats.insert(Caveat::FalseAlarm);
+        if settings.runs > 1
+            && self.true_alarms < MOST_TRUE_ALARMS
+            && is_suspect(&run, settings.status)
+        {
+            let mut trials = Trials::new(&mut self.runner, &self.detector, &run, Duration::ZERO);
+            trials.terms = terms;
+            if is_false_alarm(&mut trials, &run)? {
+                (run.record.ending, run.record.status) = (Ending::StoppedEarly, None);
+                run.record.caveats.insert(Caveat::FalseAlarm);
             } else {
                 self.true_alarms += 1;
             }
         }
-        Ok((case, scheduler))
+        Ok((run, scheduler))
     }
 
-    pub fn take(&mut self, case: Run, counts: bool) -> Result<(), Error> {
+    /// Reports what is new in a run. One that does not `count` is counted only if it has a new bug.
+    pub fn take(&mut self, run: Run, counts: bool) -> Result<(), Error> {
         // Each hang is proved, and now one of them has been seen to last.
-        if matches!(case.record.ending, Ending::Looping(..)) {
+        if matches!(run.record.ending, Ending::Looping(..)) {
             self.timeout = Some(Duration::ZERO);
         }
-        self.verdict.take(&mut self.runner, case, counts)
+        if self.runs() == 0 {
+            first_run::accept(self.settings, self.runner.evidence(&run))?;
+            self.printer.start()?;
+        }
+        if self.settings.log {
+            self.printer.log(self.runner.evidence(&run))?;
+        }
+
+        let findings = self.detector.survey(self.runner.evidence(&run));
+        if findings.is_empty() && self.settings.status.is_met_by(&run.record) {
+            self.detector.note_passed(&run.record);
+        }
+        let known = self.bugs.reports.len();
+        let outcome = findings.into_iter().try_for_each(|finding| {
+            let printed = self.bugs.reports.len();
+            let outcome = self.bugs.take(&mut self.runner, &mut self.detector, &run, finding);
+            self.bugs.reports[printed..].iter().try_for_each(|it| self.printer.bug(it)).and(outcome)
+        });
+        if counts || self.bugs.reports.len() > known {
+            self.coverage.add(self.runner.evidence(&run), self.settings.status);
+            self.warnings.take(&self.detector, self.runner.evidence(&run));
+        }
+        if self.settings.same_output {
+            self.detector.compare_others_with(run.record);
+        }
+        outcome
+    }
+
+    /// Prints the warnings and the last lines. `error` is what has stopped the check, if anything.
+    pub fn finish(self, error: Option<String>) -> Result<CheckResult, Error> {
+        let Self { settings, coverage, runner, detector, bugs, warnings, mut printer, .. } = self;
+        let mut warnings = warnings.finish(&coverage, !bugs.reports.is_empty(), &bugs.explained);
+        let mut bugs = bugs.reports;
+        if settings.strict {
+            warnings.iter().try_for_each(|it| printer.bug(it))?;
+            bugs.append(&mut warnings);
+        }
+        let summary =
+            summarise(settings, &coverage, runner.program(), !bugs.is_empty(), detector.ignores());
+        let result = CheckResult { bugs, warnings, summary, error };
+        printer.finish(&result)?;
+        Ok(result)
+    }
+
+    /// Ends the search of `--watch`, and takes its progress bar away.
+    pub fn into_first_bug(self) -> (Runner<'a>, Option<FirstBug>) {
+        (self.runner, self.bugs.first)
     }
 
     pub fn is_over(&self) -> bool {
-        self.runner.elapsed() >= self.settings.time || self.verdict.has_fault_to_watch()
+        self.runner.elapsed() >= self.settings.time || self.bugs.first.is_some()
     }
 }
 

@@ -7,7 +7,7 @@ use crate::checkers::sync::explore::replay::Replay;
 use crate::checkers::sync::explore::seeded::Seeded;
 use crate::checkers::sync::model::record::Ending;
 use crate::checkers::sync::model::schedule::Schedule;
-use crate::checkers::sync::report::divergence;
+use crate::checkers::sync::report::refusals;
 use crate::checkers::sync::runner::Terms;
 use crate::checkers::sync::settings::DEFAULT_RUNS;
 use crate::support::error::Error;
@@ -19,13 +19,15 @@ const SHORT_RUNS: [u64; 7] = [500, 2000, 500, 1000, 500, 8000, 1000];
 const TRIAL_SEED: u64 = 0;
 const TRIAL_STEPS: u64 = 4000;
 
-pub fn replay(check: &mut Check<'_>, order: &Schedule) -> Result<(), Error> {
-    let (case, replay) =
-        check.run(check.terms(check.settings.seed), || Replay::new(order.choices()))?;
-    let is_cut = matches!(case.record.ending, Ending::StoppedEarly);
-    match replay.misfit().filter(|it| it.enabled.is_some() || !is_cut) {
-        Some(misfit) if !case.record.is_alone() => Err(Error::Failed(divergence::explain(&misfit))),
-        _ => check.take(case, true),
+pub fn replay(check: &mut Check<'_>, schedule: &Schedule) -> Result<(), Error> {
+    let (run, replay) =
+        check.run(check.terms(check.settings.seed), || Replay::new(schedule.choices()))?;
+    let is_stopped = matches!(run.record.ending, Ending::StoppedEarly);
+    match replay.misfit().filter(|it| it.enabled.is_some() || !is_stopped) {
+        Some(divergence) if !run.record.is_alone() => {
+            Err(Error::Failed(refusals::divergence(&divergence)))
+        }
+        _ => check.take(run, true),
     }
 }
 
@@ -41,21 +43,21 @@ pub fn try_seeds(check: &mut Check<'_>) -> Result<(), Error> {
     let (injection, mut longest) = (settings.injection.map(|it| (it, spread)), None);
     let left = settings.runs - check.runs();
     for index in 0..if settings.all { left.min(DEFAULT_RUNS) } else { left } {
-        // A fault that is found within a limit is found again without one, as by `--runs 1`.
+        // A bug that is found within a limit is found again without one, as by `--runs 1`.
         let most_steps = match longest {
             _ if index == 0 => u64::MAX,
             Some(longest) => step_limit(longest),
             None => SHORT_RUNS[index as usize % SHORT_RUNS.len()] + spread,
         };
         let seed = settings.seed.wrapping_add(index);
-        let (case, seeded) =
+        let (run, seeded) =
             check.run(check.terms(seed), || Seeded::new(seed, injection, most_steps))?;
-        let is_cut = matches!(case.record.ending, Ending::StoppedEarly);
-        longest = longest.max((!is_cut).then_some(seeded.steps()));
+        let is_stopped = matches!(run.record.ending, Ending::StoppedEarly);
+        longest = longest.max((!is_stopped).then_some(seeded.steps()));
         // With no second process, every other run would be the same.
-        let is_last = check.is_over() || (index == 0 && case.record.is_alone());
-        // A run that the end of the time has cut says nothing about the program.
-        check.take(case, !(is_cut && is_last && index > 0))?;
+        let is_last = check.is_over() || (index == 0 && run.record.is_alone());
+        // A run that the end of the time has stopped says nothing about the program.
+        check.take(run, !(is_stopped && is_last && index > 0))?;
         if is_last || check.is_over() {
             break;
         }

@@ -1,4 +1,4 @@
-//! The faults in which nobody gets any further: deadlocks, orphans and hangs.
+//! The bugs in which nobody gets any further: deadlocks, orphans and hangs.
 
 use super::lock_history::LockHistories;
 use super::waits::unshared;

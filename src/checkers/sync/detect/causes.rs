@@ -1,4 +1,4 @@
-//! The walk back from a fault: to the processes, locks and memories that it involves, and from
+//! The walk back from a bug: to the processes, locks and memories that it involves, and from
 //! those to whatever was odd about them.
 
 use std::collections::BTreeSet;
@@ -16,7 +16,7 @@ use crate::checkers::sync::model::trace::{Direction, Event, Note, Race};
 
 const MOST_CLUES: usize = 4;
 const MOST_OF_ONE_KIND: usize = 2;
-/// How many entries before a fault are taken to lead up to it.
+/// How many entries before a bug are taken to lead up to it.
 const LEAD_UP: usize = 60;
 /// How many steps may lie between a read and the crash that comes of it.
 const LAST_STEPS: usize = 4;
@@ -28,12 +28,12 @@ enum Lead {
     Memory(MemoryId),
 }
 
-/// `crossings` is what is known of the order that the fault needs.
+/// `crossings` is what is known of the order that the bug needs.
 pub fn clues(evidence: Evidence<'_>, symptom: &Symptom, crossings: Option<Clue>) -> Vec<Clue> {
     let histories = LockHistories::of(evidence);
     let (leads, end) =
         (leads(evidence, symptom), symptom.steps().into_iter().max().unwrap_or(usize::MAX));
-    let bears = |clue: &Clue| {
+    let is_related = |clue: &Clue| {
         let (steps, is_own_end) = (clue.steps(), is_the_symptom(evidence, symptom, clue));
         !is_own_end
             && can_do_it(evidence, &histories, clue, symptom)
@@ -42,7 +42,7 @@ pub fn clues(evidence: Evidence<'_>, symptom: &Symptom, crossings: Option<Clue>)
                 .iter()
                 .any(|&step| about(evidence, clue, step).is_some_and(|it| leads.contains(&it)))
     };
-    let mut clues = Vec::from_iter(oddities(evidence, &histories).into_iter().filter(bears));
+    let mut clues = Vec::from_iter(oddities(evidence, &histories).into_iter().filter(is_related));
     match symptom {
         Symptom::Races(found) => {
             let guards = guards::of_race(evidence, &histories, found[0]);
@@ -71,7 +71,7 @@ pub fn clues(evidence: Evidence<'_>, symptom: &Symptom, crossings: Option<Clue>)
     most_telling(clues)
 }
 
-/// False for an oddity that does not lead to such a fault.
+/// False for an oddity that does not lead to such a bug.
 fn can_do_it(
     evidence: Evidence<'_>,
     histories: &LockHistories,

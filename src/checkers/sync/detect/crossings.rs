@@ -1,4 +1,4 @@
-//! A fault that depends on the order depends on a few conflicting pairs: which to suspect, and the
+//! A bug that depends on the order depends on a few conflicting pairs: which to suspect, and the
 //! order that turns one round.
 
 use std::collections::HashMap;

@@ -1,4 +1,4 @@
-//! The faults of a run, and which of them are news: not ignored, and not the same mistake as an
+//! The bugs of a run, and which of them are news: not ignored, and not the same mistake as an
 //! earlier one.
 
 use std::cell::Cell;
@@ -10,19 +10,21 @@ use super::keys::{self, BugKey};
 use super::lead_up;
 use super::output;
 use super::races;
-use crate::checkers::sync::model::bug::{Bug, Symptom};
+use crate::checkers::sync::model::bug::{Bug, Repeat, Symptom};
 use crate::checkers::sync::model::clue::Clue;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::ids::{Actor, MemoryId, ProcessId};
 use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::model::program::{Program, words};
 use crate::checkers::sync::model::record::{Ending, Record};
+use crate::checkers::sync::model::status::ExpectedStatus;
 use crate::checkers::sync::model::trace::{Entry, Note};
 use crate::checkers::sync::settings::Ignore;
 
 pub struct Detector<'a> {
-    /// Each with how often it has left a fault out.
+    /// Each with how often it has left a bug out.
     ignores: Vec<(&'a Ignore, Cell<u64>)>,
+    expected: ExpectedStatus,
     known: BTreeSet<(Kind, BugKey)>,
     /// The run whose output all others must have.
     reference: Option<Record>,
@@ -30,9 +32,10 @@ pub struct Detector<'a> {
     harmless_exits: BTreeSet<(ProcessId, i32)>,
 }
 
+#[derive(Clone)]
 pub struct Finding {
     pub symptom: Symptom,
-    keys: BTreeSet<BugKey>,
+    pub keys: BTreeSet<BugKey>,
 }
 
 impl Finding {
@@ -60,19 +63,25 @@ impl Finding {
     }
 
     /// `crossings` is what is known of the order that it needs.
-    pub fn explain(self, evidence: Evidence<'_>, crossings: Option<Clue>) -> Bug {
+    pub fn explain(self, evidence: Evidence<'_>, crossings: Option<Clue>, repeat: Repeat) -> Bug {
         let (clues, steps) = (
             causes::clues(evidence, &self.symptom, crossings),
             lead_up::steps(evidence, &self.symptom),
         );
-        Bug { symptom: self.symptom, clues, steps }
+        Bug { symptom: self.symptom, clues, steps, repeat }
     }
 }
 
 impl<'a> Detector<'a> {
-    pub fn new(ignores: &'a [Ignore]) -> Self {
+    pub fn new(ignores: &'a [Ignore], expected: ExpectedStatus) -> Self {
         let ignores = ignores.iter().map(|ignore| (ignore, Cell::new(0))).collect();
-        Self { ignores, known: BTreeSet::new(), reference: None, harmless_exits: BTreeSet::new() }
+        Self {
+            ignores,
+            expected,
+            known: BTreeSet::new(),
+            reference: None,
+            harmless_exits: BTreeSet::new(),
+        }
     }
 
     /// All that are not ignored, known or not. A failure is one only where there is no other.
@@ -102,7 +111,7 @@ impl<'a> Detector<'a> {
             .filter_map(|it| self.admit(evidence, it));
         let mut all = Vec::from_iter(races.chain(others));
         if all.is_empty() && ignored == self.count_ignored() {
-            all.extend(failure(evidence).and_then(|it| self.admit(evidence, it)));
+            all.extend(failure(evidence, self.expected).and_then(|it| self.admit(evidence, it)));
         }
         all.sort_by_key(|it| it.symptom.kind());
         all
@@ -123,20 +132,19 @@ impl<'a> Detector<'a> {
         keys.filter(|is_new| !is_new).count() == 0
     }
 
-    pub fn is_known(&self, found: &Finding) -> bool {
-        found.keys.iter().any(|key| self.known.contains(&(found.symptom.kind(), key.clone())))
+    pub fn expected_status(&self) -> ExpectedStatus {
+        self.expected
     }
 
-    /// Whether its cause is that of an earlier fault of its kind.
+    /// Whether its cause is that of an earlier bug of its kind.
     pub fn has_known_cause(&self, evidence: Evidence<'_>, symptom: &Symptom) -> bool {
         let root = keys::of_cause(evidence, &causes::clues(evidence, symptom, None));
         root.is_some_and(|it| self.known.contains(&(symptom.kind(), it)))
     }
 
     /// Its cause needs no other report of its kind, and no warning.
-    pub fn note_reported(&mut self, evidence: Evidence<'_>, fault: &Bug) {
-        self.known
-            .extend(keys::of_cause(evidence, &fault.clues).map(|it| (fault.symptom.kind(), it)));
+    pub fn note_reported(&mut self, evidence: Evidence<'_>, bug: &Bug) {
+        self.known.extend(keys::of_cause(evidence, &bug.clues).map(|it| (bug.symptom.kind(), it)));
     }
 
     pub fn note_passed(&mut self, record: &Record) {
@@ -144,23 +152,23 @@ impl<'a> Detector<'a> {
     }
 
     /// A child may give its number or its result as its exit status, and so has not given up.
-    pub fn drop_harmless_exits(&self, evidence: Evidence<'_>, fault: &mut Bug) {
+    pub fn drop_harmless_exits(&self, evidence: Evidence<'_>, bug: &mut Bug) {
         let is_harmless = |end: usize| {
             exit(&evidence.record.trace[end]).is_some_and(|it| {
                 self.harmless_exits.contains(&it) && evidence.last_words(it.0).is_none()
             })
         };
-        fault.clues.retain(|it| !matches!(*it, Clue::GaveUp { end } if is_harmless(end)));
+        bug.clues.retain(|it| !matches!(*it, Clue::GaveUp { end } if is_harmless(end)));
     }
 
     /// For `--same-output`. The first that has ended well counts.
-    pub fn hold_others_against(&mut self, record: Record) {
+    pub fn compare_others_with(&mut self, record: Record) {
         if matches!(record.ending, Ending::Finished) {
             self.reference.get_or_insert(Record { trace: Vec::new(), ..record });
         }
     }
 
-    /// Each with whether it has left a fault out.
+    /// Each with whether it has left a bug out.
     pub fn ignores(&self) -> impl Iterator<Item = (&Ignore, bool)> {
         self.ignores.iter().map(|(ignore, count)| (*ignore, count.get() > 0))
     }
@@ -202,12 +210,11 @@ fn exit(entry: &Entry) -> Option<(ProcessId, i32)> {
     Some((entry.actor.process, status))
 }
 
-/// Whether that depends on the order takes more than one run to say.
-fn failure(evidence: Evidence<'_>) -> Option<Symptom> {
+fn failure(evidence: Evidence<'_>, expected: ExpectedStatus) -> Option<Symptom> {
     let record = evidence.record;
-    let has_failed = matches!(record.ending, Ending::Finished) && !record.status?.success();
+    let has_failed = matches!(record.ending, Ending::Finished) && !expected.is_met_by(record);
     let end = evidence.end_of(ProcessId::FIRST).filter(|_| has_failed && !record.is_injected())?;
-    Some(Symptom::Failure { end, is_in_every_run: false })
+    Some(Symptom::Failure { end, expected })
 }
 
 /// A struct of the right size may be a coincidence, unless some line names the field that it touches.

@@ -13,7 +13,7 @@ use crate::checkers::sync::model::trace::Direction;
 /// A process acts on what it has read within so many steps.
 const STEPS_TO_ACT: usize = 8;
 
-/// `pairs` decide a fault, and there is at least one.
+/// `pairs` decide a bug, and there is at least one.
 pub fn find(evidence: Evidence<'_>, pairs: &[Pair]) -> Option<Gap> {
     let histories = LockHistories::of(evidence);
     match operation(evidence, pairs[0][0])? {

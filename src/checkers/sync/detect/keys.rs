@@ -1,4 +1,4 @@
-//! Two faults of one kind that have a key in common are one mistake.
+//! Two bugs of one kind that have a key in common are one mistake.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ use crate::checkers::sync::model::trace::Race;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BugKey {
-    /// Every fault of the kind is the same.
+    /// Every bug of the kind is the same.
     Any,
     /// A place with its callers.
     Stack(Vec<Place>),
@@ -47,7 +47,7 @@ pub fn of_cause(evidence: Evidence<'_>, clues: &[Clue]) -> Option<BugKey> {
     ))
 }
 
-/// Of any fault but a race.
+/// Of any bug but a race.
 pub fn of_symptom(evidence: Evidence<'_>, symptom: &Symptom) -> BTreeSet<BugKey> {
     let depth = if matches!(symptom, Symptom::Crash { .. }) { 1 } else { usize::MAX };
     let stack = |actor: Actor| {

@@ -1,4 +1,4 @@
-//! The last steps that led to a fault.
+//! The last steps that led to a bug.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! From the record of a run to its faults, as data. `findings` is the way in.
+//! From the record of a run to its bugs, as data. `findings` is the way in.
 
 mod blocked;
 mod causes;
@@ -9,6 +9,7 @@ mod gaps;
 mod guards;
 mod happens_before;
 mod keys;
+pub mod known;
 mod lead_up;
 pub mod lock_history;
 mod mixups;
@@ -17,7 +18,7 @@ mod output;
 mod races;
 mod shadow;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 pub mod too_soon;
 mod vector_clock;
 mod waits;

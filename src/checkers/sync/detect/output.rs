@@ -18,5 +18,5 @@ pub fn difference(other: &Record, record: &Record) -> Option<Symptom> {
             texts: lines.map(|line| Some(line?.trim_end_matches('\n').to_owned())),
         })
     };
-    Some(Symptom::Output { other_seed: other.seed, other_order: other.schedule(), difference })
+    Some(Symptom::Output { other_seed: other.seed, other_schedule: other.schedule(), difference })
 }

@@ -1,4 +1,4 @@
-//! Gathers a run's races into one fault for each mistake.
+//! Gathers a run's races into one bug for each mistake.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};

@@ -67,7 +67,7 @@ impl Warnings {
     }
 }
 
-/// A child has exited with a complaint, after a call that has failed for good.
+/// A child has exited with a complaint, after a call that has failed forever.
 fn gave_up(evidence: Evidence<'_>, oddities: &[Clue], end: usize) -> Option<Symptom> {
     let process = evidence.actor(end).process;
     let has_exited = matches!(evidence.record.trace[end].note(), Some(Note::Exits { .. }));

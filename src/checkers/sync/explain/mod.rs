@@ -2,4 +2,5 @@
 
 pub mod diagnosis;
 pub mod false_alarm;
-pub mod shrink;
+mod shrink;
+pub mod trial;

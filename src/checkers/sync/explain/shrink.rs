@@ -1,4 +1,4 @@
-//! Takes out of an order the switches that a fault does not need.
+//! Takes out of a schedule the context switches that a bug does not need.
 
 use std::iter::repeat_n;
 
@@ -8,41 +8,44 @@ use crate::checkers::sync::model::step::Choice;
 /// Three stretches are the fewest with a switch to spare: away, and back.
 const NARROWEST: usize = 3;
 
-type Stretch = (Choice, u32);
+type Burst = (Choice, u32);
 
-/// What has come of following an order.
-pub enum Trial {
-    /// The fault has shown, and this is the order that the run really had.
+/// What has come of following a schedule.
+pub enum Attempted {
+    /// The bug has shown, and this is the schedule that the run really had.
     Kept(Schedule),
     Lost,
     OutOfTime,
 }
 
-/// Gives the order with the fewest switches that `try_order` has kept.
-pub fn shrink(mut best: Schedule, mut try_order: impl FnMut(&Schedule) -> Trial) -> Schedule {
+/// Gives the schedule with the fewest switches that `try_schedule` has kept.
+pub fn shrink(
+    mut best: Schedule,
+    mut try_schedule: impl FnMut(&Schedule) -> Attempted,
+) -> Schedule {
     // `None` once the time is up, and otherwise whether it is better.
-    let mut offer = |best: &mut Schedule, stretches: &[Stretch]| match try_order(&joined(stretches))
-    {
-        Trial::Kept(order) if order.stretches().len() < best.stretches().len() => {
-            *best = order;
-            Some(true)
-        }
-        Trial::Kept(_) | Trial::Lost => Some(false),
-        Trial::OutOfTime => None,
-    };
-    _ = cut_short(&mut best, &mut offer).and_then(|()| regroup(&mut best, &mut offer));
+    let mut offer =
+        |best: &mut Schedule, stretches: &[Burst]| match try_schedule(&joined(stretches)) {
+            Attempted::Kept(schedule) if schedule.stretches().len() < best.stretches().len() => {
+                *best = schedule;
+                Some(true)
+            }
+            Attempted::Kept(_) | Attempted::Lost => Some(false),
+            Attempted::OutOfTime => None,
+        };
+    _ = drop_the_end(&mut best, &mut offer).and_then(|()| regroup(&mut best, &mut offer));
     best
 }
 
-/// The start of an order, and then as few switches as can be.
-pub fn starts(order: &Schedule) -> impl Iterator<Item = Schedule> {
+/// The start of a schedule, and then as few switches as can be.
+pub fn starts(schedule: &Schedule) -> impl Iterator<Item = Schedule> {
     let lengths = [0].into_iter().chain((0..).map(|power| 1 << power));
-    lengths.map_while(|length| order.stretches().get(..length)).map(joined)
+    lengths.map_while(|length| schedule.stretches().get(..length)).map(joined)
 }
 
-fn cut_short(
+fn drop_the_end(
     best: &mut Schedule,
-    offer: &mut impl FnMut(&mut Schedule, &[Stretch]) -> Option<bool>,
+    offer: &mut impl FnMut(&mut Schedule, &[Burst]) -> Option<bool>,
 ) -> Option<()> {
     for start in starts(&best.clone()) {
         if offer(best, start.stretches())? {
@@ -55,7 +58,7 @@ fn cut_short(
 /// In ever narrower windows, each task takes all its steps in one go.
 fn regroup(
     best: &mut Schedule,
-    offer: &mut impl FnMut(&mut Schedule, &[Stretch]) -> Option<bool>,
+    offer: &mut impl FnMut(&mut Schedule, &[Burst]) -> Option<bool>,
 ) -> Option<()> {
     let mut width = best.stretches().len();
     while width >= NARROWEST {
@@ -86,7 +89,7 @@ fn regroup(
     Some(())
 }
 
-fn joined(stretches: &[Stretch]) -> Schedule {
+fn joined(stretches: &[Burst]) -> Schedule {
     stretches.iter().flat_map(|&(choice, count)| repeat_n(choice, count as usize)).collect()
 }
 
@@ -97,15 +100,17 @@ mod tests {
     #[test]
     fn shrinking_leaves_only_the_switches_that_the_fault_needs() {
         let start: Schedule = "0,1,0,1,2,0,2,1,0,2,1,2".parse().unwrap();
-        let text = |order: &Schedule| String::from_iter(order.choices().map(|it| it.to_string()));
+        let text =
+            |schedule: &Schedule| String::from_iter(schedule.choices().map(|it| it.to_string()));
         // Every step must be taken, and one of task 1 between two of task 0.
         let is_faulty = |it: String| {
             it.len() == 12 && it[it.find('0').unwrap()..it.rfind('0').unwrap()].contains('1')
         };
-        let trial =
-            |it: &Schedule| if is_faulty(text(it)) { Trial::Kept(it.clone()) } else { Trial::Lost };
+        let trial = |it: &Schedule| {
+            if is_faulty(text(it)) { Attempted::Kept(it.clone()) } else { Attempted::Lost }
+        };
         let shrunk = shrink(start.clone(), trial);
         assert!(is_faulty(text(&shrunk)) && shrunk.stretches().len() == 4, "{shrunk}");
-        assert_eq!(shrink(start.clone(), |_| Trial::OutOfTime), start);
+        assert_eq!(shrink(start.clone(), |_| Attempted::OutOfTime), start);
     }
 }

@@ -1,4 +1,4 @@
-//! A fault, as data. It refers to the record of its run.
+//! A bug, as data. It refers to the record of its run.
 
 use std::collections::BTreeSet;
 use std::process::ExitStatus;
@@ -8,6 +8,7 @@ use super::ids::Actor;
 use super::kind::Kind;
 use super::record::{Awaited, Doubling, Leftover, Objection, Waiter};
 use super::schedule::Schedule;
+use super::status::ExpectedStatus;
 use super::trace::Race;
 
 const MOST_STEPS_OF_A_CAUSE: usize = 8;
@@ -18,6 +19,7 @@ pub struct Bug {
     pub clues: Vec<Clue>,
     /// The last steps that led there, as indices in the trace.
     pub steps: BTreeSet<usize>,
+    pub repeat: Repeat,
 }
 
 impl Bug {
@@ -31,9 +33,9 @@ impl Bug {
     }
 }
 
-/// How a fault is brought about again.
+/// How a bug is brought about again.
 pub struct Repeat {
-    pub order: Schedule,
+    pub schedule: Schedule,
     pub repetition: Repetition,
 }
 
@@ -44,6 +46,7 @@ pub enum Repetition {
     Fails,
 }
 
+#[derive(Clone)]
 pub enum Symptom {
     /// All are one mistake, and the first is the most telling.
     Races(Vec<Race>),
@@ -65,14 +68,14 @@ pub enum Symptom {
     DoubledOutput(Doubling),
     Output {
         other_seed: u64,
-        other_order: Schedule,
+        other_schedule: Schedule,
         difference: Difference,
     },
     WrongResult(Objection),
     /// `end` is that of the first process, in the trace.
     Failure {
         end: usize,
-        is_in_every_run: bool,
+        expected: ExpectedStatus,
     },
     /// The first clue is what it is about.
     Warning(Kind, Vec<Clue>),
@@ -130,6 +133,7 @@ impl Symptom {
     }
 }
 
+#[derive(Clone)]
 pub struct Wait {
     pub waiter: Waiter,
     pub unshared: Option<Unshared>,
@@ -152,6 +156,7 @@ pub enum Unshared {
 }
 
 /// In each pair, the other run's comes first.
+#[derive(Clone)]
 pub enum Difference {
     Line {
         number: u64,

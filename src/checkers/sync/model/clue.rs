@@ -1,4 +1,4 @@
-//! What in a run may bear on a fault. Each number is an entry of the trace.
+//! What in a run may have led to a bug. Each number is an entry of the trace.
 
 use super::ids::{Actor, Lock, ProcessId};
 use super::kind::Kind;
@@ -8,7 +8,7 @@ use super::trace::Race;
 pub enum Clue {
     /// Both sides of a race are in the library that has mapped the memory.
     InLibrary(Actor),
-    /// A call has failed for good. `because` is the removal of its object, or its later making.
+    /// A call has failed forever. `because` is the removal of its object, or its later making.
     Failed {
         failure: usize,
         because: Option<usize>,

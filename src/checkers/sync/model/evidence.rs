@@ -8,21 +8,16 @@ use super::ids::{Actor, Location, MemoryId, ProcessId, TaskId};
 use super::layouts::{Field, Pointer};
 use super::place::Place;
 use super::program::{Program, Site};
-use super::record::{Ending, Record};
+use super::record::Record;
+use super::resource::Resource;
+use super::schedule::Schedule;
 use super::trace::{Access, AccessKind, Event, Note};
 
-/// What of the evidence belongs to one run.
+/// The part of the evidence that belongs to one run.
 #[derive(Clone)]
 pub struct Run {
     pub record: Record,
     pub named: BTreeSet<MemoryId>,
-}
-
-impl Run {
-    pub fn has_ended_well(&self) -> bool {
-        matches!(self.record.ending, Ending::Finished)
-            && self.record.status.is_some_and(|it| it.success())
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -91,6 +86,24 @@ impl<'a> Evidence<'a> {
     pub fn failed_call(self, entry: usize) -> &'a str {
         let callee = self.site(self.actor(entry)).callee.as_deref();
         callee.or(self.failure(entry).map(|it| it.call)).unwrap_or_default()
+    }
+
+    /// The ids of the System V semaphore sets, in the order in which the run first opens them.
+    pub fn semaphore_sets(self) -> Vec<i32> {
+        let mut sets = Vec::new();
+        for (_, _, fact) in self.facts() {
+            if let Fact::Opens { object: Resource::SemaphoreSet(set), .. } = *fact
+                && !sets.contains(&set)
+            {
+                sets.push(set);
+            }
+        }
+        sets
+    }
+
+    /// The choices up to the one that has made this entry.
+    pub fn schedule_until(self, entry: usize) -> Schedule {
+        self.record.moves[..self.record.moves_until(entry)].iter().map(|it| it.choice).collect()
     }
 
     /// The entry at which its parent starts it.

@@ -1,67 +1,51 @@
-//! The kinds of fault and of warning.
+//! The kinds of bug and of warning. Their names are part of the JSON format and of `--ignore`.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    Race,
-    Deadlock,
-    Hang,
-    Crash,
-    Orphan,
-    Leak,
-    DoubledOutput,
-    Output,
-    WrongResult,
-    Failure,
-    /// From here on, they are faults only with `--strict`.
-    RunsOn,
-    PastTheEnd,
-    PrivatePointer,
-    OpenLock,
-    Starved,
-    Stale,
-    Endless,
+use serde::{Deserialize, Serialize};
+
+/// Declares `Kind` with its list and its names, so that a new kind takes one line.
+macro_rules! kinds {
+    ($($kind:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum Kind {
+            $($kind,)*
+        }
+
+        impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $name,)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    Race = "race",
+    Deadlock = "deadlock",
+    Hang = "hang",
+    Crash = "crash",
+    Orphan = "orphan",
+    Leak = "leak",
+    DoubledOutput = "doubled-output",
+    Output = "output",
+    WrongResult = "wrong-result",
+    Failure = "failure",
+    // The kinds below are bugs only with --strict.
+    RunsOn = "runs-on",
+    PastTheEnd = "past-the-end",
+    PrivatePointer = "private-pointer",
+    OpenLock = "open-lock",
+    Starved = "starved",
+    Stale = "stale",
+    Endless = "endless",
 }
 
 impl Kind {
-    pub const ALL: [Self; 17] = [
-        Self::Race,
-        Self::Deadlock,
-        Self::Hang,
-        Self::Crash,
-        Self::Orphan,
-        Self::Leak,
-        Self::DoubledOutput,
-        Self::Output,
-        Self::WrongResult,
-        Self::Failure,
-        Self::RunsOn,
-        Self::PastTheEnd,
-        Self::PrivatePointer,
-        Self::OpenLock,
-        Self::Starved,
-        Self::Stale,
-        Self::Endless,
-    ];
-
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Race => "race",
-            Self::Deadlock => "deadlock",
-            Self::Hang => "hang",
-            Self::Crash => "crash",
-            Self::Orphan => "orphan",
-            Self::Leak => "leak",
-            Self::DoubledOutput => "doubled-output",
-            Self::Output => "output",
-            Self::WrongResult => "wrong-result",
-            Self::Failure => "failure",
-            Self::RunsOn => "runs-on",
-            Self::PastTheEnd => "past-the-end",
-            Self::PrivatePointer => "private-pointer",
-            Self::OpenLock => "open-lock",
-            Self::Starved => "starved",
-            Self::Stale => "stale",
-            Self::Endless => "endless",
-        }
+    /// Whether it is a bug only with `--strict`.
+    pub fn needs_strict(self) -> bool {
+        self > Self::Failure
     }
 }

@@ -16,5 +16,6 @@ pub mod record;
 pub mod resource;
 pub mod schedule;
 pub mod snapshot;
+pub mod status;
 pub mod step;
 pub mod trace;

@@ -55,6 +55,11 @@ pub struct Access {
 }
 
 impl Access {
+    /// False for the inner working of a call on a semaphore or a lock.
+    pub fn is_on_data(&self) -> bool {
+        !matches!(self.kind, AccessKind::Primitive | AccessKind::Setup)
+    }
+
     pub fn bytes(&self) -> Range<u64> {
         self.at.offset..self.at.offset + u64::from(self.size)
     }

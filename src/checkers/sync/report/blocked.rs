@@ -1,8 +1,10 @@
 //! Deadlocks, orphans and hangs, in words.
 
+use super::content::{Help, Mention};
+use super::names::Name;
 use super::names::noun;
 use super::narrator::Narrator;
-use super::wording::{Witness, Wording};
+use super::wording::Wording;
 use crate::checkers::sync::model::bug::{Unshared, Wait};
 use crate::checkers::sync::model::clue::Clue;
 use crate::checkers::sync::model::ids::{Actor, Lock};
@@ -10,6 +12,8 @@ use crate::checkers::sync::model::library::Primitive;
 use crate::checkers::sync::model::record::Awaited;
 use crate::support::text::escaped;
 
+/// A longer label does not fit beside its source line.
+const LONGEST_LABEL: usize = 48;
 const ORPHAN_HELP: &str =
     "before the first process ends, wake the others, tell them to leave, and wait for them";
 const KILLED_PARENT_HELP: &str =
@@ -25,25 +29,26 @@ pub fn blocked(
     left.sort_by_key(|it| it.task);
     let mut message = match (is_orphan, if left.len() == 1 { "is" } else { "are" }) {
         (true, verb) => format!(
-            "the first process has ended, and {} {verb} blocked for good",
+            "the first process has ended, and {} {verb} blocked forever",
             narrator.titles(&left)
         ),
-        _ if narrator.record.processes == 1 => "every thread is blocked for good".to_owned(),
-        _ => "every process is blocked for good".to_owned(),
+        _ if narrator.record.processes == 1 => "every thread is blocked forever".to_owned(),
+        _ => "every process is blocked forever".to_owned(),
     };
     let is_held_at_fork = clues.iter().any(|it| matches!(it, Clue::HeldAtFork { .. }));
     if let Some(wait) = waits.iter().find(|it| it.unshared.is_some() && !is_held_at_fork) {
         message +=
             &format!(": a {} is not shared", noun(narrator.site(wait.waiter.actor).primitive()));
     } else if clues.iter().any(|it| matches!(it, Clue::Circle { .. })) {
-        message += ", in a circle of waits";
+        message += ", in a circular wait";
     }
     let has_exited = narrator.record.status.is_some_and(|it| it.code().is_some());
-    let help =
-        is_orphan.then(|| if has_exited { ORPHAN_HELP } else { KILLED_PARENT_HELP }.to_owned());
-    let witnesses = waits.iter().map(|wait| witness(narrator, wait)).collect();
+    let help = is_orphan
+        .then(|| if has_exited { ORPHAN_HELP } else { KILLED_PARENT_HELP })
+        .map(Help::untested);
+    let places = waits.iter().map(|wait| mention(narrator, wait)).collect();
     Wording {
-        witnesses,
+        places,
         help: help.filter(|_| !clues.iter().any(Clue::is_root)),
         ..Wording::new(message)
     }
@@ -54,17 +59,16 @@ pub fn hang(narrator: &Narrator<'_>, loopers: &[Actor], waits: &[Wait], clues: &
         if loopers.len() == 1 { ("loops", "it reads") } else { ("loop", "they read") };
     let who = narrator.titles(loopers);
     let message = if clues.iter().any(|it| matches!(it, Clue::Circle { .. })) {
-        format!("{who} only {loops}, and the others are blocked for good, in a circle of waits")
+        format!("{who} only {loops}, and the others are blocked forever, in a circular wait")
     } else {
         format!("{who} only {loops}, and nothing that {reads} will change")
     };
-    let looper =
-        |&actor: &Actor| Witness { actor, does: "loop".to_owned(), label: "loops here".to_owned() };
-    let witnesses = loopers.iter().map(looper).chain(waits.iter().map(|it| witness(narrator, it)));
-    Wording { witnesses: witnesses.collect(), ..Wording::new(message) }
+    let looper = |&actor: &Actor| narrator.mention(actor, "loop", "loops here");
+    let places = loopers.iter().map(looper).chain(waits.iter().map(|it| mention(narrator, it)));
+    Wording { places: places.collect(), ..Wording::new(message) }
 }
 
-pub fn witness(narrator: &Narrator<'_>, Wait { waiter, unshared, taker }: &Wait) -> Witness {
+pub fn mention(narrator: &Narrator<'_>, Wait { waiter, unshared, taker }: &Wait) -> Mention {
     let (actor, kind) = (waiter.actor, narrator.site(waiter.actor).primitive());
     let taken = taker.map_or(String::new(), |it| {
         format!(", last taken by {} at {}", narrator.who(it), narrator.site(it).shown()[0])
@@ -72,11 +76,11 @@ pub fn witness(narrator: &Narrator<'_>, Wait { waiter, unshared, taker }: &Wait)
     let label = match &waiter.awaited {
         &Awaited::Word { lock, value, .. } => {
             let (thing, name) = (noun(kind), narrator.lock(lock));
-            let name = match lock {
-                Lock::Word(at) if name.starts_with("offset") => {
-                    format!("the {thing} at {name} of {}", narrator.memory(at.memory))
+            let name = match (lock, &name) {
+                (Lock::Word(at), Name::Position(_)) => {
+                    format!("the {thing} at offset {} of {}", at.offset, narrator.memory(at.memory))
                 }
-                Lock::Private { .. } if !name.starts_with('`') => format!("a {thing}"),
+                (_, Name::Position(_)) => format!("a {thing}"),
                 _ => format!("the {thing} {name}"),
             };
             let value = if kind == Primitive::Semaphore {
@@ -111,7 +115,8 @@ pub fn witness(narrator: &Narrator<'_>, Wait { waiter, unshared, taker }: &Wait)
         Awaited::Syscall { name, file: Some(file) } => in_call(name, file),
         Awaited::Syscall { name, file: None } => format!("waits in {name}"),
     };
-    Witness { actor, does: narrator.callee(actor, "wait"), label }
+    let brief = (label.len() > LONGEST_LABEL).then(|| "waits here".to_owned());
+    Mention { brief, ..narrator.mention(actor, &narrator.callee(actor, "wait"), label) }
 }
 
 fn in_call(name: &str, file: &str) -> String {

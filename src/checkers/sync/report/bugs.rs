@@ -1,58 +1,122 @@
-//! Words a fault: first its symptom, and then its clues.
+//! Words a bug: first its symptom, and then its cause.
 
 use std::collections::BTreeSet;
 
-use super::blocked;
-use super::clues;
-use super::ends;
+use super::content::{Help, Report};
+use super::names::as_argument;
 use super::narrator::Narrator;
-use super::races;
-use super::warnings;
+use super::steps::{self, StepText};
 use super::wording::Wording;
-use crate::checkers::sync::model::bug::{Bug, Symptom};
+use super::{blocked, clues, ends, races, repeat, warnings};
+use crate::checkers::sync::model::bug::{Bug, Repetition, Symptom};
 use crate::checkers::sync::model::clue::Clue;
+use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::ids::Lock;
+use crate::checkers::sync::model::trace::Note;
+use crate::checkers::sync::settings::Settings;
 use crate::support::text::{escaped, listed};
 
-pub fn word(narrator: &Narrator<'_>, fault: &Bug) -> Wording {
-    let mut wording = match &fault.symptom {
+/// With a cause of so few steps, the last steps before the bug are shown too.
+const SHORT_CAUSE: usize = 3;
+
+pub fn report(settings: &Settings, evidence: Evidence<'_>, bug: &Bug) -> Report {
+    let narrator = &Narrator::new(evidence);
+    let Wording { message, places, mut notes, mut why, help } = symptom(narrator, bug);
+    let reasons = Vec::from_iter(bug.clues.iter().map(|clue| clues::reason(narrator, clue)));
+    why.splice(..0, reasons.iter().map(|it| it.why.clone()));
+    let count = if bug.clues.first().is_some_and(Clue::is_root) { 1 } else { 2 };
+    let help = reasons.into_iter().take(count).find_map(|it| it.help).map(Help::untested).or(help);
+    notes.extend(semaphores_in_the_source(narrator, bug));
+    notes.extend(ends::injection(narrator));
+    notes.extend(repeat::doubt(evidence, &bug.repeat));
+    let race = if let Symptom::Races(races) = &bug.symptom { Some(races[0].at) } else { None };
+    Report {
+        kind: bug.symptom.kind(),
+        is_warning: false,
+        seed: evidence.record.seed,
+        message,
+        places,
+        notes,
+        why,
+        cause: bug.cause().into_iter().map(|it| steps::mention(narrator, it)).collect(),
+        shown_steps: shown_steps(narrator, bug),
+        last_steps: bug.steps.iter().filter_map(|&it| steps::step(narrator, it)).collect(),
+        help,
+        commands: repeat::commands(settings, evidence.record.seed, &bug.symptom, &bug.repeat),
+        schedule: bug.repeat.schedule.to_string(),
+        repeats: match bug.repeat.repetition {
+            Repetition::Untried => None,
+            tried => Some(tried == Repetition::Holds),
+        },
+        memory: race.map(|at| (narrator.memory(at.memory), at.offset)),
+        other_seed: match bug.symptom {
+            Symptom::Output { other_seed, .. } => Some(other_seed),
+            _ => None,
+        },
+    }
+}
+
+fn symptom(narrator: &Narrator<'_>, bug: &Bug) -> Wording {
+    match &bug.symptom {
         Symptom::Races(found) => races::races(narrator, found),
         Symptom::Blocked { is_orphan, waits } => {
-            blocked::blocked(narrator, *is_orphan, waits, &fault.clues)
+            blocked::blocked(narrator, *is_orphan, waits, &bug.clues)
         }
-        Symptom::Hang { loopers, waits } => blocked::hang(narrator, loopers, waits, &fault.clues),
+        Symptom::Hang { loopers, waits } => blocked::hang(narrator, loopers, waits, &bug.clues),
         Symptom::Crash { actor, signal } => ends::crash(narrator, *actor, *signal),
         Symptom::Leak(leftovers) => ends::leak(narrator, leftovers),
-        Symptom::DoubledOutput(doubling) => ends::doubled_output(doubling),
+        Symptom::DoubledOutput(doubling) => ends::doubled_output(narrator, doubling),
         Symptom::Output { other_seed, difference, .. } => {
             ends::differing_output([*other_seed, narrator.record.seed], difference)
         }
-        &Symptom::Failure { end, is_in_every_run } => ends::failure(narrator, end, is_in_every_run),
+        &Symptom::Failure { end, expected } => ends::failure(narrator, end, expected),
         Symptom::Warning(_, clues) => warnings::warning(narrator, &clues[0]),
         Symptom::WrongResult(objection) => ends::wrong_result(narrator, objection),
         Symptom::Endless => warnings::endless(),
+    }
+}
+
+/// The steps of the cause, and how they come to the bug.
+fn shown_steps(narrator: &Narrator<'_>, bug: &Bug) -> Vec<StepText> {
+    if matches!(bug.symptom, Symptom::Warning(..)) {
+        return Vec::new();
+    }
+    let (cause, culprits) = (bug.cause(), bug.symptom.culprits());
+    let is_last = |&step: &usize| {
+        let task = narrator.actor(step).task;
+        culprits.iter().any(|it| it.task == task)
+            && bug.steps.iter().rfind(|&&it| narrator.actor(it).task == task) == Some(&step)
     };
-    let reasons = Vec::from_iter(fault.clues.iter().map(|clue| clues::reason(narrator, clue)));
-    wording.why.splice(..0, reasons.iter().map(|it| it.why.clone()));
-    // What would mend a lesser clue only distracts from a mistake.
-    let count = if fault.clues.first().is_some_and(Clue::is_root) { 1 } else { 2 };
-    let help = reasons.into_iter().take(count).find_map(|it| it.help);
-    wording.help = help.or(wording.help);
-    wording.notes.extend(semaphores_in_the_source(narrator, fault));
-    wording.notes.extend(ends::injection(narrator));
-    wording
+    let with_all = cause.len() <= SHORT_CAUSE
+        && !bug.clues.iter().any(|it| it.is_root() || matches!(it, Clue::Crossings { .. }));
+    let more = bug.steps.iter().copied().filter(|it| with_all || is_last(it));
+    // A step and the fact that it comes to are one line, and so are a call and its blocking.
+    let all = BTreeSet::from_iter(more.map(|it| narrator.outcome(it).unwrap_or(it)).chain(cause));
+    let blocks = |&entry: &usize| {
+        let next = narrator.steps_after(entry, narrator.actor(entry).task).next();
+        narrator.is_step(entry)
+            && next.is_some_and(|it| {
+                narrator.record.trace[it].note() == Some(Note::Blocks)
+                    && all.contains(&narrator.outcome(it).unwrap_or(it))
+            })
+    };
+    let mut steps = Vec::from_iter(
+        all.iter().filter(|it| !blocks(it)).map(|&it| steps::describe(narrator, it)),
+    );
+    // One call of a library can make several system calls.
+    steps.dedup();
+    steps
 }
 
 /// Reports call a named semaphore by its name, and the source by a pointer.
-fn semaphores_in_the_source(narrator: &Narrator<'_>, fault: &Bug) -> Option<String> {
-    let used = fault.cause().into_iter().filter_map(|it| narrator.record.trace[it].lock_event());
-    let awaited = fault.symptom.waits().iter().filter_map(|it| it.waiter.awaited.lock());
+fn semaphores_in_the_source(narrator: &Narrator<'_>, bug: &Bug) -> Option<String> {
+    let used = bug.cause().into_iter().filter_map(|it| narrator.record.trace[it].lock_event());
+    let awaited = bug.symptom.waits().iter().filter_map(|it| it.waiter.awaited.lock());
     let pairs = used.map(|it| it.lock).chain(awaited).filter_map(|lock| {
         let Lock::Word(at) = lock else { return None };
-        let (name, pointer) =
-            (narrator.lock(lock), narrator.declaration(at)?.path.replace('*', ""));
-        (!name.contains(&pointer) && name.starts_with('/'))
-            .then(|| format!("{name} is `{}`", escaped(&pointer)))
+        let (name, field) = (narrator.semaphore_at(at)?, narrator.leaf(at)?);
+        let pointer = escaped(as_argument(&field.path));
+        (!name.contains(&pointer)).then(|| format!("{name} is `{pointer}`"))
     });
     let pairs = Vec::from_iter(BTreeSet::from_iter(pairs));
     (!pairs.is_empty()).then(|| format!("in the source, {}", listed(&pairs)))

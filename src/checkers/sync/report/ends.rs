@@ -5,16 +5,17 @@ use std::process::ExitStatus;
 
 use nix::libc;
 
+use super::content::Help;
 use super::names::semaphore_name;
 use super::narrator::Narrator;
 use super::steps::describe;
-use super::warnings::witness;
-use super::wording::{Witness, Wording};
+use super::wording::Wording;
 use crate::checkers::sync::model::bug::Difference;
 use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::ids::Actor;
 use crate::checkers::sync::model::record::{Doubling, Leftover, Objection};
 use crate::checkers::sync::model::resource::Resource;
+use crate::checkers::sync::model::status::ExpectedStatus;
 use crate::checkers::sync::model::trace::{Event, Note};
 use crate::support::os::signals::signal_name;
 use crate::support::text::{counted, escaped, excerpt, printable};
@@ -41,11 +42,7 @@ pub fn crash(narrator: &Narrator<'_>, actor: Actor, signal: i32) -> Wording {
     ));
     let callee = narrator.site(actor).callee.as_deref();
     let within = callee.map_or(String::new(), |callee| format!(", in {}", escaped(callee)));
-    wording.witnesses.push(Witness {
-        actor,
-        does: "crash".to_owned(),
-        label: format!("dies here{within}"),
-    });
+    wording.places.push(narrator.mention(actor, "crash", format!("dies here{within}")));
     wording.notes.extend(last_words(narrator, actor));
     let address = narrator
         .facts()
@@ -63,21 +60,22 @@ pub fn crash(narrator: &Narrator<'_>, actor: Actor, signal: i32) -> Wording {
     wording
 }
 
-pub fn failure(narrator: &Narrator<'_>, end: usize, is_in_every_run: bool) -> Wording {
-    let when =
-        if is_in_every_run { "in every run" } else { "in this order, and with 0 in another" };
+/// `end` is the entry at which the first process ends.
+pub fn failure(narrator: &Narrator<'_>, end: usize, expected: ExpectedStatus) -> Wording {
+    let (actor, ends) = (narrator.actor(end), describe(narrator, end).phrase.text());
     let mut wording =
-        Wording::new(format!("the first process {} {when}", describe(narrator, end).does));
+        Wording::new(format!("the first process {ends}, and status {expected} is expected"));
     // A return from `main` has no line.
-    let mut earlier = narrator.steps_before(end + 1, Some(narrator.actor(end).process));
+    let mut earlier = narrator.steps_before(end + 1, Some(actor.process));
     let last = earlier.find(|&it| narrator.site(narrator.actor(it)).is_own).unwrap_or(end);
     let label = if last == end { "ends here" } else { "takes its last step here" };
-    wording.witnesses.push(Witness {
-        does: "exit".to_owned(),
-        label: label.to_owned(),
-        ..witness(narrator, last)
-    });
-    wording.notes.extend(last_words(narrator, narrator.actor(end)));
+    wording.places.push(narrator.mention(narrator.actor(last), "exit", label));
+    wording.notes.extend(last_words(narrator, actor));
+    if let Some(code) = narrator.record.status.and_then(|it| it.code()) {
+        wording.notes.push(format!(
+            "if status {code} is right for this program, give --status {code} or --status any"
+        ));
+    }
     wording
 }
 
@@ -121,7 +119,7 @@ pub fn leak(narrator: &Narrator<'_>, leaks: &[Leftover]) -> Wording {
         calls.join(" and ")
     );
     let mut wording = Wording::new(format!("all processes have ended, and {what} still there"));
-    wording.help = Some(help);
+    wording.help = Some(Help::untested(help));
     wording.why.push(format!(
         "no process calls {} on {} after {} made",
         calls.join(" or "),
@@ -131,7 +129,7 @@ pub fn leak(narrator: &Narrator<'_>, leaks: &[Leftover]) -> Wording {
     for leak in leaks {
         let actor = leak.maker;
         let label = format!("makes {}", removal(&leak.resource).0);
-        wording.witnesses.push(Witness { actor, does: narrator.callee(actor, "create"), label });
+        wording.places.push(narrator.mention(actor, &narrator.callee(actor, "create"), label));
     }
     wording
 }
@@ -154,14 +152,17 @@ fn removal(resource: &Resource) -> (String, &'static str) {
     }
 }
 
-pub fn doubled_output(Doubling { fork, bytes, writers: [first, second] }: &Doubling) -> Wording {
+pub fn doubled_output(
+    narrator: &Narrator<'_>,
+    Doubling { fork, bytes, writers: [first, second] }: &Doubling,
+) -> Wording {
     let text = excerpt(&String::from_utf8_lossy(bytes));
     let message = format!("{text} is printed by both {first} and {second}");
     let mut wording = Wording::new(message);
-    wording.help = Some(DOUBLING_HELP.to_owned());
+    wording.help = Some(Help::untested(DOUBLING_HELP));
     wording.why.push("the fork copies the buffer of stdout with that in it, and each process later writes its copy".to_owned());
     let label = "forks with that still in the buffer of stdout".to_owned();
-    wording.witnesses.push(Witness { actor: *fork, does: "fork".to_owned(), label });
+    wording.places.push(narrator.mention(*fork, "fork", label));
     wording
 }
 

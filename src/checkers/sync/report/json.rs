@@ -1,77 +1,87 @@
 //! Reports as JSON Lines. The names and the order of the fields here are the format.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
 
-use super::coverage::endings;
-use super::finished::Report;
-use super::names::short_path;
+use super::content::{Mention, PlaceText, Report};
 use super::narrator::Narrator;
-use super::steps::{self, StepText};
-use super::warnings;
-use super::wording::{Witness, Wording};
-use crate::checkers::sync::model::bug::{Bug, Repeat, Repetition, Symptom};
-use crate::checkers::sync::model::coverage::{Coverage, SearchProgress};
-use crate::checkers::sync::model::ids::Actor;
-use crate::checkers::sync::model::place::Place;
+use super::result::CheckResult;
+use super::steps::{self, StepResult, StepText};
+use super::who::Who;
 use crate::checkers::sync::settings::Settings;
-use crate::support::text::{JSON_VERSION, json_line};
+use crate::support::text::JSON_VERSION;
 
 #[derive(Serialize)]
-#[serde(untagged)]
-enum Fields<'a> {
+#[serde(tag = "event", rename_all = "lowercase")]
+enum JsonEvent<'a> {
     Check { version: u8, command: Vec<String>, seed: u64 },
     Run { seed: u64 },
-    Step(StepFields),
+    Step(StepFields<'a>),
     Output { process: u16, stream: &'a str, text: String },
+    Fault(Box<BugFields<'a>>),
+    Result(Box<ResultFields<'a>>),
+    Program(Box<ProgramFields<'a>>),
 }
 
 #[derive(Serialize)]
-struct FaultFields<'a> {
-    event: &'a str,
+struct BugFields<'a> {
     kind: &'a str,
     seed: u64,
     message: &'a str,
-    places: Vec<WitnessFields<'a>>,
+    places: Vec<MentionFields<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    memory: Option<String>,
+    memory: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     offset: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     other_seed: Option<u64>,
     notes: &'a [String],
-    steps: Vec<StepFields>,
+    steps: Vec<StepFields<'a>>,
     help: &'a str,
+    help_tested: bool,
     repeat: &'a [String],
-    order: String,
+    order: &'a str,
     why: String,
-    cause: Vec<WitnessFields<'a>>,
+    cause: Vec<MentionFields<'a>>,
     repeats: Option<bool>,
 }
 
 #[derive(Serialize)]
 struct ResultFields<'a> {
-    event: &'a str,
     runs: u64,
     cut: u64,
-    faults: u64,
+    faults: usize,
     processes: usize,
     accesses: u64,
     endings: &'a BTreeMap<String, u64>,
     notes: &'a [String],
-    warnings: Vec<&'a RawValue>,
+    warnings: Vec<JsonEvent<'a>>,
     complete: bool,
-    /// With `--all`.
     #[serde(skip_serializing_if = "Option::is_none")]
     orders: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a str>,
 }
 
 #[derive(Serialize)]
-struct WitnessFields<'a> {
+struct ProgramFields<'a> {
+    version: u8,
+    program: String,
+    passed: bool,
+    error: Option<&'a str>,
+    faults: Vec<JsonEvent<'a>>,
+    /// After an error there is no `result` to hold the warnings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warnings: Option<Vec<JsonEvent<'a>>>,
+    result: Option<JsonEvent<'a>>,
+}
+
+#[derive(Serialize)]
+struct MentionFields<'a> {
     #[serde(flatten)]
-    who: WhoFields,
+    who: WhoFields<'a>,
     does: &'a str,
     #[serde(flatten)]
     place: PlaceFields<'a>,
@@ -81,7 +91,7 @@ struct WitnessFields<'a> {
 
 #[derive(Serialize)]
 struct PlaceFields<'a> {
-    file: Option<String>,
+    file: Option<&'a str>,
     line: Option<u32>,
     function: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,148 +99,146 @@ struct PlaceFields<'a> {
 }
 
 #[derive(Serialize)]
-struct StepFields {
+struct StepFields<'a> {
     #[serde(flatten)]
-    who: WhoFields,
+    who: WhoFields<'a>,
     does: String,
-    place: String,
+    place: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    value: Option<String>,
+    value: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    errno: Option<String>,
+    errno: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wakes: Option<WhoFields<'a>>,
 }
 
 #[derive(Serialize)]
-struct WhoFields {
+struct WhoFields<'a> {
     process: u16,
     #[serde(skip_serializing_if = "Option::is_none")]
     thread: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    name: Option<String>,
+    name: Option<&'a str>,
 }
 
 pub fn check(settings: &Settings) -> String {
     let command = settings.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    line("check", &Fields::Check { version: JSON_VERSION, command, seed: settings.seed })
+    line(&JsonEvent::Check { version: JSON_VERSION, command, seed: settings.seed })
 }
 
 pub fn run(seed: u64) -> String {
-    line("run", &Fields::Run { seed })
+    line(&JsonEvent::Run { seed })
 }
 
 pub fn log_entry(narrator: &Narrator<'_>, entry: usize) -> String {
     if let Some((text, to_stderr)) = steps::printed(**narrator, entry) {
         let (process, stream) =
             (narrator.actor(entry).process.0, if to_stderr { "stderr" } else { "stdout" });
-        return line("output", &Fields::Output { process, stream, text });
+        return line(&JsonEvent::Output { process, stream, text });
     }
-    steps::step(narrator, entry)
-        .map_or(String::new(), |it| line("step", &Fields::Step(step(narrator, it))))
+    steps::step(narrator, entry).map_or(String::new(), |it| line(&JsonEvent::Step(step(&it))))
 }
 
-pub fn fault(
-    narrator: &Narrator<'_>,
-    fault: &Bug,
-    wording: &Wording,
-    repeat: &Repeat,
-) -> Box<RawValue> {
-    let at = if let Symptom::Races(races) = &fault.symptom { Some(races[0].at) } else { None };
-    let cause = Vec::from_iter(fault.cause().into_iter().map(|it| warnings::witness(narrator, it)));
-    let steps = fault.steps.iter().filter_map(|&entry| steps::step(narrator, entry));
-    let fields = FaultFields {
-        event: "fault",
-        kind: fault.symptom.kind().name(),
-        seed: narrator.record.seed,
-        message: &wording.message,
-        places: wording
-            .witnesses
-            .iter()
-            .map(|it| witness(narrator, it, &narrator.site(it.actor).places))
-            .collect(),
-        memory: at.map(|at| narrator.memory(at.memory)),
-        offset: at.map(|at| at.offset),
-        other_seed: if let Symptom::Output { other_seed, .. } = fault.symptom {
-            Some(other_seed)
-        } else {
-            None
-        },
-        notes: &wording.notes,
-        steps: steps.map(|it| step(narrator, it)).collect(),
-        help: wording.help.as_deref().unwrap_or_default(),
-        repeat: &wording.repeats,
-        order: repeat.order.to_string(),
-        why: wording.why().unwrap_or_default(),
-        cause: cause
-            .iter()
-            .map(|it| witness(narrator, it, narrator.site(it.actor).shown()))
-            .collect(),
-        repeats: (repeat.repetition != Repetition::Untried)
-            .then_some(repeat.repetition == Repetition::Holds),
-    };
-    to_raw_value(&fields).expect("the fields are plain data")
+pub fn report(report: &Report) -> String {
+    line(&bug(report))
 }
 
-pub fn result(coverage: &Coverage, warnings: &[Report], notes: &[String]) -> Box<RawValue> {
-    let Coverage { runs, cut, faults, processes, accesses, .. } = *coverage;
-    let (endings, warnings) = (&endings(coverage), warnings.iter().map(|it| &*it.json).collect());
-    let (complete, orders) = (
-        coverage.reach.as_ref().is_some_and(SearchProgress::is_complete),
-        coverage.reach.as_ref().map(|_| runs - coverage.abandoned),
-    );
-    let fields = ResultFields {
-        event: "result",
-        runs,
-        cut,
-        faults,
-        processes,
-        accesses,
-        endings,
-        notes,
-        warnings,
-        complete,
-        orders,
-    };
-    to_raw_value(&fields).expect("the fields are plain data")
+/// The `result` event. After an error with nothing found, there is none.
+pub fn ending(result: &CheckResult) -> String {
+    if result.error.is_some() && !result.has_reports() {
+        return String::new();
+    }
+    line(&summary(result))
 }
 
-fn witness<'a>(
-    narrator: &Narrator<'_>,
-    Witness { actor, does, label }: &'a Witness,
-    places: &'a [Place],
-) -> WitnessFields<'a> {
-    let callers = places[1..].iter().map(place).collect();
-    WitnessFields {
-        who: who(narrator, *actor),
-        does,
-        place: place(&places[0]),
-        detail: label,
-        callers,
+/// The line of `--each` for one program.
+pub fn row(program: &Path, result: &CheckResult) -> String {
+    let error = result.error.as_deref();
+    line(&JsonEvent::Program(Box::new(ProgramFields {
+        version: JSON_VERSION,
+        program: program.to_string_lossy().into_owned(),
+        passed: result.has_passed(),
+        error,
+        faults: result.bugs.iter().map(bug).collect(),
+        warnings: error.map(|_| result.warnings.iter().map(bug).collect()),
+        result: error.is_none().then(|| summary(result)),
+    })))
+}
+
+fn bug(report: &Report) -> JsonEvent<'_> {
+    JsonEvent::Fault(Box::new(BugFields {
+        kind: report.kind.name(),
+        seed: report.seed,
+        message: &report.message,
+        places: report.places.iter().map(|it| mention(it, &it.stack)).collect(),
+        memory: report.memory.as_ref().map(|it| it.0.as_str()),
+        offset: report.memory.as_ref().map(|it| it.1),
+        other_seed: report.other_seed,
+        notes: &report.notes,
+        steps: report.last_steps.iter().map(step).collect(),
+        help: report.help.as_ref().map_or("", |it| &it.text),
+        help_tested: report.help.as_ref().is_some_and(|it| it.tested_in.is_some()),
+        repeat: &report.commands,
+        order: &report.schedule,
+        why: report.why_text(),
+        cause: report.cause.iter().map(|it| mention(it, it.shown())).collect(),
+        repeats: report.repeats,
+    }))
+}
+
+fn summary(result: &CheckResult) -> JsonEvent<'_> {
+    let summary = &result.summary;
+    JsonEvent::Result(Box::new(ResultFields {
+        runs: summary.runs,
+        cut: summary.stopped_early,
+        faults: result.bugs.len(),
+        processes: summary.processes,
+        accesses: summary.accesses,
+        endings: &summary.endings,
+        notes: &summary.notes,
+        warnings: result.warnings.iter().map(bug).collect(),
+        complete: summary.is_complete && result.error.is_none(),
+        orders: summary.schedules,
+        error: result.error.as_deref(),
+    }))
+}
+
+fn mention<'a>(mention: &'a Mention, stack: &'a [PlaceText]) -> MentionFields<'a> {
+    MentionFields {
+        who: who(&mention.who),
+        does: &mention.does,
+        place: place(&stack[0]),
+        detail: &mention.detail,
+        callers: stack[1..].iter().map(place).collect(),
     }
 }
 
-fn who(narrator: &Narrator<'_>, actor: Actor) -> WhoFields {
-    let thread = narrator.record.threads.contains_key(&actor.task).then_some(actor.task.0);
-    WhoFields { process: actor.process.0, thread, name: narrator.role(actor).map(str::to_owned) }
+fn who(who: &Who) -> WhoFields<'_> {
+    let thread = who.is_extra_thread.then_some(who.task);
+    WhoFields { process: who.process, thread, name: who.role.as_deref() }
 }
 
-fn place(place: &Place) -> PlaceFields<'_> {
+fn place(place: &PlaceText) -> PlaceFields<'_> {
     PlaceFields {
-        file: place.line.as_ref().map(|line| short_path(line).to_string_lossy().into_owned()),
-        line: place.line.as_ref().map(|line| line.number),
+        file: place.file.as_deref(),
+        line: place.line,
         function: place.function.as_deref(),
         address: place.address.as_deref(),
     }
 }
 
-fn step(
-    narrator: &Narrator<'_>,
-    StepText { actor, does, place, value, errno, .. }: StepText,
-) -> StepFields {
-    StepFields { who: who(narrator, actor), does, place, value, errno }
+fn step(step: &StepText) -> StepFields<'_> {
+    let (value, errno) = match &step.result {
+        Some(StepResult::Errno(errno)) => (None, Some(errno.as_str())),
+        Some(StepResult::Read(it) | StepResult::Written(it) | StepResult::Levels(it)) => {
+            (Some(it.as_str()), None)
+        }
+        None => (None, None),
+    };
+    let (does, wakes) = (step.phrase.text(), step.wakes.as_ref().map(who));
+    StepFields { who: who(&step.who), does, place: &step.place, value, errno, wakes }
 }
 
-fn line(event: &str, fields: &Fields<'_>) -> String {
-    let mut bytes = Vec::new();
-    json_line(event, fields, &mut bytes).expect("the fields are plain data");
-    String::from_utf8_lossy(&bytes).into_owned()
+fn line(event: &JsonEvent<'_>) -> String {
+    serde_json::to_string(event).expect("the fields are plain data") + "\n"
 }

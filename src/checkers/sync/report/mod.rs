@@ -1,49 +1,31 @@
-//! From faults to words, and from those to text and JSON. `printer` is the way in.
+//! From bugs to words, and from those to text, JSON and JUnit.
+//!
+//! `bugs::report` words a bug once, as a `content::Report`. A check's reports and its summary are a
+//! `result::CheckResult`, which every format reads. No code looks at the words again.
 
 pub mod blocked;
-mod bugs;
+pub mod bugs;
 mod clues;
-pub mod coverage;
-pub mod divergence;
+pub mod content;
 pub mod ends;
-mod finished;
-pub mod grades;
 mod json;
 mod names;
 pub mod narrator;
 pub mod printer;
 mod races;
+pub mod refusals;
 pub mod repeat;
+pub mod result;
+mod roles;
+pub mod rows;
 mod search;
 pub mod steps;
+pub mod summary;
 mod table;
-mod text;
+#[cfg(test)]
+mod tests;
+pub mod text;
+pub mod values;
 mod warnings;
+pub mod who;
 mod wording;
-
-use crate::checkers::sync::model::bug::{Bug, Repeat};
-use crate::checkers::sync::model::evidence::Evidence;
-use crate::checkers::sync::settings::Settings;
-pub use finished::Report;
-use narrator::Narrator;
-
-impl Report {
-    pub fn new(
-        settings: &Settings,
-        evidence: Evidence<'_>,
-        fault: &Bug,
-        repeat: &Repeat,
-        is_warning: bool,
-    ) -> Self {
-        let narrator = &Narrator::new(evidence);
-        let mut wording = bugs::word(narrator, fault);
-        wording.notes.extend(repeat::doubt(evidence, repeat));
-        wording.repeats = repeat::commands(settings, evidence.record.seed, &fault.symptom, repeat);
-        Self {
-            kind: fault.symptom.kind().name().to_owned(),
-            message: wording.message.replace('\n', " "),
-            text: text::fault(narrator, fault, &wording, is_warning),
-            json: json::fault(narrator, fault, &wording, repeat),
-        }
-    }
-}

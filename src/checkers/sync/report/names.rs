@@ -1,24 +1,111 @@
-//! What the things of a run are called. No name holds a pid or an id, so a report repeats exactly.
+//! What the things of a run are called. No name holds a pid or an id, so a report repeats exactly,
+//! and no two things have one name.
 
-use std::env;
+use std::fmt;
 use std::path::Path;
 
-use crate::checkers::sync::model::evidence::Evidence;
+use serde::{Deserialize, Serialize};
+
+use super::narrator::Narrator;
 use crate::checkers::sync::model::fact::{Fact, Subject};
-use crate::checkers::sync::model::ids::{Actor, Location, Lock, MemoryId, SetMember};
+use crate::checkers::sync::model::ids::{Location, Lock, MemoryId, SetMember};
+use crate::checkers::sync::model::layouts::{Field, Pointer};
 use crate::checkers::sync::model::library::Primitive;
-use crate::checkers::sync::model::place::Line;
 use crate::checkers::sync::model::record::Backing;
 use crate::checkers::sync::model::resource::Resource;
 use crate::support::text::{escaped, printable};
 
-impl Evidence<'_> {
-    /// The library's function that is called there, or else `otherwise`.
-    pub fn callee(self, actor: Actor, otherwise: &str) -> String {
-        escaped(self.site(actor).callee.as_deref().unwrap_or(otherwise))
+/// The name of a variable or a lock.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Name {
+    /// An expression of the source, which prints in backquotes.
+    Source(String),
+    /// An expression that also names something else, and where this one lies.
+    Qualified(String, String),
+    /// What `sem_open` was given, or "semaphore 2" of a System V set.
+    Given(String),
+    /// Only its position is known: "offset 8 of mapping 2".
+    Position(String),
+}
+
+impl Name {
+    /// Without backquotes, for a column of names.
+    pub fn bare(&self) -> String {
+        match self {
+            Self::Source(text) | Self::Given(text) | Self::Position(text) => text.clone(),
+            Self::Qualified(text, position) => format!("{text} at {position}"),
+        }
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Source(text) => write!(f, "`{text}`"),
+            Self::Qualified(text, position) => write!(f, "`{text}` at {position}"),
+            Self::Given(text) | Self::Position(text) => f.write_str(text),
+        }
+    }
+}
+
+impl Narrator<'_> {
+    /// The innermost field at `at`, by a path that names nothing else if there is one.
+    pub fn leaf(&self, at: Location) -> Option<Field> {
+        let best = self.declaration(at)?;
+        let unique = Pointer::field(self.unique_pointers(), at);
+        let is_better = |it: &Field| it.shape == best.shape && self.is_ambiguous(at, &best);
+        Some(unique.filter(is_better).unwrap_or(best))
     }
 
-    pub fn memory(self, memory: MemoryId) -> String {
+    /// The name of what lies at `at`, if `path` is how the source has it.
+    pub fn named(&self, at: Location, path: &str) -> Name {
+        match self.leaf(at) {
+            Some(leaf) if self.is_ambiguous(at, &leaf) => {
+                Name::Qualified(escaped(path), self.position(at))
+            }
+            _ => Name::Source(escaped(path)),
+        }
+    }
+
+    pub fn variable(&self, at: Location) -> Name {
+        match (self.semaphore_at(at), self.leaf(at)) {
+            (Some(name), _) => Name::Given(name),
+            (None, Some(leaf)) => self.named(at, &leaf.path),
+            (None, None) => Name::Position(self.position(at)),
+        }
+    }
+
+    /// A lock goes by its pointer, as it does in the calls on it.
+    pub fn lock(&self, lock: Lock) -> Name {
+        match lock {
+            Lock::Word(at) => match self.leaf(at).filter(|_| self.semaphore_at(at).is_none()) {
+                Some(leaf) => self.named(at, as_argument(&leaf.path)),
+                None => self.variable(at),
+            },
+            Lock::SystemV(member) => Name::Given(match self.set_number(member.set) {
+                Some(set) => format!("semaphore {} of set {set}", member.number),
+                None => format!("semaphore {}", member.number),
+            }),
+            Lock::Private { address, .. } => self.private_lock(lock, address),
+        }
+    }
+
+    /// "semaphore 1 of the set made at game.c:28".
+    pub fn set_member(&self, member: SetMember) -> String {
+        let set = Resource::SemaphoreSet(member.set);
+        let making = self
+            .facts()
+            .find(|it| matches!(it.2, Fact::Opens { object, is_new: true, .. } if *object == set));
+        let made = making.map(|it| &self.site(it.1).shown()[0]);
+        match (self.lock(Lock::SystemV(member)), self.set_number(member.set), made) {
+            (name, None, Some(place)) => format!("{name} of the set made at {place}"),
+            (name, Some(_), Some(place)) => format!("{name} (made at {place})"),
+            (name, _, None) => name.to_string(),
+        }
+    }
+
+    /// A whole memory, in full.
+    pub fn memory(&self, memory: MemoryId) -> String {
         let place = self.origin(memory);
         match &self.record.memory(memory).backing {
             Backing::Anonymous => format!("the shared memory mapped at {place}"),
@@ -28,88 +115,95 @@ impl Evidence<'_> {
         }
     }
 
-    pub fn quoted_field(self, at: Location) -> Option<String> {
-        self.declaration(at).map(|field| format!("`{}`", escaped(&field.path)))
+    /// What a memory is called in a position. `None` if the program has only one.
+    pub fn mapping(&self, memory: MemoryId) -> Option<String> {
+        (self.record.memories.len() > 1).then(|| format!("mapping {}", memory.0 + 1))
     }
 
-    /// In a word or two.
-    pub fn variable(self, at: Location) -> String {
-        let named = || match &self.record.memory(at.memory).backing {
-            Backing::File(path) => semaphore_name(path),
-            _ => None,
-        };
-        named().or_else(|| self.quoted_field(at)).unwrap_or(format!("offset {}", at.offset))
-    }
-
-    /// A lock goes by its pointer, as it does in the calls on it.
-    pub fn lock(self, lock: Lock) -> String {
-        let name = match lock {
-            Lock::Word(at) => self.variable(at),
-            Lock::SystemV(member) => format!("semaphore {}", member.number),
-            Lock::Private { address, .. } => {
-                let name = self.record.names.locks.get(&lock);
-                name.map_or(format!("the lock at {address:#x}"), |name| {
-                    format!("`{}`", escaped(name))
-                })
-            }
-        };
-        if name.starts_with("`*(") { name } else { name.replacen("`*", "`", 1) }
-    }
-
-    pub fn set_member(self, SetMember { set, number }: SetMember) -> String {
-        let made = self.making(&Resource::SemaphoreSet(set));
-        format!(
-            "semaphore {number} of {}",
-            made.map_or("its set".to_owned(), |at| format!("the set made at {at}"))
-        )
-    }
-
-    pub fn object(self, object: &Resource) -> String {
-        match object {
-            Resource::Name(path) | Resource::Obstacle(path) => {
-                semaphore_name(path).unwrap_or(printable(path))
-            }
-            Resource::Segment(_) => "the segment".to_owned(),
-            Resource::SemaphoreSet(_) => "the semaphore set".to_owned(),
-            Resource::MessageQueue(_) => "the message queue".to_owned(),
-            Resource::Queue(name) => escaped(name),
+    pub fn position(&self, at: Location) -> String {
+        match self.mapping(at.memory) {
+            Some(mapping) => format!("offset {} of {mapping}", at.offset),
+            None => format!("offset {}", at.offset),
         }
     }
 
-    pub fn subject(self, subject: &Subject) -> String {
+    pub fn subject(&self, subject: &Subject) -> String {
         match subject {
             Subject::Name(name) => format!("\"{}\"", escaped(name)),
             Subject::Key(key) => format!("the key {key:#x}"),
             Subject::Object(
                 Resource::Segment(-1) | Resource::SemaphoreSet(-1) | Resource::MessageQueue(-1),
             ) => "the id -1".to_owned(),
-            Subject::Object(object) => self.object(object),
+            Subject::Object(resource) => object(resource),
         }
     }
 
-    fn making(self, wanted: &Resource) -> Option<String> {
-        let making = self.facts().find(
-            |it| matches!(it.2, Fact::Opens { object, is_new: true, .. } if object == wanted),
-        );
-        making.map(|it| self.site(it.1).shown()[0].to_string())
+    /// The name that `sem_open` was given, if the memory at `at` is a named semaphore.
+    pub fn semaphore_at(&self, at: Location) -> Option<String> {
+        let Backing::File(path) = &self.record.memory(at.memory).backing else { return None };
+        semaphore_name(path)
+    }
+
+    /// Whether the field's path also names memory somewhere else.
+    fn is_ambiguous(&self, at: Location, field: &Field) -> bool {
+        if self.field(at).is_some_and(|it| it.path == field.path) {
+            let size = self.record.memory(at.memory).size;
+            return self
+                .named
+                .iter()
+                .any(|&it| it != at.memory && self.record.memory(it).size == size);
+        }
+        Pointer::field(self.unique_pointers(), at).is_none_or(|it| it.path != field.path)
+    }
+
+    fn private_lock(&self, lock: Lock, address: u64) -> Name {
+        let names = &self.record.names.locks;
+        let Some(name) = names.get(&lock) else {
+            return Name::Position(format!("the lock at {address:#x}"));
+        };
+        let is_elsewhere =
+            |other: &Lock| matches!(*other, Lock::Private { address: it, .. } if it != address);
+        let text = escaped(as_argument(name));
+        if names.iter().any(|(other, its_name)| its_name == name && is_elsewhere(other)) {
+            return Name::Qualified(text, format!("{address:#x}"));
+        }
+        Name::Source(text)
+    }
+
+    /// The sets are counted from 1. `None` if the program has only one.
+    fn set_number(&self, set: i32) -> Option<usize> {
+        let sets = self.semaphore_sets();
+        Some(sets.iter().position(|&it| it == set).filter(|_| sets.len() > 1)? + 1)
     }
 }
 
-/// From the current folder, if it lies there.
-pub fn short_path(line: &Line) -> &Path {
-    line.file.strip_prefix(env::current_dir().unwrap_or_default()).unwrap_or(&line.file)
+/// `*lock` is passed as `lock`.
+pub fn as_argument(path: &str) -> &str {
+    path.strip_prefix('*').filter(|rest| !rest.starts_with('(')).unwrap_or(path)
 }
 
-/// The name that `sem_open` was given.
+pub fn object(object: &Resource) -> String {
+    match object {
+        Resource::Name(path) | Resource::Obstacle(path) => {
+            semaphore_name(path).unwrap_or(printable(path))
+        }
+        Resource::Segment(_) => "the segment".to_owned(),
+        Resource::SemaphoreSet(_) => "the semaphore set".to_owned(),
+        Resource::MessageQueue(_) => "the message queue".to_owned(),
+        Resource::Queue(name) => escaped(name),
+    }
+}
+
+/// The name that `sem_open` was given for this file.
 pub fn semaphore_name(path: &Path) -> Option<String> {
-    Some(format!("/{}", escaped(path.file_name()?.to_str()?.strip_prefix("sem.")?)))
+    Some(format!("/{}", escaped(path.file_name()?.to_string_lossy().strip_prefix("sem.")?)))
 }
 
 pub const fn noun(kind: Primitive) -> &'static str {
     match kind {
         Primitive::Semaphore => "semaphore",
         Primitive::Mutex => "mutex",
-        Primitive::Condition => "condition",
+        Primitive::Condition => "condition variable",
         Primitive::ReadWriteLock => "read-write lock",
         Primitive::SpinLock => "spin lock",
         Primitive::Barrier => "barrier",
@@ -117,7 +211,7 @@ pub const fn noun(kind: Primitive) -> &'static str {
     }
 }
 
-/// How one that processes share is made.
+/// How to make one of this kind that processes can share.
 pub const fn way_to_share(kind: Primitive) -> &'static str {
     match kind {
         Primitive::Semaphore => "give sem_init 1 as its second argument",

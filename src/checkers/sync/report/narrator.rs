@@ -1,21 +1,31 @@
-//! The evidence, with what takes a pass over the whole trace to know: what each process is called,
-//! and what each step has come to.
+//! A run, together with what its words need and only a pass over the whole trace can give.
 
 use std::collections::{BTreeMap, HashMap};
+use std::env;
 use std::ops::Deref;
 
+use super::content::{Mention, PlaceText};
+use super::roles::roles;
+use super::who::{Who, titles};
 use crate::checkers::sync::model::evidence::Evidence;
-use crate::checkers::sync::model::fact::Fact;
-use crate::checkers::sync::model::ids::{Actor, ProcessId, TaskId};
+use crate::checkers::sync::model::fact::{Fact, LockEvent, LockVerb};
+use crate::checkers::sync::model::ids::{Actor, Lock, TaskId};
+use crate::checkers::sync::model::layouts::Pointer;
 use crate::checkers::sync::model::place::Place;
 use crate::checkers::sync::model::trace::Note;
-use crate::support::text::{escaped, listed};
+use crate::support::text::escaped;
 
 pub struct Narrator<'a> {
     evidence: Evidence<'a>,
     roles: BTreeMap<TaskId, String>,
-    /// By step, the entry of the last fact that it has come to.
-    outcomes: HashMap<usize, usize>,
+    /// For each step, the entries of the facts that it has come to.
+    outcomes: HashMap<usize, Vec<usize>>,
+    /// For each post, unlock or signal, the first task that it has woken.
+    woken: HashMap<usize, Actor>,
+    /// The pointers whose paths have had only one target.
+    unique_pointers: Vec<Pointer>,
+    /// The System V semaphore sets, in the order of their first use.
+    semaphore_sets: Vec<i32>,
 }
 
 impl<'a> Deref for Narrator<'a> {
@@ -28,120 +38,150 @@ impl<'a> Deref for Narrator<'a> {
 
 impl<'a> Narrator<'a> {
     pub fn new(evidence: Evidence<'a>) -> Self {
-        Self { evidence, roles: roles(evidence), outcomes: outcomes(evidence) }
-    }
-
-    pub fn outcome(&self, step: usize) -> Option<usize> {
-        self.outcomes.get(&step).copied()
-    }
-
-    /// Its program, if that is not the first process's, or else the function that it went into.
-    pub fn role(&self, actor: Actor) -> Option<&str> {
-        self.roles.get(&actor.task).map(String::as_str)
-    }
-
-    /// "process 1", "thread 2", or "thread 3 of process 1".
-    pub fn who(&self, actor: Actor) -> String {
-        let has_threads = self.record.threads.values().any(|&it| it == actor.process);
-        match (has_threads, self.record.processes > 1) {
-            (true, true) if self.record.threads.contains_key(&actor.task) => {
-                format!("thread {} of {}", actor.task.0, actor.process)
-            }
-            (true, false) => format!("thread {}", actor.task.0),
-            _ => actor.process.to_string(),
+        Self {
+            evidence,
+            roles: roles(evidence),
+            outcomes: outcomes(evidence),
+            woken: woken(evidence),
+            unique_pointers: unique_pointers(&evidence.record.names.pointers),
+            semaphore_sets: evidence.semaphore_sets(),
         }
     }
 
-    /// The same with its role: "process 1 (dealer)".
-    pub fn title(&self, actor: Actor) -> String {
-        self.who(actor) + &self.role(actor).map_or(String::new(), |role| format!(" ({role})"))
+    /// The entries of the facts that a step has come to. Only a `semop` can have several.
+    pub fn outcomes(&self, step: usize) -> &[usize] {
+        self.outcomes.get(&step).map_or(&[], Vec::as_slice)
     }
 
-    /// "process 1", or "processes 1, 2 and 3 (player)". There is at least one.
+    pub fn outcome(&self, step: usize) -> Option<usize> {
+        self.outcomes(step).last().copied()
+    }
+
+    pub fn woken_by(&self, post: usize) -> Option<Actor> {
+        self.woken.get(&post).copied()
+    }
+
+    pub fn unique_pointers(&self) -> &[Pointer] {
+        &self.unique_pointers
+    }
+
+    pub fn semaphore_sets(&self) -> &[i32] {
+        &self.semaphore_sets
+    }
+
+    pub fn who(&self, actor: Actor) -> Who {
+        let record = self.record;
+        Who {
+            process: actor.process.0,
+            task: actor.task.0,
+            is_extra_thread: record.threads.contains_key(&actor.task),
+            is_in_lone_process: record.processes == 1 && !record.threads.is_empty(),
+            role: self.roles.get(&actor.task).cloned(),
+        }
+    }
+
+    /// "process 1 (dealer)".
+    pub fn title(&self, actor: Actor) -> String {
+        self.who(actor).title()
+    }
+
+    /// "processes 1, 2 and 3 (player)".
     pub fn titles(&self, actors: &[Actor]) -> String {
-        let mut names = Vec::from_iter(actors.iter().map(|&it| self.who(it)));
-        names.dedup();
-        let numbers =
-            |noun: &str| {
-                Option::<Vec<String>>::from_iter(names.iter().map(|it| {
-                    Some(it.strip_prefix(noun)?.to_owned()).filter(|it| !it.contains("of"))
-                }))
-            };
-        let all = match (&names[..], numbers("process "), numbers("thread ")) {
-            ([_], ..) => return self.title(actors[0]),
-            (_, Some(numbers), _) => format!("processes {}", listed(&numbers)),
-            (_, _, Some(numbers)) => format!("threads {}", listed(&numbers)),
-            _ => listed(&names),
-        };
-        let role = self
-            .role(actors[0])
-            .filter(|&role| actors.iter().all(|&it| self.role(it) == Some(role)));
-        all + &role.map_or(String::new(), |role| format!(" ({role})"))
+        titles(&Vec::from_iter(actors.iter().map(|&it| self.who(it))))
+    }
+
+    /// The library's function that the actor calls, or else `otherwise`.
+    pub fn callee(&self, actor: Actor, otherwise: &str) -> String {
+        escaped(self.site(actor).callee.as_deref().unwrap_or(otherwise))
+    }
+
+    /// `does` is one word, and `detail` follows the actor's name.
+    pub fn mention(&self, actor: Actor, does: &str, detail: impl Into<String>) -> Mention {
+        let site = self.site(actor);
+        Mention {
+            who: self.who(actor),
+            does: does.to_owned(),
+            detail: detail.into(),
+            brief: None,
+            stack: site.places.iter().map(place_text).collect(),
+            wrappers: site.wrappers,
+            source: site.texts[site.wrappers].line.clone(),
+        }
     }
 }
 
-fn outcomes(evidence: Evidence<'_>) -> HashMap<usize, usize> {
-    let (mut latest, mut outcomes) = (HashMap::<_, usize>::new(), HashMap::new());
-    for (index, entry) in evidence.record.trace.iter().enumerate() {
+fn place_text(place: &Place) -> PlaceText {
+    let folder = env::current_dir().unwrap_or_default();
+    let file = place.line.as_ref().map(|it| it.file.strip_prefix(&folder).unwrap_or(&it.file));
+    PlaceText {
+        file: file.map(|it| it.to_string_lossy().into_owned()),
+        line: place.line.as_ref().map(|it| it.number),
+        function: place.function.clone(),
+        address: place.address.clone(),
+        brief: place.to_string(),
+    }
+}
+
+/// A fact belongs to the latest step of the same call of the library.
+fn outcomes(evidence: Evidence<'_>) -> HashMap<usize, Vec<usize>> {
+    let trace = &evidence.record.trace;
+    let (mut latest, mut outcomes) = (HashMap::<_, usize>::new(), HashMap::<_, Vec<_>>::new());
+    for (index, entry) in trace.iter().enumerate() {
         let site = evidence.site(entry.actor);
         let call = || (entry.actor.task, site.place(), site.callee.as_deref());
-        match entry.fact() {
-            Some(Fact::Fails(_)) => {
-                outcomes.extend(latest.remove(&call()).map(|step| (step, index)))
-            }
+        let step = match entry.fact() {
+            Some(Fact::Fails(_)) => latest.remove(&call()),
             Some(Fact::Lock(event)) => {
-                let step = latest.get(&call()).filter(|&&it| {
-                    evidence.record.trace[it].note() != Some(Note::Blocks) || event.value.is_none()
-                });
-                outcomes.extend(step.map(|&step| (step, index)));
+                let has_blocked = |step: usize| trace[step].note() == Some(Note::Blocks);
+                latest.get(&call()).copied().filter(|&it| !has_blocked(it) || event.value.is_none())
             }
-            None if site.callee.is_some()
-                && evidence.is_step(index)
-                && !matches!(entry.note(), Some(Note::Handles { .. })) =>
-            {
-                latest.insert(call(), index);
+            Some(_) => None,
+            None => {
+                let is_handler = matches!(entry.note(), Some(Note::Handles { .. }));
+                if site.callee.is_some() && evidence.is_step(index) && !is_handler {
+                    latest.insert(call(), index);
+                }
+                None
             }
-            _ => {}
+        };
+        if let Some(step) = step {
+            outcomes.entry(step).or_default().push(index);
         }
     }
     outcomes
 }
 
-fn roles(evidence: Evidence<'_>) -> BTreeMap<TaskId, String> {
-    let (mut programs, mut forks) =
-        (BTreeMap::<ProcessId, &str>::new(), BTreeMap::<ProcessId, &[Place]>::new());
-    // For each task, how many of its steps are under each function.
-    let mut tallies = BTreeMap::<TaskId, (ProcessId, BTreeMap<Option<&str>, usize>)>::new();
+fn woken(evidence: Evidence<'_>) -> HashMap<usize, Actor> {
+    // Each blocked task has its lock, and the latest post to that lock since it blocked.
+    let mut blocked = HashMap::<TaskId, (Lock, Option<usize>)>::new();
+    let mut woken = HashMap::new();
     for (index, entry) in evidence.record.trace.iter().enumerate() {
-        let (Actor { process, task, .. }, site) = (entry.actor, evidence.site(entry.actor));
-        if let Some(Fact::Runs(program)) = entry.fact() {
-            programs.insert(process, program);
-        } else if let Some(Note::Starts(child)) = entry.note() {
-            forks.insert(child, &site.places);
-            programs.extend(programs.get(&process).map(|&it| (child, it)));
-        }
-        let tally = &mut tallies.entry(task).or_insert((process, BTreeMap::new())).1;
-        if site.is_own && evidence.is_step(index) && !site.calls("exit") {
-            let entered = match forks.get(&process) {
-                _ if evidence.record.threads.contains_key(&task) => site.shown().last(),
-                Some(fork) => site
-                    .shown()
-                    .iter()
-                    .take_while(|place| fork.iter().all(|it| it.function != place.function))
-                    .last(),
-                None => None,
-            };
-            *tally.entry(entered.and_then(Place::bare_function)).or_default() += 1;
+        match (entry.lock_event(), entry.note()) {
+            (Some(LockEvent { lock, verb: LockVerb::Blocks, .. }), _) => {
+                blocked.insert(entry.actor.task, (lock, None));
+            }
+            (Some(LockEvent { lock, verb: LockVerb::Gives | LockVerb::Signals, .. }), _) => {
+                let waiting = blocked.values_mut().filter(|it| it.0 == lock);
+                waiting.for_each(|it| it.1 = Some(index));
+            }
+            (_, Some(Note::Wakes)) => {
+                if let Some((_, Some(post))) = blocked.remove(&entry.actor.task) {
+                    woken.entry(post).or_insert(entry.actor);
+                }
+            }
+            (_, Some(Note::TimesOut | Note::Handles { .. })) => {
+                blocked.remove(&entry.actor.task);
+            }
+            _ => {}
         }
     }
-    let role = |(task, (process, tally)): (TaskId, (ProcessId, BTreeMap<Option<&str>, usize>))| {
-        let program =
-            programs.get(&process).filter(|&it| Some(it) != programs.get(&ProcessId::FIRST));
-        let function = tally
-            .iter()
-            .find(|it| 4 * it.1 > 3 * tally.values().sum::<usize>())
-            .and_then(|it| *it.0);
-        Some((task, escaped(program.copied().or(function)?)))
-    };
-    tallies.into_iter().filter_map(role).collect()
+    woken
+}
+
+fn unique_pointers(pointers: &[Pointer]) -> Vec<Pointer> {
+    let mut targets = HashMap::<&str, usize>::new();
+    for pointer in pointers {
+        *targets.entry(&pointer.path).or_default() += 1;
+    }
+    pointers.iter().filter(|it| targets[it.path.as_str()] == 1).cloned().collect()
 }

@@ -1,10 +1,9 @@
-//! Gets the reports out in the chosen format as they come, round the progress bar, and keeps them.
+//! Prints the reports in the chosen format as they come, without disturbing the progress bar.
 
-use super::finished::Report;
-use super::grades::Marks;
+use super::content::Report;
 use super::narrator::Narrator;
-use super::{coverage, json, text};
-use crate::checkers::sync::model::coverage::Coverage;
+use super::result::CheckResult;
+use super::{json, text};
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::settings::{Format, Settings};
 use crate::support::error::Error;
@@ -14,10 +13,9 @@ use crate::support::progress::{Bar, Progress};
 pub struct Printer<'a> {
     settings: &'a Settings,
     is_json: bool,
-    /// `None` where all is printed at the end, from the marks.
+    /// `None` for JUnit and `--each`, which print nothing until the result is complete.
     output: Option<Output>,
     bar: Bar,
-    faults: Vec<Report>,
 }
 
 impl<'a> Printer<'a> {
@@ -25,7 +23,7 @@ impl<'a> Printer<'a> {
         let is_alone = settings.folder.is_none();
         let output = (is_alone && settings.format != Format::Junit).then(Output::stdout);
         let (is_json, bar) = (settings.format == Format::Json, Bar::new(is_alone && !settings.log));
-        Self { settings, is_json, output, bar, faults: Vec::new() }
+        Self { settings, is_json, output, bar }
     }
 
     pub fn show_progress(&mut self, progress: Progress) {
@@ -36,6 +34,7 @@ impl<'a> Printer<'a> {
         if self.is_json { self.print(&json::check(self.settings)) } else { Ok(()) }
     }
 
+    /// `--log`: every step of a run.
     pub fn log(&mut self, evidence: Evidence<'_>) -> Result<(), Error> {
         let (is_json, seed) = (self.is_json, evidence.record.seed);
         self.print(&if is_json { json::run(seed) } else { format!("run with seed {seed}\n") })?;
@@ -52,25 +51,14 @@ impl<'a> Printer<'a> {
         self.print(if is_json { "" } else { "\n" })
     }
 
-    pub fn fault(&mut self, report: Report) -> Result<(), Error> {
-        self.print(&if self.is_json { format!("{}\n", report.json) } else { report.text.clone() })?;
-        self.faults.push(report);
-        Ok(())
+    pub fn bug(&mut self, report: &Report) -> Result<(), Error> {
+        self.print(&if self.is_json { json::report(report) } else { text::report(report) })
     }
 
-    pub fn result(
-        &mut self,
-        coverage: &Coverage,
-        warnings: &[Report],
-        notes: &[String],
-    ) -> Result<Marks, Error> {
+    /// The warnings and the last lines.
+    pub fn finish(mut self, result: &CheckResult) -> Result<(), Error> {
         self.bar.remove();
-        let (summary, result) =
-            (text::result(coverage, warnings, notes), json::result(coverage, warnings, notes));
-        self.print(&if self.is_json { format!("{result}\n") } else { summary.clone() })?;
-        let (faults, verdict) =
-            (std::mem::take(&mut self.faults), coverage::verdict(coverage, warnings.len() as u64));
-        Ok(Marks { error: None, faults, summary, verdict, result: Some(result) })
+        self.print(&if self.is_json { json::ending(result) } else { text::ending(result) })
     }
 
     fn print(&mut self, text: &str) -> Result<(), Error> {

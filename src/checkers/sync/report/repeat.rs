@@ -8,33 +8,33 @@ use crate::checkers::sync::model::bug::{Repeat, Repetition, Symptom};
 use crate::checkers::sync::model::clue::Clue;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::{Chance, Fact};
-use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::model::schedule::{LONGEST_SCHEDULE, Schedule};
+use crate::checkers::sync::model::status::ExpectedStatus;
 use crate::checkers::sync::settings::{DEFAULT_TIME, DEFAULT_TIMEOUT, Settings};
 use crate::support::text::shell_line;
 
 pub fn commands(settings: &Settings, seed: u64, symptom: &Symptom, repeat: &Repeat) -> Vec<String> {
-    let order = Some(&repeat.order).filter(|_| repeat.repetition != Repetition::Fails);
-    let is_strict = settings.strict || symptom.kind() == Kind::Failure;
+    let schedule = Some(&repeat.schedule).filter(|_| repeat.repetition != Repetition::Fails);
+
     match symptom {
-        Symptom::Output { other_seed, other_order, .. } => {
-            [(*other_seed, Some(other_order)), (seed, order)]
-                .map(|it| command(settings, Runs::One(it.0, it.1), is_strict, true))
+        Symptom::Output { other_seed, other_schedule, .. } => {
+            [(*other_seed, Some(other_schedule)), (seed, schedule)]
+                .map(|it| command(settings, Runs::One(it.0, it.1), true))
                 .into()
         }
-        // It takes the other orders to know of the handler.
+        // It takes the other schedules to know of the handler.
         Symptom::Warning(_, clues) if matches!(clues[0], Clue::Killed { .. }) => {
-            vec![command(settings, Runs::All, is_strict, false)]
+            vec![command(settings, Runs::All, false)]
         }
-        _ => vec![command(settings, Runs::One(seed, order), is_strict, false)],
+        _ => vec![command(settings, Runs::One(seed, schedule), false)],
     }
 }
 
-/// Why the command may not bring the fault about.
+/// Why the command may not bring the bug about.
 pub fn doubt(evidence: Evidence<'_>, repeat: &Repeat) -> Option<String> {
     let reason = (repeat.repetition == Repetition::Fails).then(|| likely_reason(evidence))?;
     Some(format!(
-        "the program did not repeat this in the same order, so the command below may not either. Most likely {reason}"
+        "the program did not repeat this under the same schedule, so the command below may not either. Most likely {reason}"
     ))
 }
 
@@ -54,25 +54,25 @@ pub fn likely_reason(evidence: Evidence<'_>) -> &'static str {
 }
 
 pub enum Runs<'a> {
-    /// With no order, in that of its seed.
+    /// With no schedule, in that of its seed.
     One(u64, Option<&'a Schedule>),
     All,
 }
 
-/// With every option that bears on the run. Two runs that are to be compared need `--log`.
-pub fn command(settings: &Settings, runs: Runs<'_>, is_strict: bool, with_log: bool) -> String {
+/// With every option that affects the run. Two runs that are to be compared need `--log`.
+pub fn command(settings: &Settings, runs: Runs<'_>, with_log: bool) -> String {
     let mut words: Vec<OsString> = vec!["sync-check".into()];
     let mut add = |option: &str, value: Option<OsString>| {
         words.extend([option.into()].into_iter().chain(value))
     };
-    let (seed, order, count) = match runs {
-        Runs::One(seed, order) => (seed, order.map(Schedule::to_string), 1),
+    let (seed, schedule, count) = match runs {
+        Runs::One(seed, schedule) => (seed, schedule.map(Schedule::to_string), 1),
         Runs::All => (settings.seed, None, settings.runs),
     };
     add("--seed", Some(seed.to_string().into()));
     let is_wanted = settings.order.is_some() || settings.all || settings.watch;
-    match order.filter(|it| it.len() <= LONGEST_SCHEDULE || is_wanted) {
-        Some(order) => add("--order", Some(order.into())),
+    match schedule.filter(|it| it.len() <= LONGEST_SCHEDULE || is_wanted) {
+        Some(schedule) => add("--order", Some(schedule.into())),
         None if settings.all && count > 1 => add("--all", None),
         None => add("--runs", Some(count.to_string().into())),
     }
@@ -83,6 +83,9 @@ pub fn command(settings: &Settings, runs: Runs<'_>, is_strict: bool, with_log: b
             add(option, Some(format_duration(time).to_string().into()));
         }
     }
+    if settings.status != ExpectedStatus::default() {
+        add("--status", Some(settings.status.to_string().into()));
+    }
     settings.input.iter().for_each(|path| add("--input", Some(path.into())));
     settings.judge.iter().for_each(|judge| add("--judge", Some(judge.clone())));
     settings.firsts.iter().for_each(|first| add("--first", Some(first.clone())));
@@ -91,7 +94,7 @@ pub fn command(settings: &Settings, runs: Runs<'_>, is_strict: bool, with_log: b
     for (option, is_given) in [
         ("--same-output", settings.same_output),
         ("--tty", settings.tty),
-        ("--strict", is_strict),
+        ("--strict", settings.strict),
         ("--log", with_log),
     ] {
         if is_given {

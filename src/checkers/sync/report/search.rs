@@ -6,22 +6,25 @@ use crate::support::text::counted;
 
 const TERMS: &str = "\"all\" means: with this input and these random bytes; memory is sequentially consistent; \
     a sleep of under a minute may end at any point, and longer ones, timeouts and timers only when nobody else can go on; \
-    what the clocks show, and a look in a polling loop that sees nothing new, make no new order; \
+    what the clocks show, and a look in a polling loop that sees nothing new, make no new schedule; \
     threads share data only under locks";
 
 /// The end of the last line.
 pub fn extent(coverage: &Coverage, reach: &SearchProgress) -> String {
-    let orders = coverage.runs - coverage.abandoned;
-    let tried =
-        format!("{} {} tried", counted(orders, "order"), if orders == 1 { "was" } else { "were" });
+    let schedules = coverage.runs - coverage.abandoned;
+    let tried = format!(
+        "{} {} tried",
+        counted(schedules, "schedule"),
+        if schedules == 1 { "was" } else { "were" }
+    );
     match (reach.left, reach.deviations_tried) {
-        _ if reach.is_complete() && orders == 1 => {
-            "There is only one order, and it was tried.".to_owned()
+        _ if reach.is_complete() && schedules == 1 => {
+            "There is only one schedule, and it was tried.".to_owned()
         }
         _ if reach.is_complete() => format!("All {tried}."),
         (0, _) => format!("{tried}. That is no proof: see the notes above."),
         (left, Some(switches @ 1..)) if reach.doubts.is_empty() => format!(
-            "{tried}, among them all that differ from the first by up to {switches} of the search's switches. \
+            "{tried}, among them all that differ from the first by up to {switches} of the search's context switches. \
              More are left, on at least {left} branches; raise --time or give the program less work."
         ),
         (left, _) => format!(
@@ -34,18 +37,18 @@ pub fn notes(reach: &SearchProgress) -> Vec<String> {
     let doubts = reach
         .doubts
         .iter()
-        .map(|&it| format!("orders may have been left out, since {}", reason(it)));
+        .map(|&it| format!("schedules may have been left out, since {}", reason(it)));
     doubts.chain(reach.is_complete().then(|| TERMS.to_owned())).collect()
 }
 
 fn reason(doubt: Incompleteness) -> String {
     match doubt {
         Incompleteness::UnknownCall(name) => return format!("it is not known what {name} conflicts with"),
-        Incompleteness::DoesNotRepeat => "the program does not repeat in the same order",
+        Incompleteness::DoesNotRepeat => "the program does not repeat under the same schedule",
         Incompleteness::DrawsOnChance => {
             "the program draws on its pid or on /dev/urandom, which no seed fixes"
         }
-        Incompleteness::StoppedEarly => "a run was cut, or was too long to search",
+        Incompleteness::StoppedEarly => "a run was stopped early, or was too long to search",
         Incompleteness::UnseenLocks => "its threads synchronise by other means than the C library's locks",
         Incompleteness::UnseenOutput => "its threads print into one buffer, in an order that cannot be seen",
         Incompleteness::UnwatchedMemory => "some shared memory could not be watched",

@@ -1,27 +1,131 @@
-//! One entry of the trace in words, for `--log` and for the steps that led to a fault.
+//! One entry of the trace in words, for reports, `--log` and `--watch`.
 
 use nix::errno::Errno;
+use serde::{Deserialize, Serialize};
 
+use super::content::Mention;
+use super::names::{self, Name};
 use super::narrator::Narrator;
+use super::values;
+use super::who::Who;
 use crate::checkers::sync::model::evidence::Evidence;
-use crate::checkers::sync::model::fact::{Fact, Failure, Holding, LockEvent, LockVerb};
-use crate::checkers::sync::model::ids::{Actor, Lock};
-use crate::checkers::sync::model::layouts::ShapeKind;
+use crate::checkers::sync::model::fact::{Fact, Holding, LockEvent, LockVerb};
+use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::Primitive;
-use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note, SyncObject};
+use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
 use crate::support::os::signals::signal_name;
-use crate::support::text::{counted, escaped, excerpt};
+use crate::support::text::{counted, escaped, excerpt, listed};
 
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StepText {
-    pub actor: Actor,
-    pub does: String,
-    /// What was read or written, or the semaphore's value afterwards.
-    pub value: Option<String>,
-    pub errno: Option<String>,
-    /// `does`, and what that came to.
-    pub in_full: String,
+    pub who: Who,
+    pub phrase: Phrase,
+    pub result: Option<StepResult>,
+    /// The task that a post or an unlock wakes.
+    pub wakes: Option<Who>,
     /// Empty outside the program's own code.
     pub place: String,
+}
+
+/// What is done: "reads `score`", or "sem_wait on `lock`".
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Phrase {
+    /// A verb in its base form, or the name of a function.
+    verb: String,
+    is_call: bool,
+    objects: Vec<Name>,
+    /// The words after the verb and the objects, from their first space on.
+    rest: String,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StepResult {
+    Read(String),
+    Written(String),
+    /// The value of each of the semaphores afterwards.
+    Levels(String),
+    Errno(String),
+}
+
+impl StepText {
+    /// What it does, and what that comes to.
+    pub fn in_full(&self) -> String {
+        self.phrase.text() + &self.outcome()
+    }
+
+    /// The same in few columns: "sem_wait lock → 0".
+    pub fn short(&self) -> String {
+        self.phrase.short()
+            + &match &self.result {
+                Some(StepResult::Levels(values)) => format!(" → {values}"),
+                result => result.as_ref().map_or(String::new(), StepResult::text),
+            }
+    }
+
+    /// The words that follow the phrase.
+    pub fn outcome(&self) -> String {
+        let wakes = self.wakes.as_ref().map_or(String::new(), |it| format!(", wakes {it}"));
+        self.result.as_ref().map_or(String::new(), StepResult::text) + &wakes
+    }
+}
+
+impl StepResult {
+    fn text(&self) -> String {
+        match self {
+            Self::Read(value) => format!(": {value}"),
+            Self::Written(value) => format!(" = {value}"),
+            Self::Levels(values) => format!(": now {values}"),
+            Self::Errno(errno) => format!(": fails with {errno}"),
+        }
+    }
+}
+
+impl Phrase {
+    pub fn verb(verb: &str) -> Self {
+        Self { verb: verb.to_owned(), is_call: false, objects: Vec::new(), rest: String::new() }
+    }
+
+    fn call(function: String) -> Self {
+        Self { verb: function, is_call: true, ..Self::verb("") }
+    }
+
+    fn on(mut self, object: Name) -> Self {
+        self.objects.push(object);
+        self
+    }
+
+    pub fn and(self, rest: impl AsRef<str>) -> Self {
+        Self { rest: format!(" {}", rest.as_ref()), ..self }
+    }
+
+    pub fn text(&self) -> String {
+        let objects = listed(&Vec::from_iter(self.objects.iter().map(Name::to_string)));
+        let link = match (objects.is_empty(), self.is_call || self.verb == "block") {
+            (true, _) => "",
+            (false, true) => " on ",
+            (false, false) => " ",
+        };
+        format!("{}{link}{objects}{}", self.head(), self.rest)
+    }
+
+    /// As the predicate of a sentence: "calls sem_wait on `lock`".
+    pub fn predicate(&self) -> String {
+        if self.is_call { format!("calls {}", self.text()) } else { self.text() }
+    }
+
+    pub fn short(&self) -> String {
+        let objects = String::from_iter(self.objects.iter().map(|it| format!(" {}", it.bare())));
+        format!("{}{objects}{}", self.head().trim_start_matches("pthread_"), self.rest)
+    }
+
+    fn head(&self) -> String {
+        let ending = match self.verb.as_str() {
+            _ if self.is_call => "",
+            "crash" | "touch" => "es",
+            _ => "s",
+        };
+        format!("{}{ending}", self.verb)
+    }
 }
 
 /// `None` for an entry that is only the inner working of another.
@@ -34,40 +138,33 @@ pub fn step(narrator: &Narrator<'_>, entry: usize) -> Option<StepText> {
 }
 
 pub fn describe(narrator: &Narrator<'_>, entry: usize) -> StepText {
-    let (actor, event) = (narrator.actor(entry), &narrator.record.trace[entry].event);
-    let outcome = narrator.outcome(entry).unwrap_or(entry);
-    let errno = narrator.failure(outcome).map(|it| errno_name(it.errno));
-    let level = narrator.record.trace[outcome].lock_event().and_then(|it| it.value);
-    let access = narrator.record.trace[entry].access();
-    let data = access.filter(|it| !matches!(it.kind, AccessKind::Primitive | AccessKind::Setup));
-    let value = data.and_then(|it| number(**narrator, it)).or(level.map(|it| it.to_string()));
-    let does = match event {
-        Event::Access(access) => touches(narrator, entry, access),
-        Event::Note(note) => noted(narrator, entry, *note),
-        Event::Fact(fact) => told(narrator, entry, fact),
-        Event::Release(_) | Event::Acquire(_) => String::new(),
+    let actor = narrator.actor(entry);
+    let phrase = match &narrator.record.trace[entry].event {
+        Event::Access(access) => of_access(narrator, entry, *access),
+        Event::Note(note) => of_note(narrator, entry, *note),
+        Event::Fact(fact) => of_fact(narrator, entry, fact),
+        _ => Phrase::verb("synchronise"),
     };
-    let sets =
-        narrator.record.trace[outcome].lock_event().is_some_and(|it| it.verb == LockVerb::Sets);
-    let in_full = match (&value, &errno, data.map(|it| it.direction)) {
-        (_, Some(errno), _) if outcome == entry => format!("{does} with {errno}"),
-        (_, Some(errno), _) => format!("{does}: fails with {errno}"),
-        (Some(value), _, Some(Direction::Read)) => format!("{does}: {value}"),
-        (Some(value), _, None) if !sets => format!("{does}: now {value}"),
-        (Some(value), ..) => format!("{does} = {value}"),
-        _ => does.clone(),
+    let facts = match narrator.outcomes(entry) {
+        [] => &[entry],
+        facts => facts,
     };
+    let woken = facts.iter().find_map(|&it| narrator.woken_by(it));
     let site = narrator.site(actor);
-    let place = if site.is_own { site.shown()[0].to_string() } else { String::new() };
-    StepText { actor, does, value, errno, in_full, place }
+    StepText {
+        who: narrator.who(actor),
+        phrase,
+        result: result(narrator, entry, facts),
+        wakes: woken.map(|it| narrator.who(it)),
+        place: if site.is_own { site.shown()[0].to_string() } else { String::new() },
+    }
 }
 
-pub const fn verb(direction: Direction) -> &'static str {
-    match direction {
-        Direction::Read => "reads",
-        Direction::Write => "writes",
-        Direction::Update => "updates",
-    }
+/// A step as a place of a report.
+pub fn mention(narrator: &Narrator<'_>, entry: usize) -> Mention {
+    let (actor, step) = (narrator.actor(entry), describe(narrator, entry));
+    let does = narrator.callee(actor, &step.phrase.verb);
+    narrator.mention(actor, &does, step.phrase.predicate() + &step.outcome())
 }
 
 pub fn errno_name(errno: i32) -> String {
@@ -81,112 +178,11 @@ pub fn holding(holding: Holding) -> String {
     }
 }
 
-pub fn number(evidence: Evidence<'_>, access: Access) -> Option<String> {
-    let (value, field) = (access.value?, evidence.declaration(access.at));
-    let shape = field.map(|it| it.shape).filter(|it| it.size == u64::from(access.size));
-    Some(match (shape.as_ref().map(|it| &it.kind), access.size) {
-        (Some(ShapeKind::Float), 4) => format!("{:?}", f32::from_bits(value as u32)),
-        (Some(ShapeKind::Float), _) => format!("{:?}", f64::from_bits(value as u64)),
-        (Some(ShapeKind::Pointer(_)), _) => format!("{value:#x}"),
-        _ => value.to_string(),
-    })
-}
-
-fn touches(narrator: &Narrator<'_>, entry: usize, access: &Access) -> String {
-    let (actor, variable) = (narrator.actor(entry), narrator.variable(access.at));
-    let verb = verb(access.direction);
-    match (access.kind, &narrator.site(actor).callee) {
-        (AccessKind::Primitive | AccessKind::Setup, _) => {
-            // The object begins at the lowest byte that the call touches.
-            let rest = narrator.record.trace[entry + 1..].iter().filter(|it| it.fact().is_none());
-            let rest = rest.map_while(|it| {
-                let next =
-                    it.access().filter(|next| next.continues && next.at.memory == access.at.memory);
-                next.filter(|_| it.actor.process == actor.process).map(|next| next.at)
-            });
-            let object = narrator.lock(Lock::Word(rest.fold(access.at, Ord::min)));
-            format!("{} on {object}", narrator.callee(actor, "futex"))
-        }
-        (AccessKind::Atomic, _) => format!("{verb} {variable} atomically"),
-        (_, Some(callee)) => format!("{verb} {variable} in {}", escaped(callee)),
-        (_, None) => format!("{verb} {variable}"),
-    }
-}
-
-fn noted(narrator: &Narrator<'_>, entry: usize, note: Note) -> String {
-    let actor = narrator.actor(entry);
-    match note {
-        Note::Syscall(name) => {
-            let call = narrator.callee(actor, name);
-            match narrator.record.trace.get(entry + 1).map(|next| &next.event) {
-                Some(Event::Release(SyncObject::Semaphore(member))) => {
-                    format!("{call} on semaphore {}", member.number)
-                }
-                _ => call,
-            }
-        }
-        Note::Calls(_) if narrator.callee(actor, "").ends_with("join") => {
-            narrator.callee(actor, "")
-        }
-        Note::Calls(lock) => {
-            format!("{} on {}", narrator.callee(actor, "call"), narrator.lock(lock))
-        }
-        Note::Blocks if narrator.site(actor).callee.is_none() => "blocks".to_owned(),
-        Note::Blocks => format!("blocks in {}", narrator.callee(actor, "")),
-        Note::Wakes => "wakes".to_owned(),
-        Note::TimesOut => "times out".to_owned(),
-        Note::Spins => "loops".to_owned(),
-        Note::Crashes => "crashes".to_owned(),
-        Note::Starts(child) => format!("starts {child}"),
-        Note::Handles { signal } => format!("handles {}", signal_name(signal)),
-        Note::Injected { signal } if !narrator.record.is_injected() => {
-            format!("is sent {} at the end", signal_name(signal))
-        }
-        Note::Injected { signal } => format!("is sent {} by --inject", signal_name(signal)),
-        Note::Exits { status } => format!("exits with status {status}"),
-        Note::Dies { signal } => format!("dies of {}", signal_name(signal)),
-        Note::Prints { .. } => format!(
-            "prints {}",
-            excerpt(printed(**narrator, entry).unwrap_or_default().0.trim_end())
-        ),
-    }
-}
-
-fn told(narrator: &Narrator<'_>, entry: usize, fact: &Fact) -> String {
-    match fact {
-        &Fact::Lock(LockEvent { lock, verb, .. }) => {
-            let is_semaphore =
-                narrator.site(narrator.actor(entry)).primitive() == Primitive::Semaphore;
-            let verb = match verb {
-                LockVerb::Sets => "sets",
-                LockVerb::Takes => "takes",
-                LockVerb::Gives if is_semaphore => "posts",
-                LockVerb::Gives => "unlocks",
-                LockVerb::Blocks => "blocks on",
-                LockVerb::Signals => "signals",
-                LockVerb::TakesBack | LockVerb::GivesBack => "ends, and SEM_UNDO changes",
-            };
-            format!("{verb} {}", narrator.lock(lock))
-        }
-        Fact::Fails(Failure { .. }) => {
-            format!("calls {}, which fails", escaped(narrator.failed_call(entry)))
-        }
-        Fact::Opens { object, is_new, .. } => {
-            format!("{} {}", if *is_new { "makes" } else { "opens" }, narrator.object(object))
-        }
-        Fact::Removes(object) => format!("removes {}", narrator.object(object)),
-        Fact::Inherits { subject, .. } => format!("opens {}", narrator.subject(subject)),
-        Fact::Resizes { size, .. } => format!("sets a size of {}", counted(*size, "byte")),
-        Fact::Maps { end, .. } => format!("maps {}", counted(*end, "byte")),
-        Fact::Unmaps(_) => "unmaps shared memory".to_owned(),
-        Fact::Faults(address) => format!("touches the address {address:#x}"),
-        Fact::ReadsStrayPointer { .. } => "reads an address".to_owned(),
-        Fact::Runs(program) => format!("runs {}", escaped(program)),
-        Fact::Reaps(child) => format!("reaps {child}"),
-        Fact::SetsHandler(signal) => format!("sets a handler for {}", signal_name(*signal)),
-        Fact::Sends { signal, target } => format!("sends {} to {target}", signal_name(*signal)),
-        Fact::WritesReadOnly(_) => "writes to read-only memory".to_owned(),
-        Fact::Draws(_) => "draws on chance".to_owned(),
+pub const fn verb(direction: Direction) -> &'static str {
+    match direction {
+        Direction::Read => "read",
+        Direction::Write => "write",
+        Direction::Update => "update",
     }
 }
 
@@ -195,8 +191,132 @@ pub fn printed(evidence: Evidence<'_>, entry: usize) -> Option<(String, bool)> {
     let record = evidence.record;
     let Note::Prints { to_stderr, start, end } = record.trace[entry].note()? else { return None };
     let stream = if to_stderr { &record.stderr } else { &record.stdout };
-    Some((
-        String::from_utf8_lossy(&stream.start()[start as usize..end as usize]).into_owned(),
-        to_stderr,
-    ))
+    let bytes = &stream.start()[start as usize..end as usize];
+    Some((String::from_utf8_lossy(bytes).into_owned(), to_stderr))
+}
+
+/// `facts` are the entries that tell what the step has come to.
+fn result(narrator: &Narrator<'_>, entry: usize, facts: &[usize]) -> Option<StepResult> {
+    let trace = &narrator.record.trace;
+    if let Some(failure) = narrator.failure(*facts.last()?) {
+        return Some(StepResult::Errno(errno_name(failure.errno)));
+    } else if let Some(access) = trace[entry].access().filter(Access::is_on_data) {
+        let value = values::value(narrator, access)?;
+        let is_read = access.direction == Direction::Read;
+        return Some(if is_read { StepResult::Read(value) } else { StepResult::Written(value) });
+    }
+    let level = |&fact: &usize| {
+        let event = trace[fact].lock_event()?;
+        // The kernel hands a System V post straight to a waiter, so the value never shows it.
+        let is_handed = matches!(event.lock, Lock::SystemV(_)) && narrator.woken_by(fact).is_some();
+        Some(event.value.filter(|_| !is_handed)?.to_string())
+    };
+    let levels = listed(&Option::<Vec<String>>::from_iter(facts.iter().map(level))?);
+    let sets = trace[facts[0]].lock_event()?.verb == LockVerb::Sets;
+    Some(if sets { StepResult::Written(levels) } else { StepResult::Levels(levels) })
+}
+
+fn of_access(narrator: &Narrator<'_>, entry: usize, access: Access) -> Phrase {
+    let actor = narrator.actor(entry);
+    if !access.is_on_data() {
+        // The object begins at the lowest byte that the call touches.
+        let rest = narrator.record.trace[entry + 1..].iter().filter(|it| it.fact().is_none());
+        let rest = rest.map_while(|it| {
+            let next = it.access().filter(|it| it.continues && it.at.memory == access.at.memory);
+            next.filter(|_| it.actor.process == actor.process).map(|next| next.at)
+        });
+        let object = narrator.lock(Lock::Word(rest.fold(access.at, Ord::min)));
+        return Phrase::call(narrator.callee(actor, "futex")).on(object);
+    }
+    let phrase = Phrase::verb(verb(access.direction)).on(values::variable(narrator, access));
+    match (access.kind, &narrator.site(actor).callee) {
+        (AccessKind::Atomic, _) => phrase.and("atomically"),
+        (_, Some(callee)) => phrase.and(format!("in {}", escaped(callee))),
+        (_, None) => phrase,
+    }
+}
+
+fn of_note(narrator: &Narrator<'_>, entry: usize, note: Note) -> Phrase {
+    let actor = narrator.actor(entry);
+    let (callee, verb) = (narrator.site(actor).callee.as_deref(), Phrase::verb);
+    match note {
+        Note::Syscall(name) => {
+            let call = Phrase::call(narrator.callee(actor, name));
+            semaphores_of(narrator, entry).into_iter().fold(call, Phrase::on)
+        }
+        Note::Calls(_) if callee.is_some_and(|it| it.ends_with("join")) => {
+            Phrase::call(narrator.callee(actor, ""))
+        }
+        Note::Calls(lock) => Phrase::call(narrator.callee(actor, "call")).on(narrator.lock(lock)),
+        Note::Blocks if callee.is_none() => verb("block"),
+        Note::Blocks => verb("block").and(format!("in {}", narrator.callee(actor, ""))),
+        Note::Wakes => verb("wake"),
+        Note::TimesOut => verb("time").and("out"),
+        Note::Spins => verb("loop"),
+        Note::Crashes => verb("crash"),
+        Note::Starts(child) => verb("start").and(child.to_string()),
+        Note::Handles { signal } => verb("handle").and(signal_name(signal)),
+        Note::Injected { signal } => {
+            let from = if narrator.record.is_injected() { "from --inject" } else { "at the end" };
+            verb("get").and(format!("{} {from}", signal_name(signal)))
+        }
+        Note::Exits { status } => verb("exit").and(format!("with status {status}")),
+        Note::Dies { signal } => verb("die").and(format!("of {}", signal_name(signal))),
+        Note::Prints { .. } => {
+            verb("print").and(excerpt(printed(**narrator, entry).unwrap_or_default().0.trim_end()))
+        }
+    }
+}
+
+/// The System V semaphores that the system call at `entry` changes or blocks on.
+fn semaphores_of(narrator: &Narrator<'_>, entry: usize) -> Vec<Name> {
+    let (trace, task) = (&narrator.record.trace, narrator.actor(entry).task);
+    let mut facts = narrator.outcomes(entry);
+    if facts.is_empty() && narrator.site(narrator.actor(entry)).calls("sem") {
+        let next = narrator.steps_after(entry, task).next();
+        let block = next.filter(|&it| trace[it].note() == Some(Note::Blocks));
+        facts = block.map_or(&[], |it| narrator.outcomes(it));
+    }
+    let locks = facts.iter().filter_map(|&it| Some(trace[it].lock_event()?.lock));
+    locks.filter(|it| matches!(it, Lock::SystemV(_))).map(|it| narrator.lock(it)).collect()
+}
+
+fn of_fact(narrator: &Narrator<'_>, entry: usize, fact: &Fact) -> Phrase {
+    let verb = Phrase::verb;
+    match fact {
+        &Fact::Lock(LockEvent { lock, verb: change, .. }) => {
+            let primitive = narrator.site(narrator.actor(entry)).primitive();
+            let phrase = match change {
+                LockVerb::Sets => verb("set"),
+                LockVerb::Takes => verb("take"),
+                LockVerb::Gives if primitive == Primitive::Semaphore => verb("post"),
+                LockVerb::Gives => verb("unlock"),
+                LockVerb::Blocks => verb("block"),
+                LockVerb::Signals => verb("signal"),
+                LockVerb::TakesBack | LockVerb::GivesBack => verb("change").and("by SEM_UNDO"),
+            };
+            phrase.on(narrator.lock(lock))
+        }
+        Fact::Fails(_) => Phrase::call(escaped(narrator.failed_call(entry))),
+        Fact::Opens { object, is_new, .. } => {
+            verb(if *is_new { "make" } else { "open" }).and(names::object(object))
+        }
+        Fact::Removes(object) => verb("remove").and(names::object(object)),
+        Fact::Inherits { subject, .. } => verb("open").and(narrator.subject(subject)),
+        Fact::Resizes { size, .. } => verb("set").and(holding(Holding::Bytes(*size))),
+        Fact::Maps { end, .. } => verb("map").and(counted(*end, "byte")),
+        Fact::Unmaps(_) => verb("unmap").and("shared memory"),
+        Fact::Faults(address) => verb("touch").and(format!("the address {address:#x}")),
+        Fact::ReadsStrayPointer { .. } => verb("read").and("an address"),
+        Fact::Runs(program) => verb("run").and(escaped(program)),
+        Fact::Reaps(child) => verb("reap").and(child.to_string()),
+        Fact::SetsHandler(signal) => {
+            verb("set").and(format!("a handler for {}", signal_name(*signal)))
+        }
+        Fact::Sends { signal, target } => {
+            verb("send").and(format!("{} to {target}", signal_name(*signal)))
+        }
+        Fact::WritesReadOnly(_) => verb("write").and("to read-only memory"),
+        Fact::Draws(_) => verb("get").and("a value that no seed fixes"),
+    }
 }

@@ -2,50 +2,45 @@
 
 use textwrap::core::display_width;
 
-use super::narrator::Narrator;
 use super::steps::StepText;
-use crate::checkers::sync::model::ids::Actor;
+use super::who::Who;
 
-/// Beside the margin of a report, that makes 100 columns.
+/// Beside the margin of a report, this makes 100 columns.
 const WIDEST: usize = 88;
+const GAP: usize = 2;
 
-pub fn table(narrator: &Narrator<'_>, steps: &[StepText]) -> Vec<String> {
-    let mut actors = Vec::from_iter(steps.iter().map(|it| it.actor));
-    actors.sort_by_key(|it| it.task);
-    actors.dedup_by_key(|it| it.task);
-    let widest = |actor: &Actor| {
-        let its_own = steps.iter().filter(|it| it.actor.task == actor.task);
-        its_own
-            .map(|it| display_width(&it.in_full))
-            .chain([display_width(&narrator.title(*actor))])
-            .max()
-            .unwrap_or(0)
+pub fn table(steps: &[StepText]) -> Vec<String> {
+    let columns = in_columns(steps);
+    if let Some(rows) = columns.filter(|rows| rows.iter().all(|it| display_width(it) <= WIDEST)) {
+        return rows;
+    }
+    let width = steps.iter().map(|it| display_width(&it.in_full())).max().unwrap_or(0);
+    steps.iter().map(|step| line(step, width)).collect()
+}
+
+/// One step of a list. What it does takes at least `width` columns.
+pub fn line(step: &StepText, width: usize) -> String {
+    format!("{:<10} {}  {}", step.who, padded(&step.in_full(), width), step.place).trim_end().into()
+}
+
+/// `None` if all the steps are by one task.
+fn in_columns(steps: &[StepText]) -> Option<Vec<String>> {
+    let mut tasks = Vec::from_iter(steps.iter().map(|it| &it.who));
+    tasks.sort_by_key(|it| it.task);
+    tasks.dedup();
+    let width = |who: &&Who| {
+        let cells = steps.iter().filter(|it| it.who == **who).map(StepText::in_full);
+        cells.chain([who.title()]).map(|it| display_width(&it)).max().unwrap_or(0) + GAP
     };
-    let widths = Vec::from_iter(actors.iter().map(widest));
-    let row = |cell: &dyn Fn(Actor) -> String, place: &str| {
-        let cells =
-            actors.iter().zip(&widths).map(|(&actor, &width)| padded(&cell(actor), width + 2));
+    let widths = Vec::from_iter(tasks.iter().map(width));
+    let row = |cell: &dyn Fn(&Who) -> String, place: &str| {
+        let cells = tasks.iter().zip(&widths).map(|(who, &width)| padded(&cell(who), width));
         (String::from_iter(cells) + place).trim_end().to_owned()
     };
     let rows = steps.iter().map(|step| {
-        row(
-            &|actor| {
-                if actor.task == step.actor.task { step.in_full.clone() } else { String::new() }
-            },
-            &step.place,
-        )
+        row(&|who| if *who == step.who { step.in_full() } else { String::new() }, &step.place)
     });
-    let columns = Vec::from_iter([row(&|actor| narrator.title(actor), "")].into_iter().chain(rows));
-    if actors.len() > 1 && columns.iter().all(|it| display_width(it) <= WIDEST) {
-        return columns;
-    }
-    let width = steps.iter().map(|it| display_width(&it.in_full)).max().unwrap_or(0);
-    steps.iter().map(|step| line(narrator, step, width)).collect()
-}
-
-pub fn line(narrator: &Narrator<'_>, step: &StepText, width: usize) -> String {
-    let (who, does) = (narrator.who(step.actor), padded(&step.in_full, width));
-    format!("{who:<10} {does}  {}", step.place).trim_end().to_owned()
+    (tasks.len() > 1).then(|| [row(&Who::title, "")].into_iter().chain(rows).collect())
 }
 
 fn padded(text: &str, width: usize) -> String {

@@ -1,8 +1,9 @@
 //! Warnings, in words.
 
+use super::content::Help;
 use super::narrator::Narrator;
-use super::steps::describe;
-use super::wording::{Witness, Wording};
+use super::steps::{describe, mention};
+use super::wording::Wording;
 use crate::checkers::sync::model::clue::Clue;
 
 /// `clue` is what it is about.
@@ -21,35 +22,22 @@ pub fn warning(narrator: &Narrator<'_>, clue: &Clue) -> Wording {
         }
         Clue::OpenLock { .. } => "a semaphore that is used as a lock passes 1".to_owned(),
         Clue::Starved { wait } => format!(
-            "{} waits for one lock nearly all the time, in most runs that were cut",
+            "{} waits for one lock nearly all the time, in most runs that were stopped early",
             who(wait)
         ),
         Clue::Stale { .. } => "the program uses an object that was there before".to_owned(),
         Clue::Killed { death, .. } => format!(
             "{} {} before it has set its handler",
             who(death),
-            describe(narrator, death).does
+            describe(narrator, death).phrase.text()
         ),
         _ => format!("{} gives up after a call has failed", who(steps[0])),
     };
-    let witnesses = steps.into_iter().filter(|&it| narrator.site(narrator.actor(it)).is_own);
-    Wording {
-        witnesses: witnesses.map(|it| witness(narrator, it)).collect(),
-        ..Wording::new(message)
-    }
+    let places = steps.into_iter().filter(|&it| narrator.site(narrator.actor(it)).is_own);
+    Wording { places: places.map(|it| mention(narrator, it)).collect(), ..Wording::new(message) }
 }
 
 pub fn endless() -> Wording {
-    let help = Some("if the program does end, give it less work or raise --time".to_owned());
+    let help = Some(Help::untested("if the program does end, give it less work or raise --time"));
     Wording { help, ..Wording::new("no run has reached its end".to_owned()) }
-}
-
-pub fn witness(narrator: &Narrator<'_>, entry: usize) -> Witness {
-    let step = describe(narrator, entry);
-    let verb = step.does.split([' ', ',']).next().unwrap_or_default().trim_end_matches('s');
-    Witness {
-        actor: step.actor,
-        does: narrator.callee(step.actor, verb),
-        label: step.in_full.replacen(&step.does, &narrator.deed(entry), 1),
-    }
 }

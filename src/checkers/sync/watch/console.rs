@@ -72,7 +72,8 @@ impl Console {
             // A thread and a process can have the same number, and then the key takes them in turn.
             Key::Digit(digit) => {
                 let (before, after) = scene.tasks.split_at((index + 1).min(scene.tasks.len()));
-                let named = after.iter().chain(before).filter(|it| it.number as usize == digit);
+                let named =
+                    after.iter().chain(before).filter(|it| it.who.number() as usize == digit);
                 named.min_by_key(|it| it.state == Activity::Ended)
             }
             _ => None,

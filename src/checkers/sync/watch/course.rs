@@ -13,10 +13,10 @@ pub struct Course {
     /// It is asked at every choice, so that following it gives the run of its seed.
     seeded: Seeded,
     /// What is laid out, and then the seed goes on. `None` if the user is the only guide.
-    order: Option<Vec<Choice>>,
+    schedule: Option<Vec<Choice>>,
     taken: Vec<Choice>,
     /// The user has made another choice than the proposed one.
-    is_astray: bool,
+    has_left: bool,
     /// What an earlier run took, and this one is yet to.
     to_redo: VecDeque<Choice>,
     /// After how many choices the user had a say, each time.
@@ -28,32 +28,33 @@ pub struct Course {
 pub struct Diverged;
 
 impl Course {
-    pub fn new(seed: u64, order: Option<&Schedule>) -> Self {
-        let (taken, is_astray, to_redo, halts) = Default::default();
-        let order = order.map(|it| it.choices().collect());
-        Self { seed, seeded: seeded(seed), order, taken, is_astray, to_redo, halts }
+    pub fn new(seed: u64, schedule: Option<&Schedule>) -> Self {
+        let (taken, has_left, to_redo, halts) = Default::default();
+        let schedule = schedule.map(|it| it.choices().collect());
+        Self { seed, seeded: seeded(seed), schedule, taken, has_left, to_redo, halts }
     }
 
     /// The new run is to get as far as the last one.
     pub fn begin_run(&mut self) {
         self.to_redo =
             mem::take(&mut self.taken).into_iter().chain(self.to_redo.drain(..)).collect();
-        (self.seeded, self.is_astray) = (seeded(self.seed), false);
+        (self.seeded, self.has_left) = (seeded(self.seed), false);
     }
 
-    /// What the order or the seed would choose. To be asked once before each choice.
+    /// What the schedule or the seed would choose. To be asked once before each choice.
     pub fn propose(&mut self, enabled: &Enabled) -> (Option<Choice>, Result<(), Diverged>) {
         let drawn = self.seeded.choose(enabled);
         let laid_out = self.ahead().first().copied().filter(|_| enabled.is_concurrent);
-        // An order that is written by hand need not say whom a futex wakes.
+        // A schedule that is written by hand need not say whom a futex wakes.
         if let (Some(Choice::Step(_)), Some(wake @ Choice::Wake(_))) = (laid_out, drawn)
-            && let Some(order) = &mut self.order
+            && let Some(schedule) = &mut self.schedule
         {
-            order.insert(self.taken.len(), wake);
+            schedule.insert(self.taken.len(), wake);
             return (drawn, Ok(()));
         }
-        let mut due = laid_out.iter().chain(self.to_redo.front().filter(|_| enabled.is_concurrent));
-        if due.all(|&it| enabled.allows(it)) {
+        let mut planned =
+            laid_out.iter().chain(self.to_redo.front().filter(|_| enabled.is_concurrent));
+        if planned.all(|&it| enabled.allows(it)) {
             (laid_out.or(drawn), Ok(()))
         } else {
             (drawn, Err(Diverged))
@@ -69,7 +70,7 @@ impl Course {
     }
 
     pub fn take(&mut self, choice: Choice, proposal: Choice) {
-        self.is_astray |= choice != proposal;
+        self.has_left |= choice != proposal;
         self.taken.push(choice);
     }
 
@@ -77,19 +78,19 @@ impl Course {
         &self.taken
     }
 
-    pub fn is_on_order(&self) -> bool {
-        self.order.is_some() && !self.is_astray
+    pub fn is_on_schedule(&self) -> bool {
+        self.schedule.is_some() && !self.has_left
     }
 
-    /// What is left of the order, if the run is on it.
+    /// What is left of the schedule, if the run is on it.
     pub fn ahead(&self) -> &[Choice] {
-        let order = self.order.as_ref().filter(|_| !self.is_astray);
-        order.and_then(|it| it.get(self.taken.len()..)).unwrap_or_default()
+        let schedule = self.schedule.as_ref().filter(|_| !self.has_left);
+        schedule.and_then(|it| it.get(self.taken.len()..)).unwrap_or_default()
     }
 
     /// This run has turned out to be another, so nothing of the earlier ones holds.
     pub fn forget_other_runs(&mut self) {
-        (self.order, self.to_redo) = (None, VecDeque::new());
+        (self.schedule, self.to_redo) = (None, VecDeque::new());
     }
 
     pub fn halt(&mut self) {
@@ -137,7 +138,7 @@ mod tests {
         let mut course = Course::new(1, Some(&"1,0,1".parse().unwrap()));
         take(&mut course, 1);
         take(&mut course, 1);
-        assert!(!course.is_on_order());
+        assert!(!course.is_on_schedule());
         assert_eq!(course.back(), Some(Choice::Step(TaskId(1))));
         course.begin_run();
         take(&mut course, 0);

@@ -22,8 +22,8 @@ impl<'session, 'a, 'target> Keyboard<'session, 'a, 'target> {
     }
 
     /// After its run. True if the user wants another.
-    pub fn conclude(self, runner: &mut Runner<'a>, case: &Run) -> Result<bool, Error> {
-        match self.decision.and_then(|_| self.session.borrow_mut().show_the_end(runner, case)) {
+    pub fn conclude(self, runner: &mut Runner<'a>, run: &Run) -> Result<bool, Error> {
+        match self.decision.and_then(|_| self.session.borrow_mut().show_the_end(runner, run)) {
             Ok(()) | Err(Leave::Quit) => Ok(false),
             Err(Leave::Back) => Ok(true),
             Err(Leave::Failed(error)) => Err(error),

@@ -1,6 +1,6 @@
 //! `--watch`: the user's own program, shown as a lesson is. The keyboard is one more scheduler.
 //!
-//! A check looks for a fault first. Then each run lasts until the user quits or steps back, and a
+//! A check looks for a bug first. Then each run lasts until the user quits or steps back, and a
 //! step back is a new run that makes the same choices but the last.
 //!
 //! | Part | Job |
@@ -11,7 +11,7 @@
 //! | `outcome` | What a run has come to |
 //! | `scene` | From a snapshot to words. Pure. |
 //! | `course` | The choices so far, and who is next. Pure. |
-//! | `target` | The fault that was found. Pure. |
+//! | `target` | The bug that was found. Pure. |
 //! | `likeness` | Whether two runs are the same. Pure. |
 
 mod console;
@@ -27,7 +27,7 @@ mod view;
 use std::cell::RefCell;
 use std::time::Duration;
 
-use super::check::examine_and;
+use super::check::find_first_bug;
 use super::input::Input;
 use super::model::kind::Kind;
 use super::runner::{Runner, Terms};
@@ -43,7 +43,7 @@ use target::Target;
 /// No pause is too long.
 const A_CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 
-/// `Error::Fault` if a fault was reached.
+/// `Error::Fault` if a bug was reached.
 pub fn watch(settings: &Settings) -> Result<(), Error> {
     if let Some(obstacle) = obstacle() {
         return Err(Error::Usage(format!(
@@ -51,17 +51,13 @@ pub fn watch(settings: &Settings) -> Result<(), Error> {
         )));
     }
     let input = Input::open(settings.input.as_deref())?;
-    examine_and(settings, &input, |mut runner, verdict| {
-        let runs = verdict.runs();
-        // That takes its progress bar away.
-        let target = verdict.into_fault_to_watch().map(|(case, fault, repeat)| {
-            Target::new(settings, runner.evidence(&case), &fault, &repeat)
-        });
+    find_first_bug(settings, &input, |mut runner, first, runs| {
+        let target = first.map(|it| Target::new(settings, runner.evidence(&it.run), &it.bug));
         let session = RefCell::new(Session::open(settings, target.as_ref(), runs)?);
         let watched = run_again_and_again(&mut runner, &session, terms(settings, target.as_ref()));
-        let (recap, has_fault) = session.into_inner().close();
+        let (recap, has_bug) = session.into_inner().close();
         watched.and(Output::stdout().print(&recap))?;
-        if has_fault { Err(Error::Fault) } else { Ok(()) }
+        if has_bug { Err(Error::Fault) } else { Ok(()) }
     })
 }
 
@@ -88,8 +84,8 @@ fn run_again_and_again<'a>(
     terms: Terms,
 ) -> Result<(), Error> {
     loop {
-        let (case, keyboard) = runner.run(terms, || Keyboard::new(session), |_| {})?;
-        if !keyboard.conclude(runner, &case)? {
+        let (run, keyboard) = runner.run(terms, || Keyboard::new(session), |_| {})?;
+        if !keyboard.conclude(runner, &run)? {
             return Ok(());
         }
     }

@@ -1,14 +1,17 @@
-//! What a run has come to: the reports of its faults, or that it had none.
+//! What a run has come to: the reports of its bugs, or that it had none.
 
 use super::likeness::{Likeness, StepLog};
 use super::target::Target;
-use crate::checkers::sync::detect::findings::{Detector, Finding};
-use crate::checkers::sync::explain::diagnosis::{Diagnosis, at_a_glance};
-use crate::checkers::sync::model::bug::{Repeat, Repetition};
+use crate::checkers::sync::detect::findings::Detector;
+use crate::checkers::sync::explain::diagnosis::{diagnose_as_it_is, without_runs};
+use crate::checkers::sync::explain::trial::Trials;
+use crate::checkers::sync::model::bug::Repetition;
 use crate::checkers::sync::model::evidence::{Evidence, Run};
 use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::model::record::Ending;
-use crate::checkers::sync::report::Report;
+use crate::checkers::sync::model::status::ExpectedStatus;
+use crate::checkers::sync::report::bugs::report;
+use crate::checkers::sync::report::content::Report;
 use crate::checkers::sync::report::ends::ending;
 use crate::checkers::sync::runner::Runner;
 use crate::checkers::sync::settings::Settings;
@@ -18,103 +21,101 @@ use crate::support::terminal::stepping::Status;
 /// Of `--time`, for the runs that find the cause. The keys wait meanwhile.
 const CAUSE_SHARE: f64 = 0.1;
 const MOST_REPORTS: usize = 3;
-/// Such a run may take twice the user's choices, and so many more.
-const SLACK: u64 = 500;
 
 pub struct Conclusion {
     pub status: Status,
-    pub text: String,
+    pub reports: Vec<Report>,
+    /// What is said if there is no report.
+    pub message: String,
     /// After a race, the run can go on.
     pub is_final: bool,
 }
 
 impl Conclusion {
-    /// Of a run that is not over, with the target if it has kept to that order.
+    /// Of a run that is not over, with the target if it has kept to that schedule.
     pub fn of_a_race(
         settings: &Settings,
         evidence: Evidence<'_>,
         target: Option<&Target>,
     ) -> Option<Self> {
-        let found = Detector::new(&settings.ignored).survey(evidence);
+        let found = Detector::new(&settings.ignored, settings.status).survey(evidence);
         let race = found.into_iter().find(|it| it.symptom.kind() == Kind::Race)?;
-        let text = match target {
+        let report = match target {
             // Its run has gone further, and so shows better what each semaphore is for.
             Some(target) if target.cause.last() <= Some(&evidence.record.moves.len()) => {
-                target.report.text.clone()
+                target.report.clone()
             }
             Some(_) => return None,
             None => {
-                let seen = at_a_glance(evidence, race, Repetition::Untried);
-                Report::new(settings, evidence, &seen.fault, &seen.repeat, false).text
+                report(settings, evidence, &without_runs(evidence, race, Repetition::Untried).bug)
             }
         };
-        Some(Self { status: Status::Fault, text, is_final: false })
+        Some(Self {
+            status: Status::Fault,
+            reports: vec![report],
+            message: String::new(),
+            is_final: false,
+        })
     }
 
-    /// `is_led` if the run has kept to the order of the target.
+    /// `follows_target` if the run has kept to the schedule of the target.
     pub fn of_the_end<'a>(
         settings: &'a Settings,
         runner: &mut Runner<'a>,
-        case: &Run,
-        (target, is_led): (Option<&Target>, bool),
+        run: &Run,
+        (target, follows_target): (Option<&Target>, bool),
     ) -> Result<Self, Error> {
-        let (findings, evidence) = (Detector::new(&settings.ignored), runner.evidence(case));
-        let (mut found, kind) = (findings.survey(evidence), target.map(|it| it.kind));
-        // It is a fault only where the check has seen other orders succeed.
-        found.retain(|it| it.symptom.kind() != Kind::Failure || kind == Some(Kind::Failure));
-        // Some faults, such as another output, show only beside other runs.
+        let (detector, evidence) =
+            (Detector::new(&settings.ignored, settings.status), runner.evidence(run));
+        let (mut found, kind) = (detector.survey(evidence), target.map(|it| it.kind));
+        // Some bugs, such as another output, show only beside other runs.
         let is_unseen = found.iter().all(|it| Some(it.symptom.kind()) != kind);
         let known = target.filter(|target| {
             let likeness = target.step_log.likeness(&StepLog::of(evidence));
             // The name of a leftover may hold a pid.
-            let can_match = !matches!(case.record.ending, Ending::StoppedEarly)
-                && case.record.leftovers.is_empty();
-            is_led && can_match && likeness == Likeness::Same && (target.is_examined || is_unseen)
+            let can_match = !matches!(run.record.ending, Ending::StoppedEarly)
+                && run.record.leftovers.is_empty();
+            follows_target
+                && can_match
+                && likeness == Likeness::Same
+                && (target.is_examined || is_unseen)
         });
-        let mut text = String::new();
+        let mut reports = Vec::new();
         found.retain(|it| known.is_none_or(|target| target.kind != it.symptom.kind()));
-        let until = runner.elapsed() + settings.time.mul_f64(CAUSE_SHARE);
-        let mut diagnosis =
-            Diagnosis { runner, findings: &findings, seed: case.record.seed, until };
+        let mut trials = Trials::new(runner, &detector, run, settings.time.mul_f64(CAUSE_SHARE));
         // What has ended the run comes first, and its races last.
         for found in found.into_iter().rev().take(MOST_REPORTS) {
-            text += &report(settings, &mut diagnosis, case, found)?;
+            let bug = diagnose_as_it_is(&mut trials, run, found)?;
+            reports.push(report(settings, trials.evidence(run), &bug));
         }
-        text.extend(known.map(|it| it.report.text.as_str()));
-        let (status, text) =
-            if text.is_empty() { without_fault(case) } else { (Status::Fault, text) };
-        Ok(Self { status, text, is_final: true })
+        reports.extend(known.map(|it| it.report.clone()));
+        let (status, message) = if reports.is_empty() {
+            without_bug(run, settings.status)
+        } else {
+            (Status::Fault, String::new())
+        };
+        Ok(Self { status, reports, message, is_final: true })
     }
 }
 
-/// Of the user's own order, which is not shrunk.
-fn report(
-    settings: &Settings,
-    diagnosis: &mut Diagnosis<'_, '_>,
-    case: &Run,
-    found: Finding,
-) -> Result<String, Error> {
-    let crossings = diagnosis.decisive(case, &found, 2 * case.record.moves.len() as u64 + SLACK)?;
-    let evidence = diagnosis.runner.evidence(case);
-    let repeat = Repeat { order: case.record.schedule(), repetition: Repetition::Untried };
-    Ok(Report::new(settings, evidence, &found.explain(evidence, crossings), &repeat, false).text)
-}
-
-fn without_fault(case: &Run) -> (Status, String) {
-    let status = ending(case.record.status);
-    match case.record.ending {
-        _ if case.has_ended_well() => (
+fn without_bug(run: &Run, expected: ExpectedStatus) -> (Status, String) {
+    let status = ending(run.record.status);
+    match run.record.ending {
+        _ if expected.is_met_by(&run.record) => (
             Status::EndedWell,
-            "In this order the program ends well: no fault, and exit status 0.".to_owned(),
+            format!("Under this schedule the program ends well: no bug, and {status}."),
         ),
         Ending::Finished => (
             Status::Ended,
-            format!("In this order there is no fault, and the first process ends with {status}."),
+            format!(
+                "Under this schedule there is no bug, and the first process ends with {status}."
+            ),
         ),
         Ending::StoppedEarly => (
             Status::Ended,
-            "The run was cut: it has grown too long, or may wait for something outside.".to_owned(),
+            "The run was stopped early: it has grown too long, or may wait for something outside."
+                .to_owned(),
         ),
-        _ => (Status::Ended, "The run ends in a fault that --ignore leaves out.".to_owned()),
+        _ => (Status::Ended, "The run ends in a bug that --ignore leaves out.".to_owned()),
     }
 }

@@ -17,6 +17,7 @@ use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::snapshot::AtRest;
 use crate::checkers::sync::model::step::{Action, Choice, Enabled, Outlook};
 use crate::checkers::sync::report::repeat::{self, Runs};
+use crate::checkers::sync::report::text;
 use crate::checkers::sync::runner::Runner;
 use crate::checkers::sync::settings::Settings;
 use crate::support::error::Error;
@@ -40,7 +41,7 @@ pub struct Session<'a, 'target> {
     tempo: Tempo,
     /// Of the run as it was last shown.
     shown: StepLog,
-    order_shown: Schedule,
+    schedule_shown: Schedule,
     /// The scene is of the run as it is now.
     is_fresh: bool,
     /// This run has not yet been shown.
@@ -49,12 +50,12 @@ pub struct Session<'a, 'target> {
     has_raced: bool,
     /// How many choices had been made when the run last went on from a halt.
     latest_halt: usize,
-    /// It went on because the user selected a task, and not by the order or the seed.
+    /// It went on because the user selected a task, and not by the schedule or the seed.
     is_users_turn: bool,
     /// It is on its way to a landmark.
     is_skipping: bool,
     /// The latest that was reached.
-    fault: Option<String>,
+    bug: Option<String>,
 }
 
 /// Why a run is given up.
@@ -81,18 +82,18 @@ impl<'a, 'target> Session<'a, 'target> {
         let given = settings.order.as_ref().or((settings.runs == 1).then_some(&of_the_seed));
         let title = format!("{}, seed {seed}", escaped(&shell_line(&settings.command)));
         let found = match target {
-            Some(target) => format!("Found: {}", headline(&target.report.text)),
-            None => format!("No fault was found in {}.", counted(runs, "run")),
+            Some(target) => format!("Found: {}", headline(&target.report)),
+            None => format!("No bug was found in {}.", counted(runs, "run")),
         };
         Ok(Self {
             settings,
             target,
             seed,
-            course: Course::new(seed, target.map(|it| &it.order).or(given)),
+            course: Course::new(seed, target.map(|it| &it.schedule).or(given)),
             console: Console::open(View::new(title, found))?,
             tempo: Tempo::for_lesson(Some(DELAY)),
             shown: StepLog::default(),
-            order_shown: Schedule::default(),
+            schedule_shown: Schedule::default(),
             is_fresh: false,
             is_new_run: true,
             has_diverged: false,
@@ -100,20 +101,20 @@ impl<'a, 'target> Session<'a, 'target> {
             latest_halt: 0,
             is_users_turn: true,
             is_skipping: false,
-            fault: None,
+            bug: None,
         })
     }
 
-    /// Gives the terminal back. Returns what is to be printed, and whether a fault was reached.
+    /// Gives the terminal back. Returns what is to be printed, and whether a bug was reached.
     pub fn close(self) -> (String, bool) {
-        let runs = Runs::One(self.seed, Some(&self.order_shown));
-        let command = repeat::command(self.settings, runs, self.settings.strict, false);
+        let runs = Runs::One(self.seed, Some(&self.schedule_shown));
+        let command = repeat::command(self.settings, runs, false);
         let recap = format!(
             "{}This repeats your {}, and with --watch lays them out again:\n{command}\n",
-            self.fault.as_deref().unwrap_or_default(),
-            counted(self.order_shown.choices().count() as u64, "step")
+            self.bug.as_deref().unwrap_or_default(),
+            counted(self.schedule_shown.choices().count() as u64, "step")
         );
-        (recap, self.fault.is_some())
+        (recap, self.bug.is_some())
     }
 
     pub fn begin_run(&mut self) {
@@ -161,7 +162,7 @@ impl<'a, 'target> Session<'a, 'target> {
             }
             _ => false,
         };
-        let is_users = self.is_users_turn && !self.course.is_on_order();
+        let is_users = self.is_users_turn && !self.course.is_on_schedule();
         (goes_on && latest == Choice::Step(step.task) && (latest == proposal || is_users))
             .then_some(latest)
     }
@@ -190,7 +191,7 @@ impl<'a, 'target> Session<'a, 'target> {
         self.tempo.count_step(false);
         self.is_skipping &= !self.is_at_landmark(proposal);
         let selected = self.console.view().selected;
-        if self.course.is_on_order()
+        if self.course.is_on_schedule()
             || !self.is_users_turn
             || choice_of(selected, enabled).is_none()
         {
@@ -223,10 +224,10 @@ impl<'a, 'target> Session<'a, 'target> {
         choice
     }
 
-    /// Where `n` stops: after a step of the cause, or with none ahead, before a switch.
+    /// Where `n` stops: after a step of the cause, or with none ahead, before a context switch.
     fn is_at_landmark(&self, proposal: Choice) -> bool {
         let (taken, target) =
-            (self.course.taken(), self.target.filter(|_| self.course.is_on_order()));
+            (self.course.taken(), self.target.filter(|_| self.course.is_on_schedule()));
         match target.and_then(|it| it.cause.range(self.latest_halt + 1..).next()) {
             Some(&next) => next <= taken.len(),
             None => taken.last() != Some(&proposal),
@@ -286,7 +287,7 @@ impl<'a, 'target> Session<'a, 'target> {
         let status = match (self.tempo.is_paused() && !self.is_skipping, self.course.ahead()) {
             (true, _) => Status::Paused,
             (false, []) => Status::Playing("the seed chooses"),
-            (false, _) => Status::Playing("the order chooses"),
+            (false, _) => Status::Playing("the schedule chooses"),
         };
         if self.console.view().status != status {
             self.console.view_mut().status = status;
@@ -303,16 +304,16 @@ impl<'a, 'target> Session<'a, 'target> {
         self.compare(evidence);
         // Only the rest of a run shows that a word is no atomic one, unless the check has seen it.
         let may_race = self.target.is_some_and(|it| it.kind == Kind::Race) && !self.has_raced;
-        let target = self.target.filter(|_| self.course.is_on_order());
+        let target = self.target.filter(|_| self.course.is_on_schedule());
         let race =
             may_race.then(|| Conclusion::of_a_race(self.settings, evidence, target)).flatten();
         self.has_raced |= race.is_some();
-        self.order_shown = record.schedule();
-        let guidance = match (self.course.is_on_order(), self.target) {
+        self.schedule_shown = record.schedule();
+        let guidance = match (self.course.is_on_schedule(), self.target) {
             (true, Some(_)) if self.has_raced => Guidance::Past,
-            (true, Some(target)) => Guidance::ToFault(target.kind),
+            (true, Some(target)) => Guidance::ToBug(target.kind),
             (true, None) => Guidance::Given,
-            (false, Some(_)) => Guidance::Astray,
+            (false, Some(_)) => Guidance::Left,
             (false, None) => Guidance::None,
         };
         let view = self.console.view_mut();
@@ -324,11 +325,11 @@ impl<'a, 'target> Session<'a, 'target> {
         race.filter(|_| !was_new_run)
     }
 
-    /// Holds the run against the one before it, and against the one that is laid out.
+    /// Compares the run with the one before it, and with the one that is laid out.
     fn compare(&mut self, evidence: Evidence<'_>) {
         let step_log = StepLog::of(evidence);
         let to_last = if self.is_new_run { self.shown.likeness(&step_log) } else { Likeness::Same };
-        let target = self.target.filter(|_| self.course.is_on_order());
+        let target = self.target.filter(|_| self.course.is_on_schedule());
         let to_target = target.map_or(Likeness::Same, |it| it.step_log.likeness(&step_log));
         let view = self.console.view_mut();
         if std::mem::take(&mut self.has_diverged) || to_last.max(to_target) == Likeness::OtherSteps
@@ -349,9 +350,9 @@ impl<'a, 'target> Session<'a, 'target> {
         self.refresh(run, &Enabled::default());
     }
 
-    pub fn show_the_end(&mut self, runner: &mut Runner<'a>, case: &Run) -> Result<(), Leave> {
-        let target = (self.target, self.course.is_on_order());
-        let outcome = Conclusion::of_the_end(self.settings, runner, case, target)?;
+    pub fn show_the_end(&mut self, runner: &mut Runner<'a>, run: &Run) -> Result<(), Leave> {
+        let target = (self.target, self.course.is_on_schedule());
+        let outcome = Conclusion::of_the_end(self.settings, runner, run, target)?;
         self.present(outcome)
     }
 
@@ -359,7 +360,7 @@ impl<'a, 'target> Session<'a, 'target> {
     fn present(&mut self, outcome: Conclusion) -> Result<(), Leave> {
         let is_final = outcome.is_final;
         if outcome.status == Status::Fault {
-            self.fault = Some(outcome.text.clone());
+            self.bug = Some(outcome.reports.iter().map(text::report).collect());
         }
         self.tempo.pause();
         self.is_skipping = false;

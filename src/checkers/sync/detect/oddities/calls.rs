@@ -1,4 +1,4 @@
-//! Calls that have failed for good, and processes that have ended early.
+//! Calls that have failed forever, and processes that have ended early.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! All that is out of the ordinary in a run, whatever its faults. Some of it bears on one of them,
+//! All that is out of the ordinary in a run, whatever its bugs. Some of it explains one of them,
 //! and some of it is a warning by itself.
 
 mod calls;

@@ -1,16 +1,21 @@
 use super::script::{Script, variant};
+use crate::checkers::sync::model::bug::{Repeat, Repetition};
 use crate::checkers::sync::model::clue::Clue;
 
-/// The kind of its one fault, and the most telling clue.
+/// The kind of its one bug, and the most telling clue.
 fn why(text: &str) -> String {
     let script = Script::new(text);
     let [found] = <[_; 1]>::try_from(script.found()).ok().expect(text);
-    let fault = found.explain(script.evidence(), None);
-    let told = match fault.clues.first() {
+    let bug = found.explain(
+        script.evidence(),
+        None,
+        Repeat { schedule: Default::default(), repetition: Repetition::Untried },
+    );
+    let told = match bug.clues.first() {
         Some(Clue::Guards { sides, .. }) => sides.each_ref().map(variant).join(" against "),
         clue => clue.map_or(String::new(), |it| script.tell(it)),
     };
-    format!("{}, {told}", fault.symptom.kind().name())
+    format!("{}, {told}", bug.symptom.kind().name())
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::checkers::sync::settings::Ignore;
 
 fn kinds(text: &str, ignores: &[&str]) -> Vec<&'static str> {
     let ignores = Vec::from_iter(ignores.iter().map(|it| Ignore::parse(it).unwrap()));
-    let found = Detector::new(&ignores).survey(Script::new(text).evidence());
+    let found = Detector::new(&ignores, Default::default()).survey(Script::new(text).evidence());
     found.iter().map(|it| it.symptom.kind().name()).collect()
 }
 
@@ -28,7 +28,7 @@ fn a_fault_is_news_once_and_is_repeated_only_at_the_same_lines() {
     let again = found("0 starts 1; 1 writes x; 0 reads x");
     let other = found("0 starts 1; 0 sleeps; 0 reads z; 0 writes y; 1 reads y");
     assert!(again.repeats(&first) && !other.repeats(&first));
-    let mut findings = Detector::new(&[]);
+    let mut findings = Detector::new(&[], Default::default());
     assert_eq!([first, again, other].map(|it| findings.claim(&it)), [true, false, true]);
 }
 

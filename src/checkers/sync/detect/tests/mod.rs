@@ -2,4 +2,4 @@ mod causes;
 mod crossings;
 mod findings;
 mod happens_before;
-mod script;
+pub mod script;

@@ -65,7 +65,7 @@ impl Script {
     }
 
     pub fn found(&self) -> Vec<Finding> {
-        Detector::new(&[]).survey(self.evidence())
+        Detector::new(&[], Default::default()).survey(self.evidence())
     }
 
     /// The steps that have made these entries.

@@ -93,7 +93,7 @@ fn lock_or_sleep(it: &Narrator<'_>, (own, guard): Side, (other, others): Side) -
             let (lock, name) = (it.lock_in(taking), it.who(it.actor(other)));
             Reason::helped(
                 format!("{who} holds {lock} there, but {rival} does not"),
-                format!("take {lock} round the access of {name} too{}", it.at(other)),
+                format!("lock {lock} for the access of {name} too{}", it.at(other)),
             )
         }
         (Guard::JustSlept(sleep), Guard::Nothing)
@@ -119,7 +119,7 @@ fn unguarded(guards: [Guard; 2]) -> Reason {
     }
     Reason::helped(
         "neither holds a lock there, and neither waits for the other".to_owned(),
-        "hold one semaphore or mutex round both accesses; \
+        "hold one semaphore or mutex during both accesses; \
          or, if one must come first, post after it and wait before the other",
     )
 }

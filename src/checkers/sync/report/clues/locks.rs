@@ -15,7 +15,7 @@ pub fn held_at_fork(it: &Narrator<'_>, taking: usize, fork: usize) -> Reason {
             it.at(taking),
             it.clause(fork)
         ),
-        "fork before the threads start, or take the lock round the fork with pthread_atfork",
+        "fork before the threads start, or hold the lock during the fork with pthread_atfork",
     )
 }
 

@@ -21,7 +21,7 @@ pub fn crossings(
         let (first, second) = (it.deed(earlier), it.deed(later));
         let second = match it.record.trace[later].access() {
             Some(access) if it.site(it.actor(later)).callee.is_none() => {
-                format!("{} it", verb(access.direction))
+                format!("{}s it", verb(access.direction))
             }
             _ if first == second => "does".to_owned(),
             _ => second,
@@ -62,7 +62,7 @@ fn with_gap(it: &Narrator<'_>, why: String, gap: Gap) -> Reason {
             let (who, lock, at) = (who(unlock), it.lock_in(unlock), it.at(unlock));
             let help = format!(
                 "{who} gives {lock} back{at} between reading and acting on what it has read. \
-                 Do both under one hold of it"
+                 Do both in one critical section"
             );
             Reason::helped(why, help)
         }
@@ -76,7 +76,7 @@ fn with_gap(it: &Narrator<'_>, why: String, gap: Gap) -> Reason {
             let (lock, [from, to]) =
                 (it.lock_in(unlock), [unlock, taking].map(|entry| it.at(entry)));
             Reason::new(format!(
-                "{why}. Here {} has {lock} between two holds of {}, \
+                "{why}. Here {} has {lock} between two critical sections of {}, \
                  which gives it back{from} and takes it again{to}",
                 who(other),
                 who(unlock)

@@ -1,7 +1,6 @@
 //! What a clue comes to, and the parts that its sentences are made of.
 
 use crate::checkers::sync::model::ids::Lock;
-use crate::checkers::sync::model::trace::Note;
 use crate::checkers::sync::report::narrator::Narrator;
 use crate::checkers::sync::report::steps::describe;
 
@@ -26,13 +25,8 @@ impl Narrator<'_> {
         self.title(self.actor(entry))
     }
 
-    /// "reads `score`", "calls pause".
     pub fn deed(&self, entry: usize) -> String {
-        let is_call =
-            matches!(self.record.trace[entry].note(), Some(Note::Syscall(_) | Note::Calls(_)));
-        let step = describe(self, entry);
-        let is_on_lock = self.record.trace[entry].access().is_some() && step.does.contains(" on ");
-        if is_call || is_on_lock { format!("calls {}", step.does) } else { step.does }
+        describe(self, entry).phrase.predicate()
     }
 
     /// " (game.c:17)", or nothing outside the program's own code.
@@ -48,7 +42,7 @@ impl Narrator<'_> {
 
     pub(super) fn lock_in(&self, entry: usize) -> String {
         let lock: Option<Lock> = self.record.trace[entry].lock_event().map(|it| it.lock);
-        lock.map_or("a lock".to_owned(), |it| self.lock(it))
+        lock.map_or("a lock".to_owned(), |it| self.lock(it).to_string())
     }
 
     pub(super) fn value_in(&self, entry: usize) -> i32 {

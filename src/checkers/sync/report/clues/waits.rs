@@ -5,7 +5,7 @@ use crate::checkers::sync::model::ids::{Actor, Lock, ProcessId};
 use crate::checkers::sync::model::library::Primitive;
 use crate::checkers::sync::model::trace::Note;
 use crate::checkers::sync::report::narrator::Narrator;
-use crate::checkers::sync::report::steps::describe;
+use crate::checkers::sync::report::values;
 use crate::support::text::{counted, listed};
 
 pub fn circle(it: &Narrator<'_>, links: &[[usize; 2]]) -> Reason {
@@ -182,7 +182,8 @@ pub fn in_loop(
             To wait for another process, use a semaphore in shared memory";
         return Reason { why, help: (it.record.processes > 1).then(|| help.to_owned()) };
     };
-    let value = describe(it, read).value.map_or(String::new(), |value| format!(" as {value}"));
+    let value =
+        values::value(it, it.access(read)).map_or(String::new(), |value| format!(" as {value}"));
     let last = write.map_or("nobody writes it".to_owned(), |entry| {
         format!("the last write to it is by {}{}", it.doer(entry), it.at(entry))
     });

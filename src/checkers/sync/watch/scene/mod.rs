@@ -17,7 +17,7 @@ use crate::checkers::sync::report::narrator::Narrator;
 #[derive(Default)]
 pub struct Scene {
     pub tasks: Vec<tasks::TaskRow>,
-    /// Those that matter to the fault come first.
+    /// Those that matter to the bug come first.
     pub variables: Vec<variables::VariableRow>,
     /// The latest ones.
     pub steps: Vec<story::StepRow>,

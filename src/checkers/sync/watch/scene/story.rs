@@ -8,7 +8,8 @@ use crate::checkers::sync::model::snapshot::Present;
 use crate::checkers::sync::model::step::Choice;
 use crate::checkers::sync::model::trace::Note;
 use crate::checkers::sync::report::narrator::Narrator;
-use crate::checkers::sync::report::steps::{describe, printed, step};
+use crate::checkers::sync::report::steps::{StepText, describe, printed, step};
+use crate::checkers::sync::report::who::Who;
 use crate::support::text::escaped;
 
 /// More would fit no screen.
@@ -21,9 +22,20 @@ pub struct StepRow {
     /// That of its choice, from 1. Those before the first fork have 0.
     pub number: usize,
     pub task: TaskId,
-    pub who: String,
-    pub does: String,
-    pub place: String,
+    pub who: Who,
+    /// `None` if the task only runs its own code.
+    pub step: Option<StepText>,
+}
+
+impl StepRow {
+    pub fn does(&self) -> String {
+        self.step.as_ref().map_or(RUNS_ON.to_owned(), StepText::in_full)
+    }
+
+    /// What it does, for a narrow box.
+    pub fn short(&self) -> String {
+        self.step.as_ref().map_or(RUNS_ON.to_owned(), StepText::short)
+    }
 }
 
 pub struct OutputLine {
@@ -52,9 +64,8 @@ pub fn steps(narrator: &Narrator<'_>, tasks: &[TaskRow], now: usize) -> Vec<Step
             && let Some(task) = tasks.iter().find(|it| it.id == id)
         {
             // A loader or a long computation takes many such steps.
-            steps.pop_if(|last| last.task == id && last.does == RUNS_ON);
-            let (who, does, place) = (task.who.clone(), RUNS_ON.to_owned(), String::new());
-            steps.push(StepRow { number, task: id, who, does, place });
+            steps.pop_if(|last| last.task == id && last.step.is_none());
+            steps.push(StepRow { number, task: id, who: task.who.clone(), step: None });
         }
     }
     steps
@@ -73,12 +84,17 @@ fn of_a_move(narrator: &Narrator<'_>, number: usize, entries: Range<usize>) -> V
     let lines = told.into_iter().map(|(entry, it)| {
         // What came of it only in a later move is told there.
         let is_ahead = narrator.outcome(entry).is_some_and(|outcome| outcome >= end);
-        let does = if is_ahead { it.does } else { it.in_full };
-        StepRow { number, task: it.actor.task, who: narrator.who(it.actor), does, place: it.place }
+        let step = if is_ahead { StepText { result: None, wakes: None, ..it } } else { it };
+        StepRow {
+            number,
+            task: narrator.actor(entry).task,
+            who: step.who.clone(),
+            step: Some(step),
+        }
     });
     let mut lines = Vec::from_iter(lines);
     // One call of a library can make several system calls.
-    lines.dedup_by(|next, step| (next.task, &next.does) == (step.task, &step.does));
+    lines.dedup_by(|next, step| next.step == step.step);
     lines
 }
 

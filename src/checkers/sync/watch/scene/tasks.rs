@@ -10,20 +10,20 @@ use crate::checkers::sync::model::record::{Awaited, Waiter};
 use crate::checkers::sync::model::snapshot::{Present, Stance};
 use crate::checkers::sync::model::step::Enabled;
 use crate::checkers::sync::model::trace::Note;
-use crate::checkers::sync::report::blocked::witness;
+use crate::checkers::sync::report::blocked::mention;
 use crate::checkers::sync::report::narrator::Narrator;
 use crate::checkers::sync::report::steps::describe;
+use crate::checkers::sync::report::who::Who;
+use crate::support::os::signals::signal_name;
 use crate::support::text::listed;
 
 pub struct TaskRow {
     pub id: TaskId,
-    /// The one in its name, by which a key selects it.
-    pub number: u32,
-    /// "process 1", and the same with its role.
-    pub who: String,
-    pub title: String,
+    pub who: Who,
     pub state: Activity,
     pub doing: String,
+    /// Who holds the lock that it waits for.
+    pub holders: Vec<Who>,
     /// Its latest place in the program's own code, and then the callers.
     pub places: Vec<Place>,
     /// It is at that place now, and not before `main`, after it, or gone.
@@ -44,7 +44,7 @@ struct Past {
     end: Option<usize>,
 }
 
-/// In order of birth. From the entry `now` on, the trace holds their next steps.
+/// In order of creation. From the entry `now` on, the trace holds their next steps.
 pub fn all(
     narrator: &Narrator<'_>,
     histories: &LockHistories,
@@ -67,6 +67,7 @@ pub fn all(
     let mut next_entries = now..;
     let task = |Past { actor, in_own_code, end }| {
         let living = present.tasks.iter().find(|it| it.0.task == actor.task);
+        let mut holders = Vec::new();
         let (state, doing) = match living {
             Some((_, Stance::Before(_))) => {
                 let next = next_entries.next().map(|entry| next_step(narrator, entry));
@@ -86,23 +87,33 @@ pub fn all(
             }
             Some((_, Stance::Loops)) => (Activity::Waits, "only loops".to_owned()),
             Some((actor, Stance::Waits(awaited))) => {
-                let offer =
-                    if enabled.waiters.contains(&actor.task) { "; Enter wakes it" } else { "" };
-                (Activity::Waits, wait(narrator, histories, *actor, awaited) + offer)
+                let wait = wait(narrator, *actor, awaited);
+                if enabled.waiters.contains(&actor.task) {
+                    (Activity::Waits, wait + "; Enter wakes it")
+                } else {
+                    holders.extend(
+                        awaited
+                            .lock()
+                            .into_iter()
+                            .flat_map(|it| holders_of(narrator, histories, it)),
+                    );
+                    (Activity::Waits, wait)
+                }
             }
             None => {
-                let end = end.map_or("ended".to_owned(), |entry| describe(narrator, entry).does);
-                (
-                    Activity::Ended,
-                    format!("has {}", end.replace("exits", "exited").replace("dies", "died")),
-                )
+                let how = match end.and_then(|entry| narrator.record.trace[entry].note()) {
+                    Some(Note::Exits { status }) => format!("has exited with status {status}"),
+                    Some(Note::Dies { signal }) => format!("has died of {}", signal_name(signal)),
+                    _ => "has ended".to_owned(),
+                };
+                (Activity::Ended, how)
             }
         };
         TaskRow {
             id: actor.task,
-            number: number(narrator, actor),
+
             who: narrator.who(actor),
-            title: narrator.title(actor),
+            holders,
             state,
             doing,
             places: in_own_code.map_or(Vec::new(), |it| narrator.site(it).shown().to_vec()),
@@ -118,36 +129,22 @@ fn next_step(narrator: &Narrator<'_>, entry: usize) -> String {
         Some(Note::Syscall("exit" | "exit_group")) => "exits".to_owned(),
         Some(Note::Syscall("write")) if !is_own => "writes out its buffer".to_owned(),
         Some(Note::Syscall(name)) if !is_own => format!("{name}, in the loader or a library"),
-        _ => describe(narrator, entry).does,
+        _ => describe(narrator, entry).phrase.text(),
     }
 }
 
-fn number(narrator: &Narrator<'_>, actor: Actor) -> u32 {
-    let is_thread = narrator.record.threads.contains_key(&actor.task);
-    if is_thread { actor.task.0 } else { actor.process.0.into() }
-}
-
 /// Who has taken a lock and not given it back.
-pub fn holders(narrator: &Narrator<'_>, histories: &LockHistories, lock: Lock) -> Option<String> {
-    let holds = histories.get(lock).filter(|it| it.is_lock())?.holds(usize::MAX);
-    let names = Vec::from_iter(holds.iter().map(|it| narrator.who(it.actor)));
-    (!names.is_empty()).then(|| format!("held by {}", listed(&names)))
+pub fn holders_of(narrator: &Narrator<'_>, histories: &LockHistories, lock: Lock) -> Vec<Who> {
+    let holds = histories.get(lock).filter(|it| it.is_lock()).map(|it| it.holds(usize::MAX));
+    holds.into_iter().flatten().map(|it| narrator.who(it.actor)).collect()
 }
 
-fn wait(
-    narrator: &Narrator<'_>,
-    histories: &LockHistories,
-    actor: Actor,
-    awaited: &Awaited,
-) -> String {
+fn wait(narrator: &Narrator<'_>, actor: Actor, awaited: &Awaited) -> String {
     let waiter = Waiter { actor, awaited: awaited.clone() };
-    let in_full = || witness(narrator, &Wait { waiter, unshared: None, taker: None }).label;
+    let in_full = || mention(narrator, &Wait { waiter, unshared: None, taker: None }).detail;
     match (awaited.lock(), awaited) {
         (_, Awaited::SystemV { wants_zero: true, .. }) => in_full(),
-        (Some(lock), _) => {
-            let holders = holders(narrator, histories, lock).map(|it| format!(", {it}"));
-            format!("waits on {}{}", narrator.lock(lock), holders.unwrap_or_default())
-        }
+        (Some(lock), _) => format!("waits on {}", narrator.lock(lock)),
         (_, Awaited::Pipe { other_end, .. }) if !other_end.is_empty() => {
             let names = Vec::from_iter(other_end.iter().map(|it| it.0.to_string()));
             format!("{}; other end: {}", in_full(), listed(&names))

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::tasks::holders;
+use super::tasks::holders_of;
 use crate::checkers::sync::detect::lock_history::{LockHistories, LockHistory};
 use crate::checkers::sync::model::fact::LockVerb;
 use crate::checkers::sync::model::ids::{Location, Lock};
 use crate::checkers::sync::model::record::Record;
 use crate::checkers::sync::model::snapshot::Present;
-use crate::checkers::sync::model::trace::{Access, AccessKind, Entry};
+use crate::checkers::sync::model::trace::{Access, Entry};
 use crate::checkers::sync::report::narrator::Narrator;
-use crate::checkers::sync::report::steps::number;
+use crate::checkers::sync::report::values;
+use crate::checkers::sync::report::who::Who;
 use crate::checkers::sync::watch::target::Target;
 use crate::support::text::excerpt;
 
@@ -22,10 +23,10 @@ pub struct VariableRow {
     pub name: String,
     pub value: Value,
     /// Who holds a lock.
-    pub note: String,
+    pub holders: Vec<Who>,
     /// It has changed last.
     pub is_highlighted: bool,
-    /// It is part of the fault's cause.
+    /// It is part of the bug's cause.
     pub matters: bool,
 }
 
@@ -67,9 +68,9 @@ pub fn all(
         data.sort_by_key(|it| (!it.matters, !it.is_highlighted));
     }
     all.extend(data.iter().take(MOST_SHOWN).map(|it| VariableRow {
-        name: bare(&narrator.variable(it.latest.at)),
+        name: narrator.variable(it.latest.at).bare(),
         value: Value::Other(value(narrator, present, it).unwrap_or("…".to_owned())),
-        note: String::new(),
+        holders: Vec::new(),
         is_highlighted: it.is_highlighted,
         matters: it.matters,
     }));
@@ -80,7 +81,7 @@ pub fn all(
 /// The first entry of the latest move that has changed something.
 fn latest_change(record: &Record, now: usize) -> usize {
     let is_change = |entry: &Entry| {
-        entry.access().is_some_and(|it| it.changes && is_data(&it))
+        entry.access().is_some_and(|it| it.changes && it.is_on_data())
             || entry.lock_event().is_some_and(|it| changes(it.verb))
     };
     let entry = record.trace[..now].iter().rposition(is_change);
@@ -92,24 +93,21 @@ fn changes(verb: LockVerb) -> bool {
     verb != LockVerb::Blocks
 }
 
-fn is_data(access: &Access) -> bool {
-    !matches!(access.kind, AccessKind::Primitive | AccessKind::Setup)
-}
-
 fn lock(
     narrator: &Narrator<'_>,
     histories: &LockHistories,
     lock: Lock,
     history: &LockHistory,
 ) -> VariableRow {
-    let mut name = bare(&narrator.lock(lock));
+    let mut name = narrator.lock(lock).bare();
     if let (Lock::Private { process, .. }, 2..) = (lock, narrator.record.processes) {
         name += &format!(" of {process}");
     }
-    let note = holders(narrator, histories, lock).unwrap_or_default();
+    let holders = holders_of(narrator, histories, lock);
     let value = history.items().iter().rev().find_map(|it| it.value).map(Value::Semaphore);
-    let value = value.unwrap_or(Value::Other(if note.is_empty() { "free" } else { "" }.to_owned()));
-    VariableRow { name, value, note, is_highlighted: false, matters: false }
+    let value =
+        value.unwrap_or(Value::Other(if holders.is_empty() { "free" } else { "" }.to_owned()));
+    VariableRow { name, value, holders, is_highlighted: false, matters: false }
 }
 
 fn data(
@@ -121,7 +119,7 @@ fn data(
     // Those of the cause are there before anybody touches them.
     if let Some(target) = target {
         let mapped = |it: &&Access| target.shares(it.at.memory, &narrator.record.memories);
-        for &access in target.accesses.iter().filter(|it| is_data(it)).filter(mapped) {
+        for &access in target.accesses.iter().filter(|it| it.is_on_data()).filter(mapped) {
             let latest = Access { value: None, ..access };
             all.insert(
                 access.at,
@@ -131,7 +129,7 @@ fn data(
     }
     for (index, entry) in narrator.record.trace.iter().enumerate() {
         let site = narrator.site(entry.actor);
-        let is_variable = |it: &Access| is_data(it) && !it.continues && !site.calls("sem_");
+        let is_variable = |it: &Access| it.is_on_data() && !it.continues && !site.calls("sem_");
         let Some(latest) = entry.access().filter(is_variable) else { continue };
         let is_bulk = site.is_in_library;
         let data = all.entry(latest.at).or_insert(Observed {
@@ -164,10 +162,5 @@ fn value(narrator: &Narrator<'_>, present: &Present, data: &Observed) -> Option<
         Some(bytes) => bytes.try_into().ok().map(i64::from_ne_bytes),
         None => access.value.filter(|_| access.size == size),
     };
-    number(**narrator, Access { size, value: held, ..access })
-}
-
-/// A column of names needs no quotes.
-fn bare(name: &str) -> String {
-    name.replace('`', "")
+    values::value(narrator, Access { size, value: held, ..access })
 }

@@ -1,4 +1,4 @@
-//! The source round the selected process, with each process's number beside its line.
+//! The source around the selected process, with each process's number beside its line.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -108,7 +108,7 @@ fn line_in(file: &Path, task: &TaskRow) -> Option<u32> {
 fn marks(mut tasks: Vec<&TaskRow>, selected: TaskId, room: usize) -> Line<'static> {
     let mark = |task: &&TaskRow| {
         stepping::mark(
-            task.number,
+            task.who.number(),
             colour(task.id),
             task.state == Activity::Waits,
             task.id == selected,

@@ -45,7 +45,7 @@ pub struct View {
     found: String,
     pub status: Status,
     pub guidance: Guidance,
-    /// The start of what is left of the order.
+    /// The start of what is left of the schedule.
     pub ahead: Schedule,
     /// Why the program has not repeated, most likely.
     pub other_run: Option<&'static str>,
@@ -60,12 +60,12 @@ pub struct View {
 /// Where Enter leads.
 #[derive(Clone, Copy)]
 pub enum Guidance {
-    ToFault(Kind),
-    /// On the order, after its race.
+    ToBug(Kind),
+    /// On the schedule, after its race.
     Past,
-    /// On the order of `--seed` or `--order`.
+    /// On the schedule of `--seed` or `--order`.
     Given,
-    Astray,
+    Left,
     None,
 }
 
@@ -210,14 +210,16 @@ impl View {
                 .bold();
         }
         let challenge = match self.guidance {
-            Guidance::ToFault(kind) => &format!(
-                "Enter follows the order to the {}. Select another to leave it.",
+            Guidance::ToBug(kind) => &format!(
+                "Enter follows the schedule to the {}. Select another to leave it.",
                 kind.name().replace('-', " ")
             ),
             Guidance::Past => "The race has happened. Go on to see what comes of it.",
-            Guidance::Given => "Enter follows the order that you gave. Select another to leave it.",
-            Guidance::Astray => "You have left the order, and choose alone. Backspace leads back.",
-            Guidance::None => "You are the scheduler. Can you find an order that breaks it?",
+            Guidance::Given => {
+                "Enter follows the schedule that you gave. Select another to leave it."
+            }
+            Guidance::Left => "You have left the schedule, and choose alone. Backspace leads back.",
+            Guidance::None => "You are the scheduler. Can you find a schedule that breaks it?",
         };
         stepping::challenge(&panels::shortened_to(&self.found, width), challenge)
     }
@@ -226,9 +228,13 @@ impl View {
     fn caption(&self) -> Line<'static> {
         let selected = self.scene.tasks.iter().find(|it| it.id == self.selected);
         match (self.notice, selected, self.scene.steps.last().filter(|it| it.number > 0)) {
-            (Some(Notice::Refused), Some(task), _) => {
-                format!(" {} {}. Select another.", task.title, task.doing).fg(RED).into()
-            }
+            (Some(Notice::Refused), Some(task), _) => format!(
+                " {} {}. Select another.",
+                task.who.title(),
+                panels::doing(task, usize::MAX)
+            )
+            .fg(RED)
+            .into(),
             (Some(Notice::Wake), ..) => {
                 " One of several waiters is to be woken first. Select one of them.".fg(RED).into()
             }
@@ -240,13 +246,13 @@ impl View {
             }
             (.., Some(last)) => {
                 let latest = self.scene.steps.iter().filter(|it| it.number == last.number);
-                let (mut text, mut who) = (format!(" Step {}", last.number), "");
+                let (mut text, mut who) = (format!(" Step {}", last.number), None);
                 for step in latest {
-                    text += if who.is_empty() { ", " } else { "; " };
-                    if std::mem::replace(&mut who, &step.who) != step.who {
-                        text += &format!("{who}: ");
+                    text += if who.is_none() { ", " } else { "; " };
+                    if who.replace(&step.who) != Some(&step.who) {
+                        text += &format!("{}: ", step.who);
                     }
-                    text += &step.does;
+                    text += &step.does();
                 }
                 text.bold().into()
             }

@@ -1,4 +1,4 @@
-//! The boxes round the source: the processes, the shared variables, the steps and the output.
+//! The boxes around the source: the processes, the shared variables, the steps and the output.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -9,6 +9,8 @@ use textwrap::core::display_width;
 
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::schedule::Schedule;
+use crate::checkers::sync::model::step::Choice;
+use crate::checkers::sync::report::who::Who;
 use crate::checkers::sync::watch::scene::Scene;
 use crate::checkers::sync::watch::scene::story::{OutputKind, OutputLine, StepRow};
 use crate::checkers::sync::watch::scene::tasks::{Activity, TaskRow};
@@ -17,9 +19,12 @@ use crate::support::terminal::stepping;
 use crate::support::terminal::theme::{
     AMBER, BLUE, GREEN, PURPLE, RED, footer, holding, panel, window,
 };
+use crate::support::text::listed;
 
 /// A narrower box has only the numbers of the processes, and no places.
 const ROOMY: u16 = 50;
+/// More of the schedule would fit no box.
+const MOST_UPCOMING: usize = 20;
 
 pub fn colour(task: TaskId) -> Style {
     Style::new().fg([BLUE, PURPLE, GREEN, AMBER][task.0 as usize % 4])
@@ -29,14 +34,13 @@ pub fn tasks(scene: &Scene, selected: TaskId, area: Rect, buffer: &mut Buffer) {
     let (inside, tasks) = (panel("Processes", area, buffer), &scene.tasks);
     let index = tasks.iter().position(|it| it.id == selected).unwrap_or(0);
     let shown = &tasks[window(tasks.len(), inside.height.into(), index)];
-    let width = widest(shown.iter().map(|it| &it.title)).min(usize::from(inside.width) / 2);
+    let width = widest(shown.iter().map(|it| it.who.title())).min(usize::from(inside.width) / 2);
     let row = |task: &TaskRow| {
-        let name = Span::styled(fitted(&task.title, width), colour(task.id));
+        let name = Span::styled(fitted(&task.who.title(), width), colour(task.id));
         let mut line = stepping::name(name, task.id == selected);
         let room = usize::from(inside.width).saturating_sub(line.width() + 2);
-        let fits = display_width(&task.doing) <= room;
-        let doing = if fits { task.doing.clone() } else { numbers_only(&task.doing) };
-        let doing = format!("  {}", shortened_to(&doing, room));
+
+        let doing = format!("  {}", shortened_to(&doing(task, room), room));
         line.push_span(match task.state {
             Activity::Ready => doing.into(),
             Activity::Waits => doing.fg(RED),
@@ -61,13 +65,13 @@ pub fn variables(scene: &Scene, area: Rect, buffer: &mut Buffer) {
         *last = highlighted;
     }
     let width = widest(shown.iter().map(|it| &it.name)).min(usize::from(inside.width) * 2 / 3);
-    let row = |&VariableRow { name, value, note, is_highlighted, matters }: &&VariableRow| {
+    let row = |&VariableRow { name, value, holders, is_highlighted, matters }: &&VariableRow| {
         let value = match value {
             Value::Semaphore(value) => format!("[{value}]"),
             Value::Other(value) => value.clone(),
         };
         let room = usize::from(inside.width).saturating_sub(width + value.len() + 2);
-        let notes = [note.clone(), numbers_only(note), numbers_only(note).replace("held ", "")];
+        let notes = held_by(holders);
         let note = notes.iter().find(|it| it.len() <= room).unwrap_or(&notes[2]);
         let (name, value) = (fitted(name, width), format!("{value} {note}").trim().to_owned());
         let name = if *matters { name.bold() } else { name.into() };
@@ -83,16 +87,18 @@ pub fn variables(scene: &Scene, area: Rect, buffer: &mut Buffer) {
 pub fn steps(scene: &Scene, ahead: &Schedule, area: Rect, buffer: &mut Buffer) {
     let inside = panel("Steps", area, buffer);
     if !ahead.stretches().is_empty() {
-        let ahead = shortened_to(&format!("ahead: {ahead}"), inside.width.into());
+        let ahead =
+            shortened_to(&format!("next: {}", upcoming(ahead, &scene.tasks)), inside.width.into());
         footer(format!(" {ahead} ").not_dim().into(), area, buffer);
     }
     let latest = scene.steps.last().map_or(0, |it| it.number);
-    let row = |StepRow { number, task, who, does, place }: &StepRow| {
+    let row = |row @ StepRow { number, task, who, step }: &StepRow| {
+        let place = step.as_ref().map_or("", |it| &it.place);
         let count = if *number == 0 { String::new() } else { number.to_string() };
         let (count, who, does) = if area.width >= ROOMY {
-            (format!("{count:>3} "), format!("{who:<9} "), does.clone())
+            (format!("{count:>3} "), format!("{who:<9} "), row.does())
         } else {
-            (String::new(), numbers_only(who) + " ", abridged(does))
+            (String::new(), format!("{} ", who.number()), row.short())
         };
         let line = Line::from(vec![count.dim(), Span::styled(who, colour(*task)), does.into()]);
         match with_place(line, if area.width >= ROOMY { place } else { "" }, inside.width) {
@@ -119,6 +125,18 @@ pub fn output(scene: &Scene, area: Rect, buffer: &mut Buffer) {
     text.render(inside, buffer);
 }
 
+/// The schedule as "P0 ×5, P1 ×71".
+fn upcoming(schedule: &Schedule, tasks: &[TaskRow]) -> String {
+    let burst = |&(choice, count): &(Choice, u32)| {
+        let Choice::Step(id) = choice else { return None };
+        // A task that is not born yet has no row.
+        let who = tasks.iter().find(|it| it.id == id).map(|it| &it.who);
+        let letter = if who.is_some_and(Who::is_thread) { 'T' } else { 'P' };
+        Some(format!("{letter}{} ×{count}", who.map_or(id.0, Who::number)))
+    };
+    Vec::from_iter(schedule.stretches().iter().filter_map(burst).take(MOST_UPCOMING)).join(", ")
+}
+
 fn last<T>(lines: &[T], room: Rect) -> &[T] {
     &lines[lines.len().saturating_sub(room.height.into())..]
 }
@@ -139,17 +157,26 @@ fn with_place(mut line: Line<'static>, place: &str, width: u16) -> Line<'static>
     line
 }
 
-fn abridged(does: &str) -> String {
-    let shorter = [("`", ""), (" on ", " "), (": now ", " → "), ("pthread_", "")];
-    shorter.iter().fold(does.to_owned(), |text, (long, short)| text.replace(long, short))
+/// The ways to say who holds a lock, from the longest to the shortest.
+pub fn held_by(holders: &[Who]) -> [String; 3] {
+    if holders.is_empty() {
+        return Default::default();
+    }
+    let names = listed(&Vec::from_iter(holders.iter().map(Who::to_string)));
+    let numbers = listed(&Vec::from_iter(holders.iter().map(|it| it.number().to_string())));
+    [format!("held by {names}"), format!("held by {numbers}"), format!("by {numbers}")]
 }
 
-fn numbers_only(text: &str) -> String {
-    text.replace("process ", "").replace("thread ", "")
+/// What a task does next or waits for, in the longest form that fits.
+pub fn doing(task: &TaskRow, room: usize) -> String {
+    let [long, short, _] = held_by(&task.holders).map(|held| {
+        if held.is_empty() { task.doing.clone() } else { format!("{}, {held}", task.doing) }
+    });
+    if display_width(&long) <= room { long } else { short }
 }
 
-fn widest<'a>(texts: impl Iterator<Item = &'a String>) -> usize {
-    texts.map(|it| it.chars().count()).max().unwrap_or(0)
+fn widest(texts: impl Iterator<Item = impl AsRef<str>>) -> usize {
+    texts.map(|it| it.as_ref().chars().count()).max().unwrap_or(0)
 }
 
 fn fitted(text: &str, width: usize) -> String {

@@ -1,6 +1,5 @@
 //! The report in a box, which scrolls if it must.
 
-use anstream::adapter::strip_str;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
@@ -8,6 +7,8 @@ use ratatui::text::{Line, Text};
 use ratatui::widgets::Widget;
 
 use super::panels::shortened_to;
+use crate::checkers::sync::report::content::Report;
+use crate::checkers::sync::report::text::{self, Section};
 use crate::checkers::sync::watch::outcome::Conclusion;
 use crate::support::terminal::stepping::Status;
 use crate::support::terminal::theme::{AMBER, GREEN, RED, footer, panel};
@@ -19,21 +20,29 @@ const TRIM: u16 = 4;
 
 pub struct Page {
     title: &'static str,
-    lines: Vec<(String, Style)>,
+    lines: Vec<PageLine>,
     pub is_final: bool,
     /// The first row that is shown.
     top: usize,
 }
 
-/// The sentence with which a report begins.
-pub fn headline(report: &str) -> String {
-    let report = strip_str(report).to_string();
-    let lines = report.lines().map(str::trim).take_while(|it| !ends_headline(it));
-    Vec::from_iter(lines).join(" ")
+#[derive(Default)]
+struct PageLine {
+    text: String,
+    style: Style,
+    /// A source line is shortened to fit, and any other is wrapped.
+    is_source: bool,
 }
 
-fn ends_headline(line: &str) -> bool {
-    line.is_empty() || line.starts_with(['-', '|', '='])
+impl PageLine {
+    fn prose(text: String, style: Style) -> Self {
+        Self { text, style, is_source: false }
+    }
+}
+
+/// The sentence with which a report begins.
+pub fn headline(report: &Report) -> String {
+    format!("{}: {}", report.label(), report.headline())
 }
 
 impl Page {
@@ -44,9 +53,12 @@ impl Page {
             _ => ("The end", AMBER),
         };
         let (headline, mut lines) = (Style::new().fg(colour).bold(), Vec::new());
-        for report in strip_str(&outcome.text).to_string().split_terminator("\n\n") {
+        if outcome.reports.is_empty() {
+            lines.push(PageLine::prose(outcome.message.clone(), headline));
+        }
+        for report in &outcome.reports {
             lines.extend((!lines.is_empty()).then(Default::default));
-            lines.push((self::headline(report), headline));
+            lines.push(PageLine::prose(self::headline(report), headline));
             lines.extend(body(report));
         }
         Self { title, lines, is_final: outcome.is_final, top: 0 }
@@ -76,9 +88,7 @@ impl Page {
         let options = textwrap::Options::new(width)
             .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .subsequent_indent("  ");
-        let rows = self.lines.iter().flat_map(|(line, style)| {
-            let is_source =
-                line.trim_start_matches(|it| matches!(it, ' ' | '0'..='9')).starts_with('|');
+        let rows = self.lines.iter().flat_map(|PageLine { text: line, style, is_source }| {
             let rows = match is_source {
                 true => vec![shortened_to(line, width).into()],
                 false => textwrap::wrap(line, &options),
@@ -90,20 +100,22 @@ impl Page {
 }
 
 /// What follows the headline. The screen shows the places already, so the cause comes first.
-fn body(report: &str) -> Vec<(String, Style)> {
-    let (mut cause, mut places, mut margin) = (Vec::new(), Vec::new(), 0);
-    let (mut is_cause, mut style) = (false, Style::new());
-    for line in report.lines().skip_while(|it| !ends_headline(it.trim())) {
-        let indent = line.len() - line.trim_start_matches(' ').len();
-        if let Some(label) = line[indent..].strip_prefix("= ") {
-            is_cause |= ["why:", "steps:", "help:"].iter().any(|it| label.starts_with(it));
-            style = if label.starts_with("why:") { Style::new().bold() } else { Style::new() };
-            margin = indent + "= ".len();
-        }
-        let part = if is_cause { &mut cause } else { &mut places };
-        part.push((line.get(margin..).unwrap_or(line).to_owned(), style));
+fn body(report: &Report) -> Vec<PageLine> {
+    let (mut cause, mut notes) = (Vec::new(), Vec::new());
+    for (section, text) in text::sections(report) {
+        let style = if section == Section::Why { Style::new().bold() } else { Style::new() };
+        let label = format!("{}: ", section.name());
+        let lines = text.lines().enumerate().map(|(index, line)| {
+            let margin = if index == 0 { label.clone() } else { " ".repeat(label.len()) };
+            PageLine::prose(margin + line, style)
+        });
+        if section == Section::Note { &mut notes } else { &mut cause }.extend(lines);
     }
-    places.retain(|it| it.0.trim() != "|");
-    cause.extend((!cause.is_empty() && !places.is_empty()).then(Default::default));
-    [cause, places].concat()
+    let source = text::source_lines(report);
+    let source = source.lines().map(|it| PageLine {
+        text: it.to_owned(),
+        is_source: true,
+        ..PageLine::default()
+    });
+    cause.into_iter().chain([PageLine::default()]).chain(source).chain(notes).collect()
 }
