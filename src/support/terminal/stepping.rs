@@ -17,7 +17,7 @@ pub enum Status {
     Paused,
     /// With who chooses, or what takes the time.
     Playing(&'static str),
-    Fault,
+    Bug,
     EndedWell,
     /// With no fault, but not well.
     Ended,
@@ -28,7 +28,7 @@ impl From<Status> for Span<'_> {
         match status {
             Status::Paused => " PAUSED: you choose ".bold().reversed(),
             Status::Playing(how) => how.fg(GREEN),
-            Status::Fault => " FAULT ".fg(RED).bold().reversed(),
+            Status::Bug => " BUG ".fg(RED).bold().reversed(),
             Status::EndedWell => " ENDED WELL ".fg(GREEN).bold().reversed(),
             Status::Ended => " ENDED ".fg(AMBER).bold().reversed(),
         }

@@ -106,19 +106,31 @@ fn whole_reports_read_as_they_should() {
 }
 
 #[test]
-fn a_failure_is_repeated_strictly_and_one_in_every_run_is_only_a_warning() {
+fn an_unexpected_status_is_a_failure_whether_some_schedules_give_it_or_all() {
     let program = build("tests/c/sync/causes/fails-sometimes.c", "-g");
     let fault = check(&format!("--runs 30 {program}")).0.remove(0);
     assert_eq!(run(fault["repeat"][0].as_str().unwrap(), "").status.code(), Some(3));
+
     let failing = "--runs 3 sh -c '(true) && echo no cards >&2 && exit 4'";
-    let (faults, result) = check(failing);
-    assert!(
-        faults.is_empty()
-            && result["warnings"][0]["notes"].to_string().contains("on stderr: no cards")
-    );
-    assert!(run(&format!("{CHECK} {failing}"), "").stdout.contains("Every run failed"));
-    assert_eq!(kinds(&format!("--strict {failing}")), ["failure"]);
-    assert_eq!(kinds(&format!("--strict --ignore failure {failing}")), [""; 0]);
+    let fault = check(failing).0.remove(0);
+    assert!(fault["kind"] == "failure" && fault["notes"].to_string().contains("stderr: no cards"));
+    for options in ["--status 4", "--status any", "--ignore failure"] {
+        assert_eq!(kinds(&format!("{options} {failing}")), [""; 0], "{options}");
+    }
+    let fault = check("--runs 2 --status 4 sh -c '(true); exit 0'").0.remove(0);
+    assert!(fault["repeat"][0].as_str().unwrap().contains("--status 4"), "{fault}");
+}
+
+#[test]
+fn a_signal_is_an_expected_end_only_if_the_first_process_sends_it() {
+    assert_eq!(kinds("--runs 2 --strict sh -c '(true); kill 0'"), [""; 0]);
+    assert_eq!(kinds("--runs 2 sh -c '(kill $$); sleep 9'"), ["failure"]);
+}
+
+#[test]
+fn a_program_that_is_expected_to_refuse_need_not_fork() {
+    assert_eq!(kinds("--status 1 false"), [""; 0]);
+    assert_eq!(kinds("--status 1 true"), ["failure"]);
 }
 
 #[test]

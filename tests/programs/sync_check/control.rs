@@ -24,7 +24,9 @@ fn endless_programs_are_cut_which_is_no_fault() {
         let case = new_case();
         let command = format!("sync-check --runs 1 --time 2s --timeout 1ms {program} {name}");
         let report = output(&format!("export CASE={case}; {command}"));
-        assert!(report.contains("1 run, 1 cut") && report.contains("no run reached its end"));
+        assert!(
+            report.contains("1 run, 1 stopped early") && report.contains("no run reached its end")
+        );
         assert!(names_of(case).is_empty() && !has_segment(case) && program.running().is_empty());
     }
 }
@@ -105,6 +107,7 @@ fn bad_arguments_are_refused_and_the_program_keeps_its_own() {
         ("--time 0 true", "above 0"),
         ("--inject all true", "kill-child"),
         ("--ignore game.c:x true", "game.c:17"),
+        ("--status 256 true", "0 to 255"),
         ("--rums 1 true", "--rums"),
     ] {
         assert_eq!(run(&format!("sync-check {arguments}"), "").refused(2, &[says]), "");

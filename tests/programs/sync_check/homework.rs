@@ -49,6 +49,40 @@ fn a_command_that_cannot_be_started_is_no_verdict() {
 }
 
 #[test]
+fn a_judge_with_a_syntax_error_is_no_verdict_unless_it_quotes_the_program() {
+    let (folder, program) = (tempfile::tempdir().unwrap(), "sh -c '(echo sh: syntax error); true'");
+    let script = folder.path().join("judge.sh");
+    fs::write(&script, "grep -q ace ||\n").unwrap();
+    for judge in ["if then".to_owned(), format!("sh {}", script.display())] {
+        run(&format!("{CHECK} --judge '{judge}' sh -c '(true); true'"), "")
+            .refused(1, &["the judge has a syntax error"]);
+    }
+    assert_eq!(kinds(&format!("--runs 1 --judge 'cat; exit 2' {program}")), ["wrong-result"]);
+}
+
+#[test]
+fn a_program_that_never_gets_to_start_is_no_verdict() {
+    let line = "sync-check --time 1s --first 'while :; do echo; done' true";
+    run(line, "").refused(1, &["never got to start", "--first"]);
+}
+
+#[test]
+fn what_was_found_before_an_error_is_reported_in_every_format() {
+    let (folder, program) = (tempfile::tempdir().unwrap(), build("samples/mistakes/score.c", "-g"));
+    for (format, says) in [
+        ("text", "before the check had to stop"),
+        ("json", r#""error":"cannot start"#),
+        ("junit", "<failure"),
+    ] {
+        // The judge passes one run, and then cannot be started.
+        let judge = format!("mkdir {}/{format} || exit 127", folder.path().display());
+        let finished = run(&format!("{CHECK} --format {format} --judge '{judge}' {program}"), "");
+        let stdout = finished.refused(1, &["cannot start the judge"]);
+        assert!(stdout.contains("race") && stdout.contains(says), "{stdout}");
+    }
+}
+
+#[test]
 fn a_server_comes_first_and_is_interrupted_at_the_end() {
     let pair = build("tests/c/sync/pair.c", "-g");
     for server in some(["server", "server_until_interrupted"]) {

@@ -61,7 +61,7 @@ fn the_class_walks_into_the_deadlock_and_out_of_it() {
     let program = sample("lost-wakeup", "-g");
     for size in [SMALL, LARGE] {
         let mut terminal = watch(&program.to_string(), size);
-        assert_has(&terminal.text(), &["Found: deadlock", "ahead: 1x4,0x5,1x4", "has_card 0"]);
+        assert_has(&terminal.text(), &["Found: deadlock", "next: P1 ×4, P0 ×5", "has_card 0"]);
         let screen = press(&mut terminal, "\n\n\n", "Step 3, process 1: reads `has_card`: 0");
         assert_has(&screen, &["20 1▸ sem_post(&table->lock);", "lock [0] held by"]);
         assert!(lit(&terminal).contains("[0] held by"));
@@ -69,11 +69,13 @@ fn the_class_walks_into_the_deadlock_and_out_of_it() {
         press(&mut terminal, "n", "Step 6, process 0: writes `has_card` = 1");
         press(&mut terminal, "n", "Step 7, process 0: reads `sleeps`: 0");
         press(&mut terminal, "n", "Step 11, process 1: writes `sleeps` = 1");
-        let screen = press(&mut terminal, "n", "FAULT");
+        let screen = press(&mut terminal, "n", " BUG ");
         assert_has(&screen, &["waits on `wake`", "why: process 1 reads `has_card` before"]);
         press(&mut terminal, &BACK.repeat(9), "Step 4,");
         let screen = press(&mut terminal, "1\n\n\n", "Step 7, process 1: sem_post");
-        assert_has(&screen, &["You have left the order", "sleeps 1"]);
+        assert_has(&screen, &["You have left the schedule", "sleeps 1"]);
+        press(&mut terminal, "r", "nobody moves");
+        press(&mut terminal, "1\n\n\n\n1\n\n\n", "Step 7, process 1: sem_post");
         press(&mut terminal, " +++", "ENDED WELL");
         assert_has(&quit(terminal, &program, 3), &["This repeats your", "--order 1x"]);
     }
@@ -86,7 +88,7 @@ fn the_users_own_fault_gets_its_cause_and_a_command_that_repeats_it() {
     let screen = press(&mut terminal, "1\n\n\n0\n0\n", "Select another.");
     assert_has(&screen, &["process 0 waits on `lock`, held by process 1"]);
     terminal.press("1\n0\n\n\n\n1\n\n\n\n0\n");
-    assert_has(&terminal.expect("FAULT"), &["why: process 1 reads `has_card` before"]);
+    assert_has(&terminal.expect(" BUG "), &["why: process 1 reads `has_card` before"]);
     let left = quit(terminal, &program, 3);
     let command = left.lines().last().unwrap();
     assert!(command.contains("--order 1x3,0,1,0x4,1x4,0 "), "{left}");
@@ -98,7 +100,7 @@ fn the_users_own_fault_gets_its_cause_and_a_command_that_repeats_it() {
 fn a_race_holds_the_run_until_it_is_told_to_go_on() {
     let program = sample("score", "-g");
     let mut terminal = watch(&program.to_string(), SMALL);
-    assert_has(&press(&mut terminal, " +++", "FAULT"), &["race: process", "c go on"]);
+    assert_has(&press(&mut terminal, " +++", " BUG "), &["race: process", "c go on"]);
     press(&mut terminal, "\nc", "The race has happened");
     quit(terminal, &program, 3);
 }
@@ -107,7 +109,7 @@ fn a_race_holds_the_run_until_it_is_told_to_go_on() {
 fn on_the_order_a_race_has_the_cause_that_the_check_has_found() {
     let program = build("tests/c/sync/causes/post-for-wait.c", "-g");
     let mut terminal = watch(&program.to_string(), SMALL);
-    assert_has(&press(&mut terminal, " +++", "FAULT"), &["`lock` began at 1"]);
+    assert_has(&press(&mut terminal, " +++", " BUG "), &["`lock` began at 1"]);
     quit(terminal, &program, 3);
 }
 
@@ -117,7 +119,7 @@ fn system_v_semaphores_are_named_before_the_step_and_fit_beside_the_report() {
     let mut terminal = watch(&program.to_string(), LARGE);
     press(&mut terminal, "1\n", "next: semop on semaphore 0");
     press(&mut terminal, BACK, "nobody moves");
-    assert_has(&press(&mut terminal, " +++", "FAULT"), &["waits on semaphore 1, held by 2"]);
+    assert_has(&press(&mut terminal, " +++", " BUG "), &["waits on semaphore 1, held by 2"]);
     quit(terminal, &program, 3);
 }
 
@@ -125,7 +127,7 @@ fn system_v_semaphores_are_named_before_the_step_and_fit_beside_the_report() {
 fn with_no_fault_the_user_schedules_and_a_given_order_is_laid_out() {
     let program = sample("lost-wakeup", "-g -DFIXED");
     let mut terminal = watch(&format!("--runs 5 {program}"), SMALL);
-    assert_has(&terminal.text(), &["No fault was found in 5 runs", "You are the scheduler"]);
+    assert_has(&terminal.text(), &["No bug was found in 5 runs", "You are the scheduler"]);
     press(&mut terminal, BACK, "This is the start");
     press(&mut terminal, " +++", "ENDED WELL");
     quit(terminal, &program, 0);
@@ -139,7 +141,7 @@ fn with_no_fault_the_user_schedules_and_a_given_order_is_laid_out() {
 fn the_source_follows_threads_files_and_exec() {
     let (program, other) = (cases(), sample("lost-wakeup", "-g"));
     let mut terminal = watch(&format!("{program} threads"), LARGE);
-    let screen = press(&mut terminal, " +++", "FAULT");
+    let screen = press(&mut terminal, " +++", " BUG ");
     assert_has(&screen, &["╭ locks.c", "thread 1 (neighbour)", "left held by thread 0"]);
     quit(terminal, &program, 3);
 
@@ -194,7 +196,7 @@ fn the_keys_work_during_a_long_computation_and_among_200_processes() {
 
     let mut terminal = watch(&format!("--seed 1 {program} crowd"), SMALL);
     terminal.press(" ++++++++++");
-    assert_has(&terminal.expect("FAULT"), &["and 197 more", "deadlock"]);
+    assert_has(&terminal.expect(" BUG "), &["and 197 more", "deadlock"]);
     press(&mut terminal, BACK, "PAUSED");
     assert_eq!(program.running().len(), 201);
     press(&mut terminal, &format!("0{}", DOWN.repeat(12)), "▸ process 12 ");
@@ -208,7 +210,7 @@ fn a_pause_is_no_timeout() {
     let mut terminal = open(&script, SMALL);
     terminal.expect("PAUSED");
     std::thread::sleep(std::time::Duration::from_secs(4));
-    assert_has(&press(&mut terminal, &"\n".repeat(13), "FAULT"), &["deadlock"]);
+    assert_has(&press(&mut terminal, &"\n".repeat(13), " BUG "), &["deadlock"]);
     quit(terminal, &program, 3);
 }
 
@@ -222,8 +224,8 @@ fn a_plain_terminal_gets_ascii_and_survives_resizing_and_paste() {
     terminal.expect("too small");
     terminal.resize(LARGE);
     assert_has(&terminal.expect("Semaphores and shared variables"), &["nobody moves"]);
-    press(&mut terminal, " +++", "in a circle of waits ");
-    terminal.expect("FAULT");
+    press(&mut terminal, " +++", "in a circular wait ");
+    terminal.expect(" BUG ");
     assert!(terminal.received.is_ascii());
     assert!(!String::from_utf8_lossy(&terminal.received).contains("38;5"));
     quit(terminal, &program, 3);

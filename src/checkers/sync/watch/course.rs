@@ -98,6 +98,11 @@ impl Course {
         self.halts.push(self.taken.len());
     }
 
+    /// Forgets every halt but the first, so that `back` goes to the start.
+    pub fn keep_only_the_first_halt(&mut self) {
+        self.halts.truncate(1);
+    }
+
     /// Goes back to the halt before, and gives the choice that was made there.
     pub fn back(&mut self) -> Option<Choice> {
         let halt = *self.halts.iter().rfind(|&&it| it < self.taken.len())?;

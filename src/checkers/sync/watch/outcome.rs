@@ -51,7 +51,7 @@ impl Conclusion {
             }
         };
         Some(Self {
-            status: Status::Fault,
+            status: Status::Bug,
             reports: vec![report],
             message: String::new(),
             is_final: false,
@@ -92,7 +92,7 @@ impl Conclusion {
         let (status, message) = if reports.is_empty() {
             without_bug(run, settings.status)
         } else {
-            (Status::Fault, String::new())
+            (Status::Bug, String::new())
         };
         Ok(Self { status, reports, message, is_final: true })
     }

@@ -246,6 +246,7 @@ impl<'a, 'target> Session<'a, 'target> {
                 return Ok(choice);
             }
             Key::Back => self.step_back()?,
+            Key::Restart => self.restart()?,
             Key::Pause => self.tempo.toggle_pause(),
             Key::Card => {
                 self.tempo.pause();
@@ -255,9 +256,14 @@ impl<'a, 'target> Session<'a, 'target> {
             Key::Slower => self.tempo.slower(),
             Key::Move(_) | Key::Digit(_) => self.console.select(key),
             Key::Quit => return Err(Leave::Quit),
-            Key::Kill | Key::Stop | Key::Continue | Key::Restart | Key::Other => {}
+            Key::Kill | Key::Stop | Key::Continue | Key::Other => {}
         }
         Ok(None)
+    }
+
+    fn restart(&mut self) -> Result<(), Leave> {
+        self.course.keep_only_the_first_halt();
+        self.step_back()
     }
 
     fn step_back(&mut self) -> Result<(), Leave> {
@@ -359,7 +365,7 @@ impl<'a, 'target> Session<'a, 'target> {
     /// It stays until the user leaves it. Enter does not, since it may still be held down.
     fn present(&mut self, outcome: Conclusion) -> Result<(), Leave> {
         let is_final = outcome.is_final;
-        if outcome.status == Status::Fault {
+        if outcome.status == Status::Bug {
             self.bug = Some(outcome.reports.iter().map(text::report).collect());
         }
         self.tempo.pause();
@@ -369,6 +375,7 @@ impl<'a, 'target> Session<'a, 'target> {
             match self.console.key(Duration::MAX)? {
                 Some(Key::Quit) => return Err(Leave::Quit),
                 Some(Key::Back) => self.step_back()?,
+                Some(Key::Restart) => self.restart()?,
                 Some(Key::Continue) if !is_final => break,
                 Some(Key::Move(by)) => self.console.view_mut().scroll(by),
                 Some(digit @ Key::Digit(_)) => self.console.select(digit),

@@ -128,7 +128,7 @@ impl LessonFrame<'_> {
     fn status(&self) -> Status {
         match self.round.record.verdict {
             Some(Verdict::EndedWell(_)) => Status::EndedWell,
-            Some(Verdict::Failed { .. }) => Status::Fault,
+            Some(Verdict::Failed { .. }) => Status::Bug,
             None if self.tempo.is_paused() => Status::Paused,
             None => Status::Playing("the seed chooses"),
         }

@@ -1,5 +1,5 @@
 // crash: a thread looks under one hold of the lock, and takes the card under another.
-// says: between two holds
+// says: between two critical sections
 // never: while in place of if
 #include "../common.h"
 

@@ -34,8 +34,8 @@ const KEYS: [(&str, &str); 7] = [
     ("q", "quit"),
 ];
 /// The last is only for a run that is not over.
-const KEYS_AT_A_REPORT: [(&str, &str); 4] =
-    [("↑↓", "scroll"), ("Backspace", "back"), ("q", "quit"), ("c", "go on")];
+const KEYS_AT_A_REPORT: [(&str, &str); 5] =
+    [("↑↓", "scroll"), ("Backspace", "back"), ("r", "restart"), ("q", "quit"), ("c", "go on")];
 /// A box's two borders.
 const TRIM: u16 = 2;
 
@@ -108,7 +108,7 @@ impl View {
 
     pub fn draw(&mut self, screen: Rect, buffer: &mut Buffer) {
         let keys: &[_] = match &self.outcome {
-            Some(page) if page.is_final => &KEYS_AT_A_REPORT[..3],
+            Some(page) if page.is_final => &KEYS_AT_A_REPORT[..4],
             Some(_) => &KEYS_AT_A_REPORT,
             None => &KEYS,
         };

@@ -48,7 +48,7 @@ pub fn headline(report: &Report) -> String {
 impl Page {
     pub fn new(outcome: &Conclusion) -> Self {
         let (title, colour) = match outcome.status {
-            Status::Fault => ("Report", RED),
+            Status::Bug => ("Report", RED),
             Status::EndedWell => ("The end", GREEN),
             _ => ("The end", AMBER),
         };
