@@ -20,9 +20,20 @@ pub fn run(
     plan: &Plan<'_>,
     scheduler: &mut impl Scheduler,
     symbols: &mut Symbols,
-    mut show_progress: impl FnMut(),
+    show_progress: impl FnMut(),
 ) -> Result<Result<Record, Turn>, Error> {
     let mut execution = Execution::start(plan, symbols)?;
+    let outcome = take_steps(&mut execution, scheduler, show_progress);
+    // Even after an error, this gives back the symbols that the reports of earlier runs need.
+    let record = execution.finish();
+    outcome.map(|()| record)
+}
+
+fn take_steps(
+    execution: &mut Execution<'_>,
+    scheduler: &mut impl Scheduler,
+    mut show_progress: impl FnMut(),
+) -> Result<(), Error> {
     while let Some(enabled) = execution.enabled()? {
         scheduler.look(&mut execution.at_rest(), Some(&enabled));
         let Some(choice) = scheduler.choose(&enabled) else { break };
@@ -30,5 +41,5 @@ pub fn run(
         show_progress();
     }
     scheduler.look(&mut execution.at_rest(), None);
-    Ok(execution.finish())
+    Ok(())
 }

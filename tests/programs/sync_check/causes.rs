@@ -117,14 +117,14 @@ fn an_unexpected_status_is_a_failure_whether_some_schedules_give_it_or_all() {
     for options in ["--status 4", "--status any", "--ignore failure"] {
         assert_eq!(kinds(&format!("{options} {failing}")), [""; 0], "{options}");
     }
-    let fault = check("--runs 2 --status 4 sh -c '(true); exit 0'").0.remove(0);
+    let fault = check("--runs 2 --status 4 sh -c '(true) && exit 0'").0.remove(0);
     assert!(fault["repeat"][0].as_str().unwrap().contains("--status 4"), "{fault}");
 }
 
 #[test]
 fn a_signal_is_an_expected_end_only_if_the_first_process_sends_it() {
-    assert_eq!(kinds("--runs 2 --strict sh -c '(true); kill 0'"), [""; 0]);
-    assert_eq!(kinds("--runs 2 sh -c '(kill $$); sleep 9'"), ["failure"]);
+    assert_eq!(kinds("--runs 2 --strict sh -c '(true) && kill 0'"), [""; 0]);
+    assert_eq!(kinds("--runs 2 sh -c '(kill $$) && sleep 9'"), ["failure"]);
 }
 
 #[test]

@@ -95,7 +95,7 @@ fn each_reason_why_it_cannot_check_is_named() {
         assert_eq!(program.running(), [""; 0]);
     }
     // A process can have only one tracer, so the inner one is refused.
-    let log = output(&format!("{CHECK} --runs 1 --log sync-check {program}"));
+    let log = output(&format!("{CHECK} --runs 1 --status 1 --log sync-check {program}"));
     assert!(log.contains("cannot trace") && log.contains("ptrace_scope"), "{log}");
 }
 

@@ -50,19 +50,20 @@ fn a_command_that_cannot_be_started_is_no_verdict() {
 
 #[test]
 fn a_judge_with_a_syntax_error_is_no_verdict_unless_it_quotes_the_program() {
-    let (folder, program) = (tempfile::tempdir().unwrap(), "sh -c '(echo sh: syntax error); true'");
+    let (folder, program) =
+        (tempfile::tempdir().unwrap(), "sh -c '(echo sh: syntax error) && true'");
     let script = folder.path().join("judge.sh");
     fs::write(&script, "grep -q ace ||\n").unwrap();
     for judge in ["if then".to_owned(), format!("sh {}", script.display())] {
-        run(&format!("{CHECK} --judge '{judge}' sh -c '(true); true'"), "")
+        run(&format!("{CHECK} --judge '{judge}' sh -c '(true) && true'"), "")
             .refused(1, &["the judge has a syntax error"]);
     }
-    assert_eq!(kinds(&format!("--runs 1 --judge 'cat; exit 2' {program}")), ["wrong-result"]);
+    assert_eq!(kinds(&format!("--runs 1 --judge 'cat && exit 2' {program}")), ["wrong-result"]);
 }
 
 #[test]
 fn a_program_that_never_gets_to_start_is_no_verdict() {
-    let line = "sync-check --time 1s --first 'while :; do echo; done' true";
+    let line = "sync-check --time 1s --first 'while :\ndo echo\ndone' true";
     run(line, "").refused(1, &["never got to start", "--first"]);
 }
 

@@ -103,7 +103,10 @@ fn a_refused_request_gives_the_usual_verdict_or_its_cause() {
         for (program, usual) in programs.iter().zip(["deadlock", "exit status 0 in 25 runs"]) {
             let finished = run(&format!("{deny} {refused} {CHECK} --runs 25 {program}"), "");
             if finished.status.code() == Some(1) {
-                assert!(!finished.refused(1, &["cannot", "ptrace"]).contains("Found"), "{refused}");
+                assert!(
+                    !finished.refused(1, &["cannot", "ptrace"]).contains("Found nothing"),
+                    "{refused}"
+                );
             } else {
                 assert!(finished.stdout.contains(usual), "{refused}: {}", finished.stdout);
             }

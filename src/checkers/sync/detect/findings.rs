@@ -153,9 +153,11 @@ impl<'a> Detector<'a> {
 
     /// A child may give its number or its result as its exit status, and so has not given up.
     pub fn drop_harmless_exits(&self, evidence: Evidence<'_>, bug: &mut Bug) {
+        let has_pairs = bug.clues.iter().any(|it| matches!(it, Clue::Crossings { .. }));
         let is_harmless = |end: usize| {
             exit(&evidence.record.trace[end]).is_some_and(|it| {
-                self.harmless_exits.contains(&it) && evidence.last_words(it.0).is_none()
+                (has_pairs || self.harmless_exits.contains(&it))
+                    && evidence.last_words(it.0).is_none()
             })
         };
         bug.clues.retain(|it| !matches!(*it, Clue::GaveUp { end } if is_harmless(end)));

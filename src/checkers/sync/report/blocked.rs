@@ -1,9 +1,9 @@
 //! Deadlocks, orphans and hangs, in words.
 
 use super::content::{Help, Mention};
-use super::names::Name;
 use super::names::noun;
 use super::narrator::Narrator;
+use super::phrases::Name;
 use super::wording::Wording;
 use crate::checkers::sync::model::bug::{Unshared, Wait};
 use crate::checkers::sync::model::clue::Clue;

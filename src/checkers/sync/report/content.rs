@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::steps::StepText;
+use super::phrases::StepText;
 use super::who::Who;
 use crate::checkers::sync::model::kind::Kind;
 

@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::content::{Mention, PlaceText, Report};
 use super::narrator::Narrator;
+use super::phrases::{StepResult, StepText};
 use super::result::CheckResult;
-use super::steps::{self, StepResult, StepText};
+use super::steps;
 use super::who::Who;
 use crate::checkers::sync::settings::Settings;
 use crate::support::text::JSON_VERSION;

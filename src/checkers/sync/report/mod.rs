@@ -11,6 +11,7 @@ pub mod ends;
 mod json;
 mod names;
 pub mod narrator;
+pub mod phrases;
 pub mod printer;
 mod races;
 pub mod refusals;

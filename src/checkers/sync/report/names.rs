@@ -1,12 +1,10 @@
 //! What the things of a run are called. No name holds a pid or an id, so a report repeats exactly,
 //! and no two things have one name.
 
-use std::fmt;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::narrator::Narrator;
+use super::phrases::Name;
 use crate::checkers::sync::model::fact::{Fact, Subject};
 use crate::checkers::sync::model::ids::{Location, Lock, MemoryId, SetMember};
 use crate::checkers::sync::model::layouts::{Field, Pointer};
@@ -14,39 +12,6 @@ use crate::checkers::sync::model::library::Primitive;
 use crate::checkers::sync::model::record::Backing;
 use crate::checkers::sync::model::resource::Resource;
 use crate::support::text::{escaped, printable};
-
-/// The name of a variable or a lock.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Name {
-    /// An expression of the source, which prints in backquotes.
-    Source(String),
-    /// An expression that also names something else, and where this one lies.
-    Qualified(String, String),
-    /// What `sem_open` was given, or "semaphore 2" of a System V set.
-    Given(String),
-    /// Only its position is known: "offset 8 of mapping 2".
-    Position(String),
-}
-
-impl Name {
-    /// Without backquotes, for a column of names.
-    pub fn bare(&self) -> String {
-        match self {
-            Self::Source(text) | Self::Given(text) | Self::Position(text) => text.clone(),
-            Self::Qualified(text, position) => format!("{text} at {position}"),
-        }
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Source(text) => write!(f, "`{text}`"),
-            Self::Qualified(text, position) => write!(f, "`{text}` at {position}"),
-            Self::Given(text) | Self::Position(text) => f.write_str(text),
-        }
-    }
-}
 
 impl Narrator<'_> {
     /// The innermost field at `at`, by a path that names nothing else if there is one.

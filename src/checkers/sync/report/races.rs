@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::content::Mention;
-use super::names::Name;
 use super::narrator::Narrator;
+use super::phrases::Name;
 use super::steps::verb;
 use super::values;
 use super::wording::Wording;

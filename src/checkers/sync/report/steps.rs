@@ -1,13 +1,12 @@
 //! One entry of the trace in words, for reports, `--log` and `--watch`.
 
 use nix::errno::Errno;
-use serde::{Deserialize, Serialize};
 
 use super::content::Mention;
-use super::names::{self, Name};
+use super::names;
 use super::narrator::Narrator;
+use super::phrases::{Name, Phrase, StepResult, StepText};
 use super::values;
-use super::who::Who;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::{Fact, Holding, LockEvent, LockVerb};
 use crate::checkers::sync::model::ids::Lock;
@@ -15,118 +14,6 @@ use crate::checkers::sync::model::library::Primitive;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
 use crate::support::os::signals::signal_name;
 use crate::support::text::{counted, escaped, excerpt, listed};
-
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StepText {
-    pub who: Who,
-    pub phrase: Phrase,
-    pub result: Option<StepResult>,
-    /// The task that a post or an unlock wakes.
-    pub wakes: Option<Who>,
-    /// Empty outside the program's own code.
-    pub place: String,
-}
-
-/// What is done: "reads `score`", or "sem_wait on `lock`".
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Phrase {
-    /// A verb in its base form, or the name of a function.
-    verb: String,
-    is_call: bool,
-    objects: Vec<Name>,
-    /// The words after the verb and the objects, from their first space on.
-    rest: String,
-}
-
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub enum StepResult {
-    Read(String),
-    Written(String),
-    /// The value of each of the semaphores afterwards.
-    Levels(String),
-    Errno(String),
-}
-
-impl StepText {
-    /// What it does, and what that comes to.
-    pub fn in_full(&self) -> String {
-        self.phrase.text() + &self.outcome()
-    }
-
-    /// The same in few columns: "sem_wait lock → 0".
-    pub fn short(&self) -> String {
-        self.phrase.short()
-            + &match &self.result {
-                Some(StepResult::Levels(values)) => format!(" → {values}"),
-                result => result.as_ref().map_or(String::new(), StepResult::text),
-            }
-    }
-
-    /// The words that follow the phrase.
-    pub fn outcome(&self) -> String {
-        let wakes = self.wakes.as_ref().map_or(String::new(), |it| format!(", wakes {it}"));
-        self.result.as_ref().map_or(String::new(), StepResult::text) + &wakes
-    }
-}
-
-impl StepResult {
-    fn text(&self) -> String {
-        match self {
-            Self::Read(value) => format!(": {value}"),
-            Self::Written(value) => format!(" = {value}"),
-            Self::Levels(values) => format!(": now {values}"),
-            Self::Errno(errno) => format!(": fails with {errno}"),
-        }
-    }
-}
-
-impl Phrase {
-    pub fn verb(verb: &str) -> Self {
-        Self { verb: verb.to_owned(), is_call: false, objects: Vec::new(), rest: String::new() }
-    }
-
-    fn call(function: String) -> Self {
-        Self { verb: function, is_call: true, ..Self::verb("") }
-    }
-
-    fn on(mut self, object: Name) -> Self {
-        self.objects.push(object);
-        self
-    }
-
-    pub fn and(self, rest: impl AsRef<str>) -> Self {
-        Self { rest: format!(" {}", rest.as_ref()), ..self }
-    }
-
-    pub fn text(&self) -> String {
-        let objects = listed(&Vec::from_iter(self.objects.iter().map(Name::to_string)));
-        let link = match (objects.is_empty(), self.is_call || self.verb == "block") {
-            (true, _) => "",
-            (false, true) => " on ",
-            (false, false) => " ",
-        };
-        format!("{}{link}{objects}{}", self.head(), self.rest)
-    }
-
-    /// As the predicate of a sentence: "calls sem_wait on `lock`".
-    pub fn predicate(&self) -> String {
-        if self.is_call { format!("calls {}", self.text()) } else { self.text() }
-    }
-
-    pub fn short(&self) -> String {
-        let objects = String::from_iter(self.objects.iter().map(|it| format!(" {}", it.bare())));
-        format!("{}{objects}{}", self.head().trim_start_matches("pthread_"), self.rest)
-    }
-
-    fn head(&self) -> String {
-        let ending = match self.verb.as_str() {
-            _ if self.is_call => "",
-            "crash" | "touch" => "es",
-            _ => "s",
-        };
-        format!("{}{ending}", self.verb)
-    }
-}
 
 /// `None` for an entry that is only the inner working of another.
 pub fn step(narrator: &Narrator<'_>, entry: usize) -> Option<StepText> {

@@ -2,7 +2,7 @@
 
 use textwrap::core::display_width;
 
-use super::steps::StepText;
+use super::phrases::StepText;
 use super::who::Who;
 
 /// Beside the margin of a report, this makes 100 columns.

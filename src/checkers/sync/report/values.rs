@@ -1,7 +1,7 @@
 //! What an access touches, and its value, field by field.
 
-use super::names::Name;
 use super::narrator::Narrator;
+use super::phrases::Name;
 use crate::checkers::sync::model::ids::Location;
 use crate::checkers::sync::model::layouts::{Field, ShapeKind};
 use crate::checkers::sync::model::trace::Access;

@@ -41,7 +41,7 @@ pub struct Execution<'a> {
 impl<'a> Execution<'a> {
     /// The program is held before its first instruction.
     pub fn start(plan: &'a Plan<'_>, symbols: &'a mut Symbols) -> Result<Self, Error> {
-        let mut machine = life::begin(plan, mem::take(symbols))?;
+        let mut machine = life::begin(plan, symbols)?;
         let terminals = Terminals::new(&mut machine);
         let (syscalls, hang_timer, ending, latest) = Default::default();
         Ok(Self { machine, syscalls, hang_timer, terminals, ending, latest, plan, symbols })

@@ -16,6 +16,7 @@ use crate::checkers::sync::arch::{Registers, hidden_features};
 use crate::checkers::sync::model::fact::{Fact, LockVerb};
 use crate::checkers::sync::model::footprint::{Object, Use};
 use crate::checkers::sync::model::ids::{Lock, ProcessId, TaskId};
+use crate::checkers::sync::model::record::Ending;
 use crate::checkers::sync::model::trace::{Event, Note, SyncObject};
 use crate::checkers::sync::symbols::stacks::Symbols;
 use crate::checkers::sync::tracer::marking::gates;
@@ -39,18 +40,18 @@ pub struct Offspring {
     pub id_address: u64,
 }
 
-pub fn begin(plan: &Plan<'_>, symbols: Symbols) -> Result<Machine, Error> {
+pub fn begin(plan: &Plan<'_>, symbols: &mut Symbols) -> Result<Machine, Error> {
     let (mut tracer, mut output) = Default::default();
     let tracees = plan.launch(&mut tracer, &mut output)?;
-    let mut machine = Machine::new(tracer, output, symbols, plan);
+    let mut machine = Machine::new(tracer, output, std::mem::take(symbols), plan);
     let begin = |tracee: Tracee| {
         let id = machine.add_first_task(Thread::new(tracee, Registers::of(tracee)?));
         make_repeatable(&mut machine.as_task(id))
     };
-    tracees
-        .into_iter()
-        .try_for_each(begin)
-        .map_err(|cause| plan.explain(&Refusal::Trace(cause)))?;
+    if let Err(cause) = tracees.into_iter().try_for_each(begin) {
+        (_, *symbols) = machine.shut_down(Ending::StoppedEarly);
+        return Err(plan.explain(&Refusal::Trace(cause)));
+    }
     Ok(machine)
 }
 

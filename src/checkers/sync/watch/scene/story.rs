@@ -8,7 +8,8 @@ use crate::checkers::sync::model::snapshot::Present;
 use crate::checkers::sync::model::step::Choice;
 use crate::checkers::sync::model::trace::Note;
 use crate::checkers::sync::report::narrator::Narrator;
-use crate::checkers::sync::report::steps::{StepText, describe, printed, step};
+use crate::checkers::sync::report::phrases::StepText;
+use crate::checkers::sync::report::steps::{describe, printed, step};
 use crate::checkers::sync::report::who::Who;
 use crate::support::text::escaped;
 
