@@ -14,10 +14,11 @@ const MAX_BYTES: u64 = 64 << 20;
 
 const MORE_HELP: &str = "\
 What is read:
-  A play   A player and exactly one card: Player 2 plays KH, P2 10♥,
-           player2: King of Hearts. Players count from 0 or from 1.
-  A score  team 1 and team 2 in one line, each followed by a number: the
-           sums, the minor points or the major points of that moment.
+  A play    A player and exactly one card, in either order: Player 2 plays KH,
+            P2 10♥, player[2]: (13, Hearts). Players count from 0 or from 1.
+  A score   team 1 and team 2 in one line, each followed by a number: the
+            sums, the minor points or the major points of that moment.
+  A winner  A line that says of one team that it wins or won.
 
   All other text is passed over, and so is a play that is told again.
 
@@ -28,7 +29,7 @@ Examples:
 
 Exit status:
   0 all is right, 1 it cannot be read, 2 bad arguments,
-  3 a wrong play or score";
+  3 a wrong play, score or winner";
 
 /// Check what a solution of the trick game printed against the rules
 #[derive(clap::Parser)]
@@ -40,9 +41,11 @@ pub struct Args {
 
 pub fn run(Args { file }: Args) -> Result<(), Error> {
     let bytes = read(file.as_deref().filter(|&path| path != Path::new("-")))?;
-    // This follows a byte-order mark if there is one.
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    match check(&text) {
+    let verdict = match encoding_rs::Encoding::for_bom(&bytes) {
+        Some((encoding, _)) => check(encoding.decode(&bytes).0.as_bytes()),
+        None => check(&bytes),
+    };
+    match verdict {
         Verdict::Right(report) => Output::stdout().print(&report),
         Verdict::Wrong(report) => Output::stdout().print(&report).and(Err(Error::Fault)),
         Verdict::Unread(message) => Err(Error::Failed(message)),

@@ -13,10 +13,10 @@ fn the_referee_passes_with_either_reading_of_rule_6() {
 }
 
 #[test]
-fn the_mended_sample_passes_through_a_pipe() {
+fn the_fixed_sample_passes_through_a_pipe() {
     let game = build("samples/mistakes/trick-game.c", "-DFIXED");
     let verdict = run("trick-check -", output(&game.to_string())).clean();
-    assert!(verdict.starts_with("ok: 1 major round and 1 score "), "{verdict}");
+    assert!(verdict.starts_with("ok: 1 major round, 1 score "), "{verdict}");
 }
 
 #[test]
@@ -52,6 +52,15 @@ fn a_file_reads_the_same_however_it_was_saved() {
     ] {
         std::fs::write(&file, bytes).unwrap();
         assert_eq!(output(&format!("trick-check {}", file.path().display())), clean);
+    }
+}
+
+#[test]
+#[ignore = "long, and so left to .ci/run"]
+fn sixty_mebibytes_need_little_more_memory_than_their_size() {
+    for text in ["yes 'P1 KH'", "yes a | tr '\\n' ' '", "tr '\\0' '\\351' < /dev/zero"] {
+        let script = format!("{text} | head -c 60M | (ulimit -v 200000; trick-check)");
+        assert_eq!(run("sh", script).status.code(), Some(1), "{text}");
     }
 }
 

@@ -54,6 +54,12 @@ impl Round {
         self.has_every_card() || self.has_every_turn()
     }
 
+    /// Whether the players' plays come in long runs, as when each process prints only at its exit.
+    pub fn is_grouped_by_player(&self) -> bool {
+        let runs = self.plays.chunk_by(|one, other| one.player == other.player).count();
+        runs > 0 && self.plays.len() >= 4 * runs
+    }
+
     pub fn plays_of(&self, player: Player) -> impl Iterator<Item = &Told> {
         self.plays.iter().filter(move |it| it.player == player)
     }

@@ -1,11 +1,14 @@
-//! The plays and the scores that a text tells.
+//! The plays and the results that a text tells, read a few major rounds at a time.
 
-use super::words::{Token, Vocabulary};
+use super::plays::Layout;
+use super::results::{Claim, FirstTeam};
+use super::text::{LineNumber, Text};
+use super::words::{Meaning, Vocabulary};
 use crate::games::trick::card::Card;
-use crate::games::trick::team::{Player, Tally, Team};
+use crate::games::trick::team::Player;
 
-/// From 1.
-pub type LineNumber = usize;
+/// How many plays and statements are looked at to find the next major round.
+pub const LOOKAHEAD: usize = 1 << 13;
 
 #[derive(Clone, Copy)]
 pub struct Told {
@@ -22,94 +25,128 @@ impl Told {
     }
 }
 
+/// A score or a winner that the text gives.
 #[derive(Clone, Copy)]
-pub struct Score {
-    pub tally: Tally,
+pub struct Statement {
+    pub claim: Claim,
     pub line: LineNumber,
     pub plays_before: usize,
-}
-
-pub struct Transcript {
-    /// Without colours, and with `\n` for every line end.
-    text: String,
-    /// 0 or 1.
-    pub first_player: u8,
-    pub plays: Vec<Told>,
-    pub scores: Vec<Score>,
 }
 
 /// The first lines in which player 0 and player 4 play. There cannot be both.
 pub struct FivePlayers(pub [LineNumber; 2]);
 
-impl Transcript {
-    pub fn read(text: &str) -> Result<Self, FivePlayers> {
-        // Line by line, so that a broken escape sequence swallows no more than its own.
-        let text = text.replace("\r\n", "\n");
-        let lines =
-            text.split(['\n', '\r']).map(|it| format!("{}\n", anstream::adapter::strip_str(it)));
-        let text = String::from_iter(lines);
-        let (vocabulary, mut plays, mut scores) = (Vocabulary::of(&text), Vec::new(), Vec::new());
-        for (line, tokens) in (1..).zip(text.lines().map(|line| vocabulary.tokens(line))) {
-            let mut tallies = tallies(&tokens);
-            for part in tokens.chunk_by(|_, next| !matches!(next, Token::Player(_))) {
-                plays.extend(play(part).map(|(number, card)| (number, card, line)));
-                if part.iter().any(|token| matches!(token, Token::Team(_))) {
-                    let plays_before = plays.len();
-                    let told = tallies.drain(..).filter(|_| plays_before > 0);
-                    scores.extend(told.map(|tally| Score { tally, line, plays_before }));
+/// How a text words things, as learnt from its head.
+pub struct Wording {
+    vocabulary: Vocabulary,
+    first_team: FirstTeam,
+}
+
+impl Wording {
+    pub fn of(text: Text<'_>) -> Self {
+        let (vocabulary, mut has_team) = (Vocabulary::of(text.head()), [false; 3]);
+        for (_, line) in text.head().lines() {
+            for word in vocabulary.words(&line) {
+                if let Meaning::Team(number) = word.meaning {
+                    has_team[usize::from(number)] = true;
                 }
             }
         }
-        let line_of = |number| plays.iter().find(|it| it.0 == number).map(|it| it.2);
-        let first_player = match (line_of(0), line_of(4)) {
-            (Some(zero), Some(four)) => return Err(FivePlayers([zero, four])),
-            (_, four) => u8::from(four.is_some()),
-        };
-        let told = |(place, (number, card, line)): (usize, (u8, _, _))| Told {
-            player: Player::ALL[usize::from(number - first_player)],
-            card,
-            line,
-            place,
-        };
-        let plays = plays.into_iter().enumerate().map(told).collect();
-        Ok(Self { text, first_player, plays, scores })
-    }
-
-    pub fn lines(&self) -> impl Iterator<Item = (LineNumber, &str)> {
-        (1..).zip(self.text.lines())
+        Self { vocabulary, first_team: FirstTeam(u8::from(!has_team[0] || has_team[2])) }
     }
 }
 
-/// A player and exactly one card, which may be spelt twice.
-fn play(tokens: &[Token]) -> Option<(u8, Card)> {
-    let [Token::Player(number), rest @ ..] = tokens else { return None };
-    let is_any_sure = rest.iter().any(|token| matches!(token, Token::Card(_)));
-    let mut cards = rest.iter().filter_map(|&token| match token {
-        Token::Card(card) => Some(card),
-        Token::Doubtful(card) if !is_any_sure => Some(card),
-        _ => None,
-    });
-    cards.next().filter(|&first| cards.all(|card| card == first)).map(|card| (*number, card))
+pub struct Transcript<'a> {
+    wording: &'a Wording,
+    layout: Layout,
+    lines: Box<dyn Iterator<Item = (LineNumber, String)> + 'a>,
+    /// The first lines in which player 0 and player 4 play.
+    outer_players: [Option<LineNumber>; 2],
+    plays_read: usize,
+    /// Those that have been read and not yet forgotten.
+    plays: Vec<Told>,
+    statements: Vec<Statement>,
+    pub is_all_read: bool,
 }
 
-/// The first numbers after the two teams. A line may give several pairs.
-fn tallies(tokens: &[Token]) -> Vec<Tally> {
-    let numbered = |part: &[Token]| {
-        let [Token::Team(team), rest @ ..] = part else { return None };
-        rest.iter().find_map(|&it| {
-            if let Token::Number(number) = it { Some((*team, number)) } else { None }
-        })
-    };
-    let parts = tokens.chunk_by(|_, next| !matches!(next, Token::Team(_)));
-    let numbers = Vec::from_iter(parts.filter_map(numbered));
-    let pair = |pair: &[(Team, u64)]| match *pair {
-        [(Team::One, one), (Team::Two, two)] | [(Team::Two, two), (Team::One, one)] => {
-            Some(Tally([one, two]))
+impl<'a> Transcript<'a> {
+    pub fn new(text: Text<'a>, wording: &'a Wording, layout: Layout) -> Self {
+        Self {
+            wording,
+            layout,
+            lines: Box::new(text.lines()),
+            outer_players: [None; 2],
+            plays_read: 0,
+            plays: Vec::new(),
+            statements: Vec::new(),
+            is_all_read: false,
         }
-        _ => None,
-    };
-    // "Team 2 wins round 3. Team 1: 2, team 2: 1" has a number that belongs to no pair.
-    Option::from_iter(numbers.chunks(2).map(pair)).unwrap_or_else(|| {
-        numbers.windows(2).filter(|it| it[0].0 == Team::One).filter_map(pair).collect()
-    })
+    }
+
+    /// The number that the text gives player 0.
+    pub fn first_player(&self) -> u8 {
+        u8::from(self.outer_players[1].is_some())
+    }
+
+    /// The plays that have been read, from the one at `place` on.
+    pub fn plays_from(&self, place: usize) -> &[Told] {
+        &self.plays[self.plays.partition_point(|it| it.place < place)..]
+    }
+
+    /// The statements that have been read after the play at `place`.
+    pub fn statements_after(&self, place: usize) -> &[Statement] {
+        &self.statements[self.statements.partition_point(|it| it.plays_before <= place)..]
+    }
+
+    /// Reads well past the play at `place`, and may forget all before that play.
+    pub fn advance_to(&mut self, place: usize) -> Result<(), FivePlayers> {
+        let ahead = self.plays_from(place).len() + self.statements_after(place).len();
+        if self.is_all_read || ahead >= LOOKAHEAD {
+            return Ok(());
+        }
+        self.plays.retain(|it| it.place >= place);
+        self.statements.retain(|it| it.plays_before > place);
+        while self.plays.len() + self.statements.len() < 2 * LOOKAHEAD && !self.is_all_read {
+            match self.lines.next() {
+                Some((number, line)) => self.read_line(number, &line)?,
+                None => self.is_all_read = true,
+            }
+        }
+        Ok(())
+    }
+
+    fn read_line(&mut self, line: LineNumber, text: &str) -> Result<(), FivePlayers> {
+        let words = self.wording.vocabulary.words(text);
+        let plays = self.layout.plays(&words);
+        // "Player 1 (team 2) plays KH. Team 2 wins" is told after the play.
+        if let Some(last_team) = words.iter().rposition(|it| matches!(it.meaning, Meaning::Team(_)))
+        {
+            let plays_before = self.plays_read + plays.partition_point(|play| play.0 < last_team);
+            let claims =
+                self.wording.first_team.claims(&words).into_iter().filter(|_| plays_before > 0);
+            self.statements.extend(claims.map(|claim| Statement { claim, line, plays_before }));
+        }
+        for (_, number, card) in plays {
+            self.note_number(number, line)?;
+            let player = Player::ALL[usize::from(number - self.first_player())];
+            self.plays.push(Told { player, card, line, place: self.plays_read });
+            self.plays_read += 1;
+        }
+        Ok(())
+    }
+
+    /// The first play of a player 4 shows that the earlier ones were numbered from 1.
+    fn note_number(&mut self, number: u8, line: LineNumber) -> Result<(), FivePlayers> {
+        match (number, self.outer_players) {
+            (0, [_, Some(four)]) => return Err(FivePlayers([line, four])),
+            (4, [Some(zero), _]) => return Err(FivePlayers([zero, line])),
+            (0, [None, _]) => self.outer_players[0] = Some(line),
+            (4, [_, None]) => {
+                self.outer_players[1] = Some(line);
+                self.plays.iter_mut().for_each(|told| told.player = told.player.after(3));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
 }

@@ -1,30 +1,40 @@
-//! Cuts a line into players, teams, cards and numbers.
+//! Splits a line into words, and says which are players, teams, ranks, suits and cards.
 
+use super::text::Text;
 use crate::games::trick::card::{Card, Suit};
-use crate::games::trick::team::Team;
 
 const RANK_NAMES: [&str; 13] = [
     "ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "jack", "queen",
     "king",
 ];
-const SUIT_NAMES: [(Suit, [&str; 5]); 4] = [
-    (Suit::Spades, ["s", "♠", "♤", "spade", "spades"]),
-    (Suit::Hearts, ["h", "♥", "♡", "heart", "hearts"]),
-    (Suit::Diamonds, ["d", "♦", "♢", "diamond", "diamonds"]),
-    (Suit::Clubs, ["c", "♣", "♧", "club", "clubs"]),
-];
 /// It asks for a suit to be drawn as an emoji.
 const EMOJI_MARK: char = '\u{fe0f}';
 
+/// A card's value, from 1 for an ace to 13 for a king.
+pub type Rank = u8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Token {
+pub enum Meaning {
     /// As printed: 0 to 4.
     Player(u8),
-    Team(Team),
+    /// As printed: 0 to 2.
+    Team(u8),
+    Number(u64),
+    /// A letter or a name. A number may be a rank too.
+    Rank(Rank),
+    Suit(Suit),
     Card(Card),
     /// "As" before a word: the ace of spades, unless there is another card.
     Doubtful(Card),
-    Number(u64),
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub struct Word<'a> {
+    /// The blanks and punctuation before the word.
+    pub gap: &'a str,
+    spelling: &'a str,
+    pub meaning: Meaning,
 }
 
 /// "A" and "as" are aces only in a text that spells a king "k" or "ks" in the same letter case.
@@ -32,11 +42,76 @@ pub struct Vocabulary {
     aces: Vec<&'static str>,
 }
 
-struct Word<'a> {
-    spelling: &'a str,
-    lower: String,
-    /// Nothing but blanks, `-`, `_` or `#` parts it from the word before.
-    is_joined: bool,
+impl Word<'_> {
+    /// Whether it is one of these words, in any letter case.
+    pub fn is(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| word.eq_ignore_ascii_case(self.spelling))
+    }
+
+    /// Whether nothing but blanks, `-`, `_` or `#` parts it from the word before.
+    pub fn is_joined(&self) -> bool {
+        self.gap.chars().all(|it| it.is_whitespace() || "-_#".contains(it))
+    }
+
+    pub fn number(&self) -> Option<u64> {
+        if let Meaning::Number(number) = self.meaning { Some(number) } else { None }
+    }
+
+    pub fn rank(&self) -> Option<Rank> {
+        match self.meaning {
+            Meaning::Rank(rank) => Some(rank),
+            Meaning::Number(number @ 1..=13) => Some(number as Rank),
+            _ => None,
+        }
+    }
+
+    pub fn names_somebody(&self) -> bool {
+        matches!(self.meaning, Meaning::Player(_) | Meaning::Team(_))
+    }
+}
+
+impl Vocabulary {
+    pub fn of(text: Text<'_>) -> Self {
+        let twins = [("a", "k"), ("A", "K"), ("as", "ks"), ("As", "Ks"), ("AS", "KS")];
+        let mut aces = Vec::new();
+        for (_, line) in text.lines() {
+            for word in line.split(|it| !is_in_word(it)) {
+                let twin = twins.iter().find(|(ace, king)| *king == word && !aces.contains(ace));
+                aces.extend(twin.map(|(ace, _)| *ace));
+            }
+        }
+        Self { aces }
+    }
+
+    /// A player or a team is one word, together with its number.
+    pub fn words<'a>(&self, line: &'a str) -> Vec<Word<'a>> {
+        let (all, mut words, mut next) = (split(line), Vec::new(), 0);
+        while let rest @ [word, after @ ..] = &all[next..] {
+            let (meaning, length) =
+                numbered(rest).unwrap_or_else(|| (self.meaning(word, after), 1));
+            words.push(Word { meaning, ..*word });
+            next += length + members(rest);
+        }
+        words
+    }
+
+    fn meaning(&self, word: &Word<'_>, after: &[Word<'_>]) -> Meaning {
+        let next = after.first().filter(|next| next.is_joined());
+        let is_ace = self.aces.contains(&word.spelling);
+        match (word.meaning, next) {
+            (Meaning::Card(card), Some(next))
+                if word.is(&["as"]) && !matches!(next.meaning, Meaning::Card(_)) =>
+            {
+                if is_ace {
+                    Meaning::Doubtful(card)
+                } else {
+                    Meaning::Other
+                }
+            }
+            (_, Some(next)) if word.is(&["a"]) && !is_ace && !next.is(&["of"]) => Meaning::Other,
+            (meaning, _) => meaning,
+        }
+    }
 }
 
 fn is_in_word(it: char) -> bool {
@@ -44,78 +119,59 @@ fn is_in_word(it: char) -> bool {
     it.is_alphanumeric() || matches!(it, '♠'..='♧' | '\u{300}'..='\u{36f}' | EMOJI_MARK)
 }
 
-impl Vocabulary {
-    pub fn of(text: &str) -> Self {
-        let twins = [("a", "k"), ("A", "K"), ("as", "ks"), ("As", "Ks"), ("AS", "KS")];
-        let has = |king| text.split(|it| !is_in_word(it)).any(|word| word == king);
-        Self { aces: twins.into_iter().filter(|it| has(it.1)).map(|it| it.0).collect() }
-    }
-
-    pub fn tokens(&self, line: &str) -> Vec<Token> {
-        let (words, mut tokens, mut next) = (words(line), Vec::new(), 0);
-        while next < words.len() {
-            let joined = words[next + 1..].iter().take(2).take_while(|it| it.is_joined).count();
-            let (token, length) = self.token(&words[next..=next + joined]);
-            tokens.extend(token);
-            next += length + members(&words[next..]);
-        }
-        tokens
-    }
-
-    /// What up to three joined words start with, and how many of them that uses up.
-    fn token(&self, words: &[Word]) -> (Option<Token>, usize) {
-        let [first, second, third] = [0, 1, 2].map(|it| words.get(it).map_or("", |it| &it.lower));
-        let is_ace = self.aces.contains(&words[0].spelling);
-        if let Some(token) = first.find(|it: char| it.is_ascii_digit()).and_then(|at| {
-            let (name, number) = first.split_at(at);
-            party(name, number)
-        }) {
-            return (Some(token), 1);
-        }
-        if let Some(token) = party(first, second) {
-            return (Some(token), 2);
-        }
-        if let Some(card) = card(first, third).filter(|_| second == "of") {
-            return (Some(Token::Card(card)), 3);
-        }
-        if first == "as" && !second.is_empty() && glued_card(second).is_none() {
-            return (glued_card(first).filter(|_| is_ace).map(Token::Doubtful), 1);
-        }
-        // The second word is looked at again, so "3 hearts K" is two cards and not a guess.
-        let rank_first = card(first, second).filter(|_| first != "a" || is_ace);
-        let suit_first = card(second, first).filter(|_| {
-            third != "of"
-                && (second != "a" || third.is_empty() || self.aces.contains(&words[1].spelling))
-        });
-        // One suit before several ranks is a hand.
-        let is_hand = suit_first.is_some() && card(third, first).is_some();
-        let card = glued_card(first).or(rank_first).or(suit_first.filter(|_| !is_hand));
-        (card.map(Token::Card).or_else(|| number(first).map(Token::Number)), 1)
-    }
-}
-
-fn words(line: &str) -> Vec<Word<'_>> {
+/// The words of a line, each with the meaning that it has by itself.
+fn split(line: &str) -> Vec<Word<'_>> {
     let (mut words, mut rest) = (Vec::new(), line);
     while let Some(start) = rest.find(is_in_word) {
         let (gap, tail) = rest.split_at(start);
         let (spelling, tail) = tail.split_at(tail.find(|it| !is_in_word(it)).unwrap_or(tail.len()));
-        let is_joined = gap.chars().all(|it| it.is_whitespace() || "-_#".contains(it));
-        let lower = spelling.to_lowercase().replace(EMOJI_MARK, "");
-        // The "s" of "Player 2's" is no suit.
-        let is_possessive = ["'", "’"].contains(&gap) && lower == "s";
-        words.extend((!is_possessive).then_some(Word { spelling, lower, is_joined }));
+        let mut word = Word { gap, spelling, meaning: Meaning::Other };
+        // The ends of "Player 2's" and "can't" are no suit and no rank.
+        if words.is_empty() || !["'", "’"].contains(&gap) || !word.is(&["s", "t", "d"]) {
+            let mut lower = spelling.to_ascii_lowercase();
+            lower.retain(|it| it != EMOJI_MARK);
+            word.meaning = meaning(&lower);
+        }
+        words.push(word);
         rest = tail;
     }
     words
 }
 
+fn meaning(word: &str) -> Meaning {
+    let (name, digits) = word.split_at(word.find(|it: char| it.is_ascii_digit()).unwrap_or(0));
+    (number(word).map(Meaning::Number))
+        .or_else(|| somebody(name, number(digits)?))
+        .or_else(|| rank(word).map(Meaning::Rank))
+        .or_else(|| suit(word).map(Meaning::Suit))
+        .or_else(|| glued_card(word).map(Meaning::Card))
+        .unwrap_or(Meaning::Other)
+}
+
+/// The `player 2`, `Player[2]`, `player no. 2` or `team 1` that `words` start with, and its length.
+fn numbered(words: &[Word<'_>]) -> Option<(Meaning, usize)> {
+    let has_filler = words.get(1)?.is(&["id", "no", "nr", "num", "number"]);
+    let place = 1 + usize::from(has_filler);
+    let digits = words.get(place).filter(|it| has_filler || !it.gap.contains([',', ';', '.']))?;
+    let number = digits.number()?;
+    Some((somebody(&words[0].spelling.to_ascii_lowercase(), number)?, place + 1))
+}
+
+fn somebody(name: &str, number: u64) -> Option<Meaning> {
+    match (name, number) {
+        ("player" | "playerid" | "p", 0..=4) => Some(Meaning::Player(number as u8)),
+        ("team", 0..=2) => Some(Meaning::Team(number as u8)),
+        _ => None,
+    }
+}
+
 /// The two numbers in "team 1 (players 0 and 2)" are no score. Counts the words after "players".
-fn members(words: &[Word]) -> usize {
-    let is_seat = |word: &Word| number(&word.lower).is_some_and(|it| it <= 4);
+fn members(words: &[Word<'_>]) -> usize {
+    let is_seat = |word: &Word<'_>| word.number().is_some_and(|it| it <= 4);
     match words {
-        [first, ..] if first.lower != "players" => 0,
+        [first, ..] if !first.is(&["players"]) => 0,
         [_, one, other, ..] if is_seat(one) && is_seat(other) => 2,
-        [_, one, and, other, ..] if is_seat(one) && and.lower == "and" && is_seat(other) => 3,
+        [_, one, and, other, ..] if is_seat(one) && and.is(&["and"]) && is_seat(other) => 3,
         _ => 0,
     }
 }
@@ -125,28 +181,39 @@ fn number(word: &str) -> Option<u64> {
     is_number.then(|| word.parse().unwrap_or(u64::MAX))
 }
 
-fn party(name: &str, digits: &str) -> Option<Token> {
-    match (name, number(digits)?) {
-        ("player" | "p", number @ 0..=4) => Some(Token::Player(number as u8)),
-        ("team", 1) => Some(Token::Team(Team::One)),
-        ("team", 2) => Some(Token::Team(Team::Two)),
+fn rank(word: &str) -> Option<Rank> {
+    match word {
+        "a" => Some(1),
+        "t" => Some(10),
+        "j" => Some(11),
+        "q" => Some(12),
+        "k" => Some(13),
+        _ => (1..).zip(RANK_NAMES).find(|(_, name)| *name == word).map(|(rank, _)| rank),
+    }
+    .or_else(|| word.parse().ok().filter(|rank| (1..=13).contains(rank)))
+}
+
+fn suit(word: &str) -> Option<Suit> {
+    match word {
+        "s" | "♠" | "♤" | "spade" | "spades" => Some(Suit::Spades),
+        "h" | "♥" | "♡" | "heart" | "hearts" => Some(Suit::Hearts),
+        "d" | "♦" | "♢" | "diamond" | "diamonds" => Some(Suit::Diamonds),
+        "c" | "♣" | "♧" | "club" | "clubs" => Some(Suit::Clubs),
         _ => None,
     }
 }
 
-fn card(rank: &str, suit: &str) -> Option<Card> {
-    let (suit, _) = SUIT_NAMES.into_iter().find(|(_, names)| names.contains(&suit))?;
-    let named = (1..).zip(RANK_NAMES).find(|(_, name)| *name == rank).map(|(value, _)| value);
-    match named.or_else(|| number(rank)) {
-        Some(value) => {
-            Card::deck().into_iter().find(|it| (it.value().into(), it.suit()) == (value, suit))
-        }
-        None => Card::from_rank(rank.parse().ok()?, suit),
-    }
+pub fn card(rank: Rank, suit: Suit) -> Option<Card> {
+    Card::from_code((rank - 1) * 4 + suit as u8)
 }
 
-/// `kh`, `10♥` or `h13`.
+/// `kh`, `10♥`, `h13` or `kingofhearts`.
 fn glued_card(word: &str) -> Option<Card> {
-    let mut halves = word.char_indices().take(9).map(|(at, _)| word.split_at(at));
-    halves.find_map(|(left, right)| card(left, right).or_else(|| card(right, left)))
+    let of = |rank_name: &str, suit_name: &str| {
+        suit(suit_name).and_then(|it| card(rank(rank_name)?, it))
+    };
+    let mut halves = word.char_indices().skip(1).take(8).map(|(at, _)| word.split_at(at));
+    halves.find_map(|(left, right)| {
+        of(left, right.strip_prefix("of").unwrap_or(right)).or_else(|| of(right, left))
+    })
 }
