@@ -77,7 +77,7 @@ const LAYERS: &[(&str, &[(&str, &str)])] = &[
 ];
 
 /// The parts of `checkers::sync::tracer`, where each may import all that come before it.
-const RUNTIME_LAYERS: &str = "output private_names plan state marking stepping syscall \
+const RUNTIME_LAYERS: &str = "output private_names plan state effects stepping syscall \
     time livelock settle step offer terminals snapshot execution";
 
 type Module = Vec<String>;

@@ -48,6 +48,7 @@ pub fn memory_maps(pid: Pid) -> Vec<MemoryMap> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Descriptor {
     pub number: i32,
+    pub device: u64,
     pub inode: u64,
     pub kind: FileKind,
     pub reads: bool,
@@ -76,6 +77,7 @@ pub fn descriptors(process: Pid) -> Vec<Descriptor> {
         let mode = link.metadata().ok()?.mode();
         Some(Descriptor {
             number,
+            device: file.dev(),
             inode: file.ino(),
             kind,
             reads: mode & S_IRUSR != 0,

@@ -138,10 +138,18 @@ impl Tracee {
         Ok(pending)
     }
 
-    /// One that it would take if it ran.
+    /// The signals that it would take if it ran.
+    pub fn deliverable_signals(self) -> nix::Result<SignalSet> {
+        let pending = self.pending_signals()?;
+        if pending.0 == 0 {
+            Ok(pending)
+        } else {
+            Ok(SignalSet(pending.0 & !self.blocked_signals()?.0))
+        }
+    }
+
     pub fn has_signal(self) -> nix::Result<bool> {
-        let pending = self.pending_signals()?.0;
-        Ok(pending != 0 && pending & !self.blocked_signals()?.0 != 0)
+        Ok(self.deliverable_signals()?.0 != 0)
     }
 
     pub fn dispositions(self) -> Dispositions {

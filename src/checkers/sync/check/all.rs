@@ -1,11 +1,9 @@
 //! `--all`: the loop over the runs of an exhaustive search.
 
-use std::collections::BTreeSet;
-
 use super::runs::{Check, step_limit};
 use super::seeds::try_seeds;
-use crate::checkers::sync::explore::all::Search;
-use crate::checkers::sync::model::footprint::{Incompleteness, Shortcut};
+use crate::checkers::sync::explore::all::{Continuation, Search};
+use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::record::Ending;
 use crate::checkers::sync::runner::Terms;
 use crate::checkers::sync::tracer::plan::TraceLevel;
@@ -16,14 +14,13 @@ const SHORT_SEARCH: u64 = 1000;
 
 pub fn search(check: &mut Check<'_>) -> Result<(), Error> {
     let (settings, mut longest) = (check.settings, None);
-    let (mut search, mut wrong) = (Search::new(settings.injection), BTreeSet::new());
+    let mut search = Search::new(settings.injection);
     let with_output = settings.same_output || settings.judge.is_some();
     while !search.is_exhausted() && check.runs() < settings.runs && !check.is_over() {
         let is_first = check.runs() == 0;
         let most_steps = if is_first { u64::MAX } else { longest.map_or(SHORT_SEARCH, step_limit) };
-        let [reaps_at_once, holds_back] = [Shortcut::Reaping, Shortcut::Holding]
-            .map(|it| !wrong.contains(&Incompleteness::WrongShortcut(it)));
-        let trace_level = TraceLevel::Exhaustive { with_output, reaps_at_once, holds_back };
+        let trace_level =
+            TraceLevel::Exhaustive { with_output, reaps_at_once: search.reaps_at_once() };
         let (mut run, walk) = check
             .run(Terms { trace_level, ..check.terms(settings.seed) }, || search.walk(most_steps))?;
         let (record, is_abandoned) = (&mut run.record, walk.is_abandoned());
@@ -35,17 +32,10 @@ pub fn search(check: &mut Check<'_>) -> Result<(), Error> {
         } else if !is_stopped {
             longest = longest.max(Some(record.moves.len() as u64));
         }
-        search.absorb(walk, record.final_footprint().as_ref());
-        search.doubt(record.all_doubts());
-        let shortcut =
-            record.doubts.iter().find(|it| matches!(it, Incompleteness::WrongShortcut(_)));
-        let begins_again = shortcut.is_some_and(|&it| wrong.insert(it));
-        if begins_again {
-            search = Search::new(settings.injection);
-        }
+        let next = search.absorb(walk, record.final_footprint().as_ref(), record.all_doubts());
         check.take(run, true)?;
         check.coverage.search = Some(search.reach());
-        if begins_again {
+        if next == Continuation::BeginsAgain {
             // The runs so far count for no schedule of the new search.
             check.coverage.abandoned = check.runs();
         }

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::happens_before::{Clocks, Medium};
 use super::lock_history::LockHistories;
+use crate::checkers::sync::model::effect::{self, Part};
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::{Fact, LockVerb};
 use crate::checkers::sync::model::ids::{Location, Lock, ProcessId};
-use crate::checkers::sync::model::trace::{AccessKind, Direction, Event, Note, SyncObject};
+use crate::checkers::sync::model::trace::{AccessKind, Direction, Event, Note};
 
 const MOST_READERS: usize = 8;
 
@@ -18,7 +19,7 @@ pub enum Object {
     Data(Location),
     Lock(Lock),
     Condition(Lock),
-    Kernel(SyncObject),
+    Kernel(effect::Object),
     Names,
     Signals(ProcessId),
     Ends,
@@ -54,13 +55,13 @@ pub fn reversible(evidence: Evidence<'_>, with_output: bool) -> Vec<Pair> {
             known.truncate(MOST_READERS);
             known.push((later, clock.epoch(process), writes));
         }
-        let forces = |object: &SyncObject| {
+        let forces = |object: &effect::Object| {
             matches!(
                 object,
-                SyncObject::Life(_)
-                    | SyncObject::ChildrenOf(_)
-                    | SyncObject::File(_)
-                    | SyncObject::MessageQueue(_)
+                effect::Object::Life(_)
+                    | effect::Object::ChildrenOf(_)
+                    | effect::Object::Kernel(Part::Contents | Part::Room, _)
+                    | effect::Object::Sockets
             )
         };
         match (&entry.event, entry.lock_event().filter(|it| signals.contains(&it.lock))) {
@@ -141,9 +142,10 @@ pub fn operation(evidence: Evidence<'_>, entry: usize) -> Option<(Object, bool)>
         },
         Event::Note(Note::Syscall("pause")) => (Object::Signals(actor.process), false),
         Event::Note(Note::Syscall(_)) => match trace.get(entry + 1)?.event {
-            Event::Release(object @ (SyncObject::File(_) | SyncObject::MessageQueue(_))) => {
-                (Object::Kernel(object), true)
-            }
+            Event::Release(
+                object @ (effect::Object::Kernel(Part::Contents | Part::Room, _)
+                | effect::Object::Sockets),
+            ) => (Object::Kernel(object), true),
             _ => return None,
         },
         Event::Note(Note::Exits { .. }) => (Object::Ends, true),

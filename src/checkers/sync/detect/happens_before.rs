@@ -4,11 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::shadow::{PastAccess, Shadow};
 use super::vector_clock::VectorClock;
+use crate::checkers::sync::model::effect::Object;
 use crate::checkers::sync::model::ids::{Actor, Location, MemoryId, ProcessId};
 use crate::checkers::sync::model::trace::Race;
-use crate::checkers::sync::model::trace::{
-    Access, AccessKind, Direction, Entry, Event, SyncObject,
-};
+use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Entry, Event};
 
 /// More would only be more bytes of the same arrays.
 const MOST_RACES: usize = 5000;
@@ -17,7 +16,7 @@ const WIDEST_ATOMIC: u32 = 8;
 /// What a process can release and acquire.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Medium {
-    Kernel(SyncObject),
+    Kernel(Object),
     Word(Location),
     /// One post of a semaphore, by its entry.
     Post(usize),

@@ -1,6 +1,4 @@
 //! The order of a seed. It goes by turns: one step, and then perhaps more of the same task.
-//!
-//! Users keep seeds, so each draw from the generator stays where it is.
 
 use super::patience::Patience;
 use super::scheduler::Scheduler;
@@ -55,9 +53,9 @@ impl Seeded {
     fn go_on(&mut self, enabled: &Enabled) -> Option<Choice> {
         let TurnStage::Going { task, takes_another, accesses } = self.stage else { return None };
         self.stage = TurnStage::Start;
-        let Step { readiness, operation, .. } = *enabled.step(task)?;
-        let accesses = match (readiness, operation.action) {
-            (_, Action::EndSleep) => return None,
+        let Step { readiness, action, .. } = *enabled.step(task)?;
+        let accesses = match (readiness, action) {
+            (_, Action::EndSleep | Action::TimeOut) => return None,
             _ if takes_another => accesses,
             (Readiness::Busy, Action::Access(AccessKind::Plain)) if accesses > 0 => {
                 self.steps += u64::from(enabled.is_concurrent);
@@ -84,7 +82,7 @@ impl Seeded {
     }
 
     fn begin_turn(&mut self, enabled: &Enabled) -> Choice {
-        let Some(Step { task, operation, .. }) = self.dice.next(enabled) else {
+        let Some(Step { task, action, .. }) = self.dice.next(enabled) else {
             self.stage = TurnStage::Ticked;
             return if enabled.time == Time::NothingAhead {
                 Choice::FastForward
@@ -95,7 +93,7 @@ impl Seeded {
         self.steps += u64::from(enabled.is_concurrent);
         self.patience.count_turn();
         // Or a newborn would nearly always lose the first lock to its parent.
-        let takes_another = operation.action == Action::RunOn && self.dice.below(2) == 0;
+        let takes_another = action == Action::RunOn && self.dice.below(2) == 0;
         let accesses = if self.is_coarse { PLAIN_ACCESSES_IN_A_ROW } else { 0 };
         self.stage = TurnStage::Going { task, takes_another, accesses };
         Choice::Step(task)

@@ -10,11 +10,11 @@ use crate::checkers::sync::model::step::Readiness::{Busy, Polling, Sleeping};
 use crate::checkers::sync::model::step::*;
 
 fn offer(all: &[Readiness]) -> Enabled {
-    let operation = Operation::private(Action::Return);
+    let action = Action::Return;
     let step = |(task, &readiness)| Step {
         task: TaskId(task),
         readiness,
-        operation,
+        action,
         preview: Default::default(),
     };
     Enabled { steps: (0..).zip(all).map(step).collect(), is_concurrent: true, ..Enabled::default() }

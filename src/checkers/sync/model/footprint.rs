@@ -1,88 +1,12 @@
-//! What a step has touched. Two steps that do not conflict give the same in either order.
+//! What a search of all schedules is told of each step, and why it may be incomplete.
 
-use super::ids::{Location, ProcessId, TaskId};
+use super::effect::{Effect, Object, Serial};
 
-/// For what the kernel numbers anew in each run: by the order in which this run has met it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Serial(pub u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Object {
-    /// No other process can tell when it happens.
-    Private,
-    /// A lock goes by its first byte.
-    Byte(Location),
-    /// A lock of the threads of one process.
-    Word(ProcessId, u64),
-    Descriptor(ProcessId, i32),
-    Kernel(Part, Serial),
-    /// That it may take steps: each adds to this, and a signal or its end writes it.
-    Running(ProcessId),
-    /// The same for SIGKILL, after which only those steps matter that have reached outside it.
-    Acting(ProcessId),
-    /// Whether it has stopped, ended or been reaped.
-    Life(ProcessId),
-    EndOf(TaskId),
-    ChildrenOf(ProcessId),
-    /// What it does with one signal, or with 0 its waits for any.
-    Signal(ProcessId, i32),
-    Births,
-    /// What a `poll` waits for.
-    Streams,
-    /// What the list of a folder shows.
-    Names,
-    /// Which System V keys are in use.
-    Keys,
-    Attachments,
-    Sockets,
-    RandomBytes,
-    Stdout,
-    Clock,
-    Everything,
-}
-
-/// Of something that the kernel keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Part {
-    /// Of a file, a pipe, a queue or a whole memory.
-    Contents,
-    /// What `stat` shows of a file or a folder.
-    Status,
-    /// The closing of a descriptor that could be written to, or of one that could not.
-    Closing {
-        of_writer: bool,
-    },
-    Name,
-    SystemV,
-    Semaphore(u16),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Use {
-    Read,
-    /// A read that has waited for what came before, and so could not have come first.
-    Await,
-    /// A change that commutes with its like.
-    Add,
-    Write,
-    /// A post, and a wait that has taken 1, while nobody sleeps on the semaphore. Each is a write,
-    /// but the two commute, like the ends of a queue.
-    Give,
-    Take,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Touch {
-    pub object: Object,
-    pub how: Use,
-    /// Of a semaphore, a lock or a pipe: how much there was to take, before and after.
-    pub levels: [Option<i32>; 2],
-}
-
+/// All the effects of one step. Two steps whose effects do not conflict commute.
 #[derive(Clone, Debug, Default)]
 pub struct Footprint {
-    pub touches: Vec<Touch>,
-    /// The first that had not been given out before the step.
+    pub effects: Vec<Effect>,
+    /// The first serial that had not been given out before the step.
     pub fresh: Serial,
 }
 
@@ -90,37 +14,37 @@ pub struct Footprint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct EnablingCondition {
     pub object: Object,
-    pub is_open: bool,
-    /// The level that it needs, if others can take that away.
+    pub is_met: bool,
+    /// The level that the step needs, if others can take that away.
     pub need: Option<i32>,
 }
 
-/// What a search of all orders needs to know of a step that is on offer.
+/// What is known of a step before it is taken.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Preview {
-    pub gate: Option<EnablingCondition>,
-    /// The same whenever the task is at the same place, about the same address.
-    pub look: u64,
-    /// Of all its private state. It is taken only when the task seems to go round.
+    pub condition: Option<EnablingCondition>,
+    /// The same whenever the task is at the same place, about to use the same address.
+    pub position: u64,
+    /// A hash of all the task's private state. It is taken only when the task seems to loop.
     pub fingerprint: Option<u64>,
-    /// It has a signal to take that it does not ignore.
-    pub is_disturbed: bool,
-    /// It is bookkeeping of the C library, or the rest of the latest step, and so is no choice.
+    /// The task has a signal to take that it does not ignore.
+    pub has_signal: bool,
+    /// The step is bookkeeping of the C library, and counts as part of the step before it.
     pub is_inner: bool,
 }
 
-/// It saves runs, and is right for most programs. If a run shows that it is not, the search begins
-/// again without it.
+/// A way to save runs that is right for most programs. If a run shows that it may be wrong for
+/// this one, the search begins again without it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shortcut {
-    /// A loop that only reaps is one wait. See `tracer/state/footprints/reaping.rs`.
+    /// A loop that only reaps children counts as one wait.
     Reaping,
-    /// A wait in the kernel is held back until it need not block. But one that is cut short, as by
-    /// `IPC_RMID`, does not fail like one that comes too late.
-    Holding,
+    /// A wait on this object is held back until it need not block. That is the same as blocking,
+    /// unless something cuts the wait short or loses its wake-up.
+    HoldingBack(Object),
 }
 
-/// Why a search may have left orders out.
+/// Why a search may have left schedules out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Incompleteness {
     DoesNotRepeat,
@@ -134,62 +58,25 @@ pub enum Incompleteness {
     SignalHeldUp,
     WaitsOutside,
     Mispredicted,
+    WaitAcrossTimeout,
     WrongShortcut(Shortcut),
 }
 
-impl Use {
-    pub fn conflicts_with(self, other: Self) -> bool {
-        let reads = |it: Self| matches!(it, Self::Read | Self::Await);
-        match (self, other) {
-            (Self::Give, Self::Take) | (Self::Take, Self::Give) => false,
-            _ => self.writes() || other.writes() || reads(self) != reads(other),
-        }
-    }
-
-    pub fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::Give | Self::Take)
-    }
-}
-
-impl Object {
-    /// Another run may have numbered in another way all that is `fresh` or later.
-    pub fn blurred(self, fresh: Serial) -> Self {
-        if let Self::Kernel(part, serial) = self {
-            Self::Kernel(part, serial.min(fresh))
-        } else {
-            self
-        }
-    }
-}
-
-impl Touch {
-    pub const fn new(object: Object, how: Use) -> Self {
-        Self { object, how, levels: [None; 2] }
-    }
-
-    /// Every step has these, whatever it does.
-    pub fn is_routine(&self) -> bool {
-        self.how == Use::Add
-            && matches!(self.object, Object::Running(_) | Object::Acting(_) | Object::Everything)
-    }
-
-    /// Whether anything of it is left once `process`, whose step it is, has been killed.
-    pub fn outlasts(&self, process: ProcessId) -> bool {
-        match (self.object, self.how) {
-            (Object::Signal(target, _), _) => target != process,
-            (Object::Life(_), Use::Read) => false,
-            _ => !self.is_routine(),
-        }
+impl Shortcut {
+    /// The kernel's objects are numbered anew in each run, so all of one kind count as one.
+    pub fn holding_back(object: Object) -> Self {
+        Self::HoldingBack(object.blurred(Serial(0)))
     }
 }
 
 impl Footprint {
     pub fn followed_by(mut self, next: &Self) -> Self {
-        self.touches.extend(&next.touches);
+        self.effects.extend(&next.effects);
         self
     }
 
-    pub fn of(&self, object: Object) -> Option<&Touch> {
-        self.touches.iter().find(|it| it.object == object)
+    /// The first effect on `object`.
+    pub fn of(&self, object: Object) -> Option<&Effect> {
+        self.effects.iter().find(|it| it.object == object)
     }
 }

@@ -13,6 +13,8 @@ pub enum Purpose {
     Open,
     /// The value is the third argument.
     Set,
+    /// It sets up or destroys a lock that has no value.
+    Initialise,
     /// It waits for as long as that takes.
     Take,
     TryToTake,
@@ -27,9 +29,21 @@ pub enum Purpose {
     Unfollowed,
 }
 
-const PURPOSES: [(Purpose, &[&str]); 11] = [
+const PURPOSES: [(Purpose, &[&str]); 12] = [
     (Purpose::Open, &["sem_open", "shm_open"]),
     (Purpose::Set, &["sem_init"]),
+    (
+        Purpose::Initialise,
+        &[
+            "pthread_mutex_init",
+            "pthread_mutex_destroy",
+            "pthread_cond_init",
+            "pthread_cond_destroy",
+            "pthread_rwlock_init",
+            "pthread_barrier_init",
+            "pthread_barrier_destroy",
+        ],
+    ),
     (
         Purpose::Take,
         &[

@@ -3,6 +3,7 @@
 pub mod bug;
 pub mod clue;
 pub mod coverage;
+pub mod effect;
 pub mod evidence;
 pub mod fact;
 pub mod footprint;

@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
+use super::effect::{Object, Use};
 use super::fact::{Chance, Fact};
-use super::footprint::{Footprint, Incompleteness, Object, Touch, Use};
+use super::footprint::{Footprint, Incompleteness};
 use super::ids::{Actor, Lock, MemoryId, ProcessId, SetMember, SiteId, TaskId};
 use super::layouts::Pointer;
 use super::resource::Resource;
@@ -80,9 +81,7 @@ impl Record {
         match self.ending {
             Ending::StoppedEarly | Ending::Abandoned => return None,
             // It ends the run for all.
-            Ending::Crashed(..) => {
-                footprint.touches.push(Touch::new(Object::Everything, Use::Write))
-            }
+            Ending::Crashed(..) => footprint.effects.push(Use::Write.of(Object::Everything)),
             _ => {}
         }
         Some(footprint)

@@ -1,6 +1,6 @@
 //! What an execution offers, and what a scheduler answers.
 
-use super::footprint::{Footprint, Object, Preview};
+use super::footprint::{Footprint, Preview};
 use super::ids::{ProcessId, TaskId};
 use super::trace::AccessKind;
 
@@ -30,7 +30,7 @@ pub struct Enabled {
 pub struct Step {
     pub task: TaskId,
     pub readiness: Readiness,
-    pub operation: Operation,
+    pub action: Action,
     pub preview: Preview,
 }
 
@@ -39,20 +39,11 @@ pub enum Readiness {
     Busy,
     /// It looks again at what it has already seen, so it probably waits for another.
     Polling,
-    /// It could go on, if the others were slow enough for its sleep to be over.
+    /// It could go on, if the others were slow enough for its sleep or its short timeout to end.
     Sleeping,
-    /// The same, but another has just read the clock. No seed chooses it.
-    Dozing,
 }
 
-/// What it will begin with. All that it touches is known only afterwards.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Operation {
-    pub action: Action,
-    pub object: Object,
-    pub writes: bool,
-}
-
+/// What a step begins with. Its effects are known only afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     Access(AccessKind),
@@ -64,12 +55,8 @@ pub enum Action {
     /// Comes back from a wait that we kept for it.
     Return,
     EndSleep,
-}
-
-impl Operation {
-    pub const fn private(action: Action) -> Self {
-        Self { action, object: Object::Private, writes: false }
-    }
+    /// Gives up a wait whose timeout may expire at any point.
+    TimeOut,
 }
 
 /// Whether a sleep, a timeout or a timer is to end.

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::effect::Object;
 use super::fact::{Fact, LockEvent};
-use super::ids::{Actor, Location, Lock, ProcessId, SetMember};
+use super::ids::{Actor, Location, Lock, ProcessId};
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -32,9 +33,10 @@ impl Entry {
 #[derive(Clone, Debug)]
 pub enum Event {
     Access(Access),
-    /// All that the process has done comes before whatever follows a later `Acquire` of this.
-    Release(SyncObject),
-    Acquire(SyncObject),
+    /// All that the process has done happens before whatever follows a later `Acquire` of the
+    /// object. Both events are derived from the effects of a step.
+    Release(Object),
+    Acquire(Object),
     /// For people only.
     Note(Note),
     Fact(Box<Fact>),
@@ -103,37 +105,6 @@ impl AccessKind {
             _ => self,
         }
     }
-}
-
-/// Something of the kernel's through which one process can learn that another has got somewhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SyncObject {
-    /// Its birth, its stops, its `exec` and its end.
-    Life(ProcessId),
-    /// The ends of all its children.
-    ChildrenOf(ProcessId),
-    Signal(ProcessId, i32),
-    /// A pipe, a socket, a queue or a file, by a hash of its inode.
-    File(u64),
-    /// What `poll` waits for.
-    AnyFile,
-    /// An end of file, or a lock that is dropped, can come from any close or exit.
-    AnyClose,
-    /// Any system call, since one that we do not know may learn anything.
-    AnyCall,
-    /// Such a call may also tell anything.
-    UnknownCall,
-    /// The coming and going of System V objects.
-    AnyKey,
-    /// The coming and going of a name in the file system, by its hash.
-    Name(u64),
-    Semaphore(SetMember),
-    /// Released by `semctl`, for `semop`.
-    SetControl(i32),
-    /// Released by `semop`, for `semctl`.
-    SetUse(i32),
-    MessageQueue(i32),
-    RoomInQueue(i32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

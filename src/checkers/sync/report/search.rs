@@ -56,7 +56,8 @@ fn reason(doubt: Incompleteness) -> String {
         Incompleteness::SignalHeldUp => "a condition was signalled without its mutex, and the C library made that wait for a woken thread",
 Incompleteness::WaitsOutside => "something outside the run has ended a wait",
         Incompleteness::WrongShortcut(_) => "a shortcut of the search does not hold for the program",
-Incompleteness::Mispredicted => "a call went ahead that seemed sure to block",
+Incompleteness::WaitAcrossTimeout => "a wait in the kernel has lasted beyond a timeout, and could then have ended in several ways",
+        Incompleteness::Mispredicted => "a call went ahead that seemed sure to block",
     }
     .to_owned()
 }

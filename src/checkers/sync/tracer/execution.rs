@@ -4,7 +4,9 @@ use std::mem;
 
 use nix::libc::{SIGINT, SIGKILL};
 
+use super::effects;
 use super::livelock::HangTimer;
+use super::offer;
 use super::plan::Plan;
 use super::settle::settle;
 use super::snapshot::Paused;
@@ -14,7 +16,7 @@ use super::step::step;
 use super::stepping::{life, waking};
 use super::syscall::dispatch::Syscalls;
 use super::terminals::Terminals;
-use super::{marking, offer, time};
+use super::time;
 use crate::checkers::os::turns::Turn;
 use crate::checkers::sync::model::footprint::Footprint;
 use crate::checkers::sync::model::record::{Ending, Record};
@@ -31,7 +33,7 @@ pub struct Execution<'a> {
     hang_timer: HangTimer,
     terminals: Terminals,
     ending: Option<Ending>,
-    /// What the latest choice has touched, as `marking` has gathered it.
+    /// What the latest choice has touched, as `effects` has gathered it.
     latest: Footprint,
     plan: &'a Plan<'a>,
     /// Lent to the machine, and given back with what it has learnt.
@@ -57,7 +59,7 @@ impl<'a> Execution<'a> {
         if self.ending.is_none() {
             self.ending = offer::ending(&mut self.machine, self.plan, self.hang_timer.is_kept())?;
         }
-        self.latest = marking::end(&mut self.machine);
+        self.latest = effects::end(&mut self.machine);
         if self.ending.is_some() {
             return Ok(None);
         }
@@ -71,11 +73,11 @@ impl<'a> Execution<'a> {
     pub fn take(&mut self, choice: Choice) {
         let (machine, syscalls) = (&mut self.machine, &mut self.syscalls);
         let this_move = machine.journal.next_move(choice, &machine.tasks);
-        marking::begin(machine, choice);
+        effects::begin(machine, choice);
         match choice {
             // The task does what it was held before, and runs on until it is held again.
             Choice::Step(task) => {
-                time::end_sleep(machine, syscalls, task);
+                time::end_early(machine, syscalls, task);
                 step(machine, syscalls, task);
             }
             Choice::Wake(task) => waking::wake_chosen(machine, task),

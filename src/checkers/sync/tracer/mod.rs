@@ -10,13 +10,13 @@
 //! | `offer`, `step`, `settle`, `livelock`, `time` | The parts of `enabled` and `take` |
 //! | `syscall/` | What each system call means, one family to a file |
 //! | `stepping/` | What else happens to one task: an access, a call of the library, its birth and end |
-//! | `marking/` | With `--all`: what a step touches, and whether it would block |
+//! | `effects/` | What a step uses, and whether it would block |
 //! | `state/` | All that a run remembers, one owner to a file |
 //! | `plan`, `private_names`, `output` | What to run, under which names, and where it prints |
 
+mod effects;
 pub mod execution;
 mod livelock;
-mod marking;
 mod offer;
 mod output;
 pub mod plan;

@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
+use super::effects::conditions::Woken;
+use super::effects::locks;
 use super::livelock;
-use super::marking::conditions::Woken;
-use super::marking::gates;
 use super::plan::Plan;
 use super::state::current::Current;
 use super::state::journal::AbortReason;
@@ -13,11 +13,11 @@ use super::state::tasks::task::{Next, State, Task};
 use super::stepping::waking;
 use super::syscall::dispatch::Syscalls;
 use super::time;
-use crate::checkers::sync::model::footprint::{EnablingCondition, Footprint, Object, Preview};
+use crate::checkers::sync::model::effect::Object;
+use crate::checkers::sync::model::footprint::{EnablingCondition, Footprint, Preview};
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::record::{Caveat, Ending};
-use crate::checkers::sync::model::step::{Action, Enabled, Operation, Readiness, Step};
-use crate::checkers::sync::model::trace::AccessKind;
+use crate::checkers::sync::model::step::{Action, Enabled, Readiness, Step};
 use crate::support::error::Error;
 use crate::support::os::signals;
 
@@ -32,27 +32,24 @@ pub fn enabled(machine: &mut Machine, syscalls: &Syscalls, latest: Footprint) ->
     let (is_any_busy, mut withholds_a_sleep) = (tasks.all().any(Task::is_busy), false);
     let (limit, timeout) =
         (time::latest_early_wake(machine, is_any_busy), time::latest_early_wake(machine, false));
-    // A jump of the clock would spoil a deadline that is being worked out.
-    let is_timing = is_any_busy && tasks.all().any(Task::is_timing);
     let step = |(id, task): (TaskId, &Task)| {
-        let (operation, readiness) = match task.state() {
-            State::Ready(next) => (operation(machine, syscalls, id, next), Readiness::Busy),
-            State::Asleep if time::may_wake(machine, task, limit) => {
-                let must_wait = is_timing && !time::may_wake(machine, task, machine.clock.now());
-                (
-                    Operation::private(Action::EndSleep),
-                    if must_wait { Readiness::Dozing } else { Readiness::Sleeping },
-                )
-            }
-            State::Asleep if task.sleeps_until_step().is_none() => {
-                withholds_a_sleep |= time::may_wake(machine, task, timeout);
-                return None;
-            }
+        let action = match task.state() {
+            State::Ready(next) => action(machine, syscalls, id, next),
+            State::Asleep => Action::EndSleep,
+            _ if task.may_expire() => Action::TimeOut,
             _ => return None,
         };
-        let is_polling = task.looping().is_polling() && readiness != Readiness::Dozing;
-        let readiness = if is_polling { Readiness::Polling } else { readiness };
-        Some(Step { task: id, readiness, operation, preview: Preview::default() })
+        if !task.is_ready() && !time::may_wake(machine, task, limit) {
+            let is_short = task.sleeps_until_step().is_none();
+            withholds_a_sleep |= is_short && time::may_wake(machine, task, timeout);
+            return None;
+        }
+        let readiness = match task.is_ready() {
+            _ if task.looping().is_polling() => Readiness::Polling,
+            true => Readiness::Busy,
+            false => Readiness::Sleeping,
+        };
+        Some(Step { task: id, readiness, action, preview: Preview::default() })
     };
     let mut steps = Vec::from_iter(tasks.iter().filter_map(step));
     steps.iter_mut().for_each(|it| {
@@ -74,49 +71,39 @@ pub fn enabled(machine: &mut Machine, syscalls: &Syscalls, latest: Footprint) ->
 /// `None` unless the run is part of a search.
 fn preview(current: &mut Current<'_>, syscalls: &Syscalls) -> Option<Preview> {
     let id = current.id;
-    let is_disturbed = current.footprints()?.is_disturbed(id);
-    let woken = Woken::of(current).filter(|_| !is_disturbed);
-    let gate = match current.task().state() {
-        _ if is_disturbed => None,
-        State::Ready(Next::Access { .. } | Next::Call) => gates::gate(current),
-        State::Ready(Next::Syscall) => syscalls.gate(current),
+    let has_signal = current.footprints()?.has_signal(id);
+    let woken = Woken::of(current).filter(|_| !has_signal);
+    let condition = match current.task().state() {
+        _ if has_signal => None,
+        State::Ready(Next::Access { .. } | Next::Call) => locks::condition(current),
+        State::Ready(Next::Syscall) => syscalls.condition(current),
         State::Asleep if current.task().sleeps_until_step().is_some() => {
-            Some(EnablingCondition { object: Object::Clock, is_open: false, need: None })
+            Some(EnablingCondition { object: Object::Clock, is_met: false, need: None })
         }
-        _ => woken.map(Woken::gate),
+        _ => woken.map(Woken::condition),
     };
-    // A sleep has the place of the call that has begun it.
-    let ((place, subject), is_asleep) = (
-        current.task().look(),
-        !current.task().is_ready()
-            || matches!(current.task().state(), State::Ready(Next::Return(_))),
-    );
+    // A wait has the place of the call that has begun it.
+    let (place, subject) = current.task().position();
+    let is_waiting =
+        !matches!(current.task().state(), State::Ready(next) if !matches!(next, Next::Return(_)));
     let footprints = current.footprints()?;
-    gate.into_iter().for_each(|it| footprints.note_awaited(id, it.object));
-    let look = place ^ subject.rotate_left(17) ^ u64::from(is_asleep);
+    condition.into_iter().for_each(|it| footprints.note_awaited(id, it.object));
     Some(Preview {
-        gate,
-        look,
+        condition,
+        position: place ^ subject.rotate_left(17) ^ u64::from(is_waiting),
         fingerprint: footprints.fingerprint(id),
-        is_disturbed,
-        is_inner: woken.is_some_and(Woken::is_inner) || footprints.has_false_start(id),
+        has_signal,
+        is_inner: woken.is_some_and(Woken::is_inner),
     })
 }
 
-fn operation(machine: &Machine, syscalls: &Syscalls, id: TaskId, next: Next) -> Operation {
+fn action(machine: &Machine, syscalls: &Syscalls, id: TaskId, next: Next) -> Action {
     match next {
-        Next::Run(_) => Operation::private(Action::RunOn),
-        Next::Access { at, writes, .. } => {
-            let kind = machine.site(id).kind;
-            // A primitive begins with a look, and goes on to write in the same step.
-            let writes = writes || kind == AccessKind::Primitive;
-            Operation { action: Action::Access(kind), object: Object::Byte(at), writes }
-        }
-        Next::Syscall => syscalls.operation(id),
-        Next::Call => Operation { action: Action::Call, object: Object::Everything, writes: true },
-        Next::Respin | Next::Return(_) | Next::BreakOff | Next::FinishSyscall => {
-            Operation::private(Action::Return)
-        }
+        Next::Run(_) => Action::RunOn,
+        Next::Access { .. } => Action::Access(machine.site(id).kind),
+        Next::Syscall => Action::Syscall(syscalls.name(id)),
+        Next::Call => Action::Call,
+        Next::Respin | Next::Return(_) | Next::BreakOff | Next::FinishSyscall => Action::Return,
     }
 }
 

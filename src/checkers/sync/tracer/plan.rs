@@ -50,9 +50,8 @@ pub enum TraceLevel {
     /// Also what each step conflicts with.
     Exhaustive {
         with_output: bool,
-        /// Whether it takes each [`Shortcut`](crate::checkers::sync::model::footprint::Shortcut).
+        /// A loop that only reaps children counts as one wait.
         reaps_at_once: bool,
-        holds_back: bool,
     },
 }
 

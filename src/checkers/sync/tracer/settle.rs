@@ -4,6 +4,7 @@
 use nix::errno::Errno;
 use nix::libc;
 
+use super::effects;
 use super::state::current::Current;
 use super::state::machine::Machine;
 use super::state::signals::Dirty;
@@ -11,7 +12,8 @@ use super::state::tasks::task::{Next, State};
 use super::stepping::{life, waking};
 use super::syscall::dispatch::Syscalls;
 use crate::checkers::os::process::is_dying;
-use crate::checkers::sync::model::trace::{Note, SyncObject};
+use crate::checkers::sync::model::effect::{Object, Use};
+use crate::checkers::sync::model::trace::Note;
 
 /// It stops short where a futex has to choose among its waiters.
 pub fn settle(machine: &mut Machine, syscalls: &mut Syscalls) {
@@ -67,11 +69,16 @@ fn look_at(current: &mut Current<'_>, syscalls: &mut Syscalls, dirty: Dirty) -> 
         _ if dirty != Dirty::Signals => {}
         State::Stopped if tracee.pending_signals()?.contains(libc::SIGCONT) => {
             current.hold_before(Next::Run(0));
-            current.acquire([SyncObject::Signal(process, libc::SIGCONT)]);
+            current.declare([Use::Read.of(Object::Signal(process, libc::SIGCONT))]);
             current.note(Note::Wakes);
-            current.mark_news_for_parent();
+            current.declare(effects::of_state_change(current));
         }
-        _ => current.task_mut().set_signalled(tracee.has_signal()?),
+        // Linux queues an ignored signal only for a traced process, so that one must end no wait.
+        _ => {
+            let due = tracee.deliverable_signals()?;
+            let is_signalled = due.0 != 0 && due.0 & !tracee.dispositions().ignored.0 != 0;
+            current.task_mut().note_pending(due.0 != 0, is_signalled);
+        }
     }
     Ok(())
 }

@@ -9,7 +9,6 @@ use crate::checkers::sync::model::ids::{Location, MemoryId, TaskId};
 use crate::checkers::sync::model::program::{Program, Site};
 use crate::checkers::sync::model::record::Awaited;
 use crate::checkers::sync::model::snapshot::{AtRest, Present, Snapshot, Stance};
-use crate::checkers::sync::model::step::Action;
 use crate::checkers::sync::model::trace::{Access, Direction, Event, Note};
 
 /// Of each memory, and of each buffer.
@@ -49,10 +48,7 @@ impl AtRest for Paused<'_> {
 
 /// `None` for a thread that has ended.
 fn stance(current: &Current<'_>, syscalls: &Syscalls) -> Option<Stance> {
-    let syscall = || match syscalls.operation(current.id).action {
-        Action::Syscall(name) => name,
-        _ => "a system call",
-    };
+    let syscall = || syscalls.name(current.id);
     Some(match current.task().state() {
         State::Ready(Next::Access { at, writes, .. }) => Stance::Before(Event::Access(Access {
             at,

@@ -2,6 +2,7 @@
 
 use nix::libc;
 
+use super::effects::{self, locks};
 use super::state::clock::STEP_TIME;
 use super::state::current::Current;
 use super::state::machine::Machine;
@@ -10,13 +11,15 @@ use super::state::tasks::task::{Next, State};
 use super::stepping::ahead::{Reached, run_ahead};
 use super::stepping::spin::{self, Halt, SLICE};
 use super::stepping::{access, calls, life, patching};
+use super::syscall::dispatch::begin_again;
 use super::syscall::dispatch::{Syscalls, come_back};
 use crate::checkers::os::tracing::tracee::Origin;
 use crate::checkers::os::tracing::tracer::Stop;
+use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::fact::Fact;
-use crate::checkers::sync::model::footprint::{Incompleteness, Object, Use};
+use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::TaskId;
-use crate::checkers::sync::model::trace::{AccessKind, Note, SyncObject};
+use crate::checkers::sync::model::trace::{AccessKind, Note};
 
 /// So that a loop of calls that are no steps still lets the others go.
 const MOST_STOPS: usize = 256;
@@ -24,7 +27,7 @@ const MOST_STOPS: usize = 256;
 pub fn step(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
     life::attend(machine, id, |current| {
         current.work_for(STEP_TIME);
-        current.task_mut().begin_step();
+
         current.tasks_mut().count_step();
         spin::trap_counter_reads(current)?;
         advance(current, syscalls)
@@ -34,15 +37,24 @@ pub fn step(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
 
 fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()> {
     let mut stops = 1;
+    // The task comes back to its operation after an ignored signal, and does it in this same step.
+    let mut owes_its_operation = false;
+    if let Some(is_ignored) = step_back_for_signal(current)? {
+        owes_its_operation = is_ignored;
+    } else {
+        begin_operation(current);
+    }
     while let Some(State::Ready(next)) = current.state() {
         let mut reached = None;
-        match next {
-            Next::Syscall | Next::Access { .. } | Next::Call
-                if stops > 1 && (stops >= MOST_STOPS || !is_same_step(current, syscalls, next)) =>
-            {
-                current.task_mut().note_look();
+        if next.is_operation() {
+            if std::mem::take(&mut owes_its_operation) {
+                begin_operation(current);
+            } else if stops > 1 && (stops >= MOST_STOPS || !is_same_step(current, syscalls, next)) {
+                current.task_mut().note_position();
                 break;
             }
+        }
+        match next {
             Next::Syscall => syscalls.perform(current)?,
             Next::Call => calls::perform(current),
             Next::Return(result) => come_back(current, result),
@@ -76,6 +88,35 @@ fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()
         }
     }
     Ok(())
+}
+
+/// A pending signal comes before the operation that the task is held at. Puts the task back before
+/// that, and gives whether all its signals are ignored. `None` if it has none, or is at no operation.
+fn step_back_for_signal(current: &mut Current<'_>) -> nix::Result<Option<bool>> {
+    let State::Ready(next) = current.task().state() else { return Ok(None) };
+    if !next.is_operation() || !current.task().may_have_signal() {
+        return Ok(None);
+    }
+    let due = current.tracee().deliverable_signals()?;
+    current.task_mut().note_pending(false, false);
+    if due.0 == 0 {
+        return Ok(None);
+    }
+    if next == Next::Syscall {
+        begin_again(current);
+    }
+    // Its breakpoint is to catch the call anew.
+    if next == Next::Call {
+        current.task_mut().leave_breakpoint();
+        current.task_mut().end_call(|_| true);
+    }
+    current.hold_before(Next::Run(0));
+    Ok(Some(due.0 & !current.tracee().dispositions().ignored.0 == 0))
+}
+
+fn begin_operation(current: &mut Current<'_>) {
+    locks::begin(current);
+    current.task_mut().begin_step();
 }
 
 /// In the tracer for as long as that works, and then on the processor.
@@ -135,10 +176,7 @@ fn is_same_step(current: &Current<'_>, syscalls: &Syscalls, next: Next) -> bool 
             goes_on && so_far.is_new((current.task().whereabouts().instruction, address))
         }
         Next::Call => false,
-        _ => {
-            (goes_on && site.kind == AccessKind::Primitive)
-                || syscalls.operation(current.id).object == Object::Private
-        }
+        _ => (goes_on && site.kind == AccessKind::Primitive) || !syscalls.is_step(current.id),
     }
 }
 
@@ -158,7 +196,7 @@ fn hold(current: &mut Current<'_>, outcome: &Halt) -> nix::Result<()> {
         current.work_for(SLICE);
     }
     current.hold_before(Next::Run(0));
-    current.looping().note_look((0, 0), || None);
+    current.looping().note_position((0, 0), || None);
     Ok(())
 }
 
@@ -175,10 +213,8 @@ fn take_in(current: &mut Current<'_>, syscalls: &mut Syscalls, stop: Stop) -> ni
             }
         }
         Stop::JobControl => {
-            let parent = current.parent().map(|parent| SyncObject::Signal(parent, libc::SIGCHLD));
-            current.release(parent.into_iter().chain([SyncObject::Life(current.process())]));
+            current.declare(effects::of_state_change(current));
             current.note(Note::Blocks);
-            current.mark_news_for_parent();
             let process = current.process();
             current.tasks_mut().note_stopped(process);
             current.signals_mut().mark_dirty(Dirty::Signals);
@@ -193,20 +229,21 @@ fn take_in(current: &mut Current<'_>, syscalls: &mut Syscalls, stop: Stop) -> ni
 fn take_signal(current: &mut Current<'_>, signal: i32) -> nix::Result<()> {
     let origin = current.tracee().signal_origin(current.leader())?;
     current.task_mut().note_signal(signal, origin);
-    if current.footprints().is_some() && !current.tracee().dispositions().ignored.contains(signal) {
-        current.mark(Object::Signal(current.process(), 0), Use::Read);
+    let (process, dispositions) = (current.process(), current.tracee().dispositions());
+    if !dispositions.ignored.contains(signal) {
+        current.declare([Use::Read.of(Object::Signals(process)).unsynchronised()]);
     }
     if origin == Origin::Fault && [libc::SIGSEGV, libc::SIGBUS].contains(&signal) {
         current.tell(Fact::Faults(current.tracee().fault_address()?));
     }
-    if current.tracee().dispositions().handled.contains(signal) {
+    if dispositions.handled.contains(signal) {
         let dead_parent = current.parent().filter(|&it| current.tasks().status(it).is_some());
-        let sent = SyncObject::Signal(current.process(), signal);
-        current.acquire(dead_parent.map(SyncObject::Life).into_iter().chain([sent]));
-        current.acquire(current.journal().has_relay().then_some(SyncObject::AnyCall));
+        current.declare([Use::Read.of(Object::Signal(process, signal))]);
+        current.declare(dead_parent.map(|it| Use::Read.of(Object::Life(it))));
+        current.declare(current.journal().has_relay().then_some(Use::Read.of(Object::Everything)));
         current.note(Note::Handles { signal });
-        let (tracee, process) = (current.tracee(), current.process());
-        tracee
+        current
+            .tracee()
             .amend_signal(|head| current.clock_mut().timers_mut().with_overruns(process, head))?;
         if let Some(syscall) = current.thread().interrupted_syscall() {
             current.task_mut().note_interruption(syscall.name());

@@ -9,9 +9,9 @@ use super::livelock;
 use super::state::machine::Machine;
 use super::state::tasks::task::{Next, State, Task};
 use super::stepping::life;
+use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::ids::{ProcessId, TaskId};
 use crate::checkers::sync::model::step::Outlook;
-use crate::checkers::sync::model::trace::SyncObject;
 
 /// After the program's end, a command that never comes to rest gets so many steps.
 const LAST_STEPS: u64 = 3000;
@@ -85,14 +85,14 @@ impl Terminals {
 fn order_before(machine: &mut Machine, later: TaskId, is_seen: impl Fn(bool) -> bool) {
     for id in machine.tasks.ids().into_iter().filter(|_| is_seen(false)) {
         let earlier = &mut machine.as_task(id);
-        earlier.release([SyncObject::Life(earlier.process())]);
+        earlier.synchronise(Use::Add.of(Object::Life(earlier.process())));
     }
     let all = (0..machine.tasks.processes_born() as u16).map(ProcessId);
     let seen = Vec::from_iter(
-        all.filter(|&it| is_seen(machine.tasks.status(it).is_some())).map(SyncObject::Life),
+        all.filter(|&it| is_seen(machine.tasks.status(it).is_some())).map(Object::Life),
     );
     life::attend(machine, later, |current| {
-        current.acquire(seen);
+        seen.into_iter().for_each(|it| current.synchronise(Use::Read.of(it)));
         Ok(())
     });
 }

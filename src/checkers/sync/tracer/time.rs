@@ -12,14 +12,14 @@ use super::state::signals::Dirty;
 use super::state::tasks::task::{Next, State, Task};
 use super::stepping::life;
 use super::syscall::dispatch::Syscalls;
+use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::step::Time;
 use crate::checkers::sync::model::trace::Note;
+use crate::checkers::sync::tracer::state::clock::SHORT_TIMEOUT;
 
 /// A sleep that ends early may use up this share of the time until the next timeout.
 const SHARE_OF_TIMEOUT: u32 = 8;
-/// A program may trust that timeouts which lie further apart come in turn.
-const WIDEST_TIE: Duration = Duration::from_millis(10);
 
 pub fn outlook(machine: &Machine) -> Time {
     match next_event(machine, |_| true) {
@@ -40,14 +40,18 @@ pub fn ties(machine: &Machine) -> Vec<TaskId> {
     let Some(next) = next_event(machine, |task| !task.looping().is_cycling()) else {
         return Vec::new();
     };
-    let latest =
-        next.max(machine.clock.now()).saturating_add(machine.clock.worked().min(WIDEST_TIE));
+    let latest = next.max(machine.clock.now()).saturating_add(tie_width(machine));
     let is_tied = |&id: &TaskId| {
         !machine.tasks[id].looping().is_cycling()
             && next_event_of(machine, id).is_some_and(|it| it <= latest)
     };
     let ties = Vec::from_iter(machine.tasks.ids().into_iter().filter(is_tied));
     if ties.len() > 1 { ties } else { Vec::new() }
+}
+
+/// A program may trust that timeouts which lie further apart than this come in turn.
+fn tie_width(machine: &Machine) -> Duration {
+    machine.clock.worked().min(SHORT_TIMEOUT)
 }
 
 pub fn time_out(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
@@ -64,14 +68,21 @@ fn next_event_of(machine: &Machine, id: TaskId) -> Option<Instant> {
     timer.into_iter().chain(machine.tasks[id].deadline()).min()
 }
 
-/// Does nothing unless the task sleeps.
-pub fn end_sleep(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
-    if let Some(end) = machine.tasks[id].deadline() {
-        if machine.tasks.all().any(Task::is_busy) {
-            machine.clock.skip_to(end, id);
-        }
-        pass_until(machine, syscalls, end, None);
+/// Ends the task's sleep or its wait, if it is in one. Another sleeper whose time has passed sleeps
+/// on, since nobody can tell when its sleep has begun.
+pub fn end_early(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
+    let Some(end) = machine.tasks[id].deadline() else { return };
+    if machine.tasks.all().any(Task::is_busy) {
+        machine.clock.skip_to(end, id);
     }
+    machine.clock.reach(end);
+    life::attend(machine, id, |current| {
+        current.declare([Use::Add.of(Object::Clock)]);
+        if current.task().may_expire() {
+            current.footprints().into_iter().for_each(|it| it.note_timeout(id));
+        }
+        end_wait(current, syscalls)
+    });
 }
 
 /// The earliest time at which a timer fires, or the wait of one of the chosen tasks ends.
@@ -86,7 +97,7 @@ pub fn next_event(machine: &Machine, is_chosen: impl Fn(&Task) -> bool) -> Optio
 /// timeout fires, since a program may trust a generous one.
 pub fn latest_early_wake(machine: &Machine, anybody_is_busy: bool) -> Instant {
     let clock = &machine.clock;
-    match next_event(machine, |task| task.state() != State::Asleep) {
+    match next_event(machine, |task| task.state() != State::Asleep && !task.may_expire()) {
         Some(timeout) if anybody_is_busy => clock.now() + clock.until(timeout) / SHARE_OF_TIMEOUT,
         Some(timeout) => timeout,
         None => Instant::MAX,
@@ -119,6 +130,15 @@ fn pass_until(
     let process = only.map(|id| machine.tasks[id].actor().process);
     for id in due {
         life::attend(machine, id, |current| end_wait(current, syscalls));
+    }
+    // The timeouts that are now near may come before or after whatever the woken tasks do.
+    for id in machine.tasks.ids() {
+        if machine.tasks[id]
+            .deadline()
+            .is_some_and(|it| it <= now.saturating_add(tie_width(machine)))
+        {
+            machine.tasks[id].let_expire();
+        }
     }
     if machine.clock.timers_mut().fire_due(now, |owner| process.is_none_or(|it| it == owner)) {
         machine.signals.mark_dirty(Dirty::Signals);

@@ -118,14 +118,14 @@ fn seeded(seed: u64) -> Seeded {
 mod tests {
     use super::*;
     use crate::checkers::sync::model::ids::TaskId;
-    use crate::checkers::sync::model::step::{Action, Operation, Readiness, Step};
+    use crate::checkers::sync::model::step::{Action, Readiness, Step};
 
     fn enabled(tasks: u32) -> Enabled {
-        let (readiness, operation) = (Readiness::Busy, Operation::private(Action::Return));
+        let (readiness, action) = (Readiness::Busy, Action::Return);
         let steps = (0..tasks).map(|task| Step {
             task: TaskId(task),
             readiness,
-            operation,
+            action,
             preview: Default::default(),
         });
         Enabled { steps: steps.collect(), is_concurrent: true, ..Enabled::default() }

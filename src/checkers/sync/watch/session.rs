@@ -153,7 +153,7 @@ impl<'a, 'target> Session<'a, 'target> {
         }
         let latest = *self.course.taken().last().filter(|_| !self.is_new_run)?;
         let step = enabled.step(task_of(latest)?).filter(|_| enabled.waiters.is_empty())?;
-        let goes_on = match step.operation.action {
+        let goes_on = match step.action {
             // A long computation, until a key asks for something else.
             Action::RunOn => self.console.keys.iter().all(|it| matches!(it, Key::Step | Key::Card)),
             // The loader, after an `exec`.

@@ -3,6 +3,7 @@ use std::collections::{BTreeSet, HashSet};
 use proptest::prelude::*;
 
 use crate::checkers::sync::detect::happens_before::races;
+use crate::checkers::sync::model::effect::Object;
 use crate::checkers::sync::model::ids::*;
 use crate::checkers::sync::model::trace::AccessKind::{Atomic, Plain, Primitive, Setup};
 use crate::checkers::sync::model::trace::Direction::{Read, Update, Write};
@@ -49,8 +50,8 @@ fn racing(events: &[(u16, Event)]) -> Vec<(usize, usize)> {
     races(&trace(events), &HashSet::new()).iter().map(|race| (race.earlier, race.later)).collect()
 }
 
-const GIVE: Event = Event::Release(SyncObject::File(1));
-const TAKE: Event = Event::Acquire(SyncObject::File(1));
+const GIVE: Event = Event::Release(Object::Streams);
+const TAKE: Event = Event::Acquire(Object::Streams);
 
 #[test]
 fn a_race_needs_two_processes_shared_bytes_and_a_write() {
@@ -117,8 +118,8 @@ fn any_event() -> impl Strategy<Value = Event> {
     prop_oneof![
         (0..12u64, 1..5u32).prop_map(|(offset, size)| access(Plain, Read, offset, size)),
         (0..12u64, 1..5u32).prop_map(|(offset, size)| access(Plain, Write, offset, size)),
-        (0..2u64).prop_map(|file| Event::Release(SyncObject::File(file))),
-        (0..2u64).prop_map(|file| Event::Acquire(SyncObject::File(file))),
+        (0..2u64).prop_map(|file| Event::Release(Object::Word(ProcessId::FIRST, file))),
+        (0..2u64).prop_map(|file| Event::Acquire(Object::Word(ProcessId::FIRST, file))),
     ]
 }
 

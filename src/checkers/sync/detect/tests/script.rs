@@ -11,6 +11,7 @@ use nix::libc::{EINTR, SIGSEGV};
 
 use crate::checkers::sync::detect::findings::{Detector, Finding};
 use crate::checkers::sync::model::clue::Clue;
+use crate::checkers::sync::model::effect::Object;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::{Fact, Failure, LockEvent, LockVerb};
 use crate::checkers::sync::model::ids::*;
@@ -127,7 +128,7 @@ impl Script {
             "starts" => {
                 let child = ProcessId(name.parse().unwrap());
                 self.record.processes += 1;
-                vec![Event::Note(Note::Starts(child)), Event::Release(SyncObject::Life(child))]
+                vec![Event::Note(Note::Starts(child)), Event::Release(Object::Life(child))]
             }
             "exits" => {
                 let status = name.parse().unwrap();
@@ -144,7 +145,7 @@ impl Script {
         };
         let (choice, trace) = (Choice::Step(actor.task), &mut self.record.trace);
         if trace.iter().all(|it| it.actor.process != actor.process) {
-            events.insert(0, Event::Acquire(SyncObject::Life(actor.process)));
+            events.insert(0, Event::Acquire(Object::Life(actor.process)));
         }
         let preempts = self.record.moves.last().is_some_and(|it| it.choice != choice);
         self.record.moves.push(Move { choice, first_entry: trace.len(), preempts });

@@ -1,88 +1,104 @@
-//! `--all`: every order that can make a difference, by dynamic partial-order reduction.
+//! `--all`: every schedule that can make a difference, by dynamic partial-order reduction.
 //!
-//! A `walk` makes one run: along a path of the `tree`, and then on with few switches. Afterwards
-//! `races` finds the steps that conflict and could have come the other way round, and each such
-//! pair adds a branch to the tree (source sets). A branch that has been tried is *asleep* in the
-//! later ones until something conflicts with it, so no order is made twice (sleep sets). `laps`
-//! takes out what a polling loop does in vain.
+//! A `walk` makes one run. Afterwards `races` finds the steps that conflict and could have come the
+//! other way round, and each such pair adds a branch to the `tree` (source sets). A branch that has
+//! been tried is left out of the later ones until something conflicts with it, so no schedule is
+//! made twice (sleep sets). `polling` takes out the iterations of a loop that change nothing.
 
-mod event;
-mod laps;
+mod polling;
 mod races;
 #[cfg(test)]
 mod tests;
+mod transition;
 mod tree;
 pub mod walk;
 
 use std::collections::BTreeSet;
 
+use self::tree::{Branch, Tree};
+use self::walk::{Walk, Walked};
 use crate::checkers::sync::model::coverage::SearchProgress;
-use crate::checkers::sync::model::footprint::{Footprint, Incompleteness};
+use crate::checkers::sync::model::effect::Object;
+use crate::checkers::sync::model::footprint::{Footprint, Incompleteness, Shortcut};
 use crate::checkers::sync::settings::Injection;
-use tree::{Branch, Tree};
-use walk::{End, Walk};
-
-/// A loop that counts is taken for polling after so many laps with nothing new. If one then ends
-/// by itself, the search begins again with many times that.
-const FIRST_PATIENCE: usize = 64;
-const MORE_PATIENCE: usize = 32;
 
 pub struct Search {
     tree: Tree,
-    /// `None` for the very first run.
+    /// The branch of the next run. The very first has none.
     next: Option<Branch>,
     is_exhausted: bool,
     injection: Option<Injection>,
-    patience: usize,
+    /// The shortcuts that may be wrong for this program, and so are not taken.
+    wrong: BTreeSet<Shortcut>,
     doubts: BTreeSet<Incompleteness>,
+}
+
+/// Whether the runs so far still count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Continuation {
+    GoesOn,
+    /// The latest run has shown a shortcut to be wrong.
+    BeginsAgain,
 }
 
 impl Search {
     pub fn new(injection: Option<Injection>) -> Self {
-        let (tree, doubts) = (Tree::default(), BTreeSet::new());
-        Self { tree, next: None, is_exhausted: false, injection, patience: FIRST_PATIENCE, doubts }
+        let (wrong, doubts) = (BTreeSet::new(), BTreeSet::new());
+        Self { tree: Tree::default(), next: None, is_exhausted: false, injection, wrong, doubts }
     }
 
     pub fn is_exhausted(&self) -> bool {
         self.is_exhausted
     }
 
-    /// The scheduler of the next run, which it cuts after `most_steps`.
-    pub fn walk(&self, most_steps: u64) -> Walk {
-        Walk::new(
-            self.next.as_ref().map_or(Vec::new(), Branch::path),
-            self.injection,
-            self.patience,
-            most_steps,
-        )
+    /// Whether a loop that only reaps children counts as one wait, which must then be held back.
+    pub fn reaps_at_once(&self) -> bool {
+        !self.wrong.iter().any(|it| {
+            matches!(it, Shortcut::Reaping | Shortcut::HoldingBack(Object::ChildrenOf(_)))
+        })
     }
 
-    /// `last` is the footprint of the run's last step, unless the run was cut.
-    pub fn absorb(&mut self, walk: Walk, last: Option<&Footprint>) {
-        let End { events, attempts, path, doubts, has_left_a_loop } = walk.end(last);
-        if has_left_a_loop {
-            *self = Self {
-                patience: self.patience.saturating_mul(MORE_PATIENCE),
-                ..Self::new(self.injection)
+    /// The scheduler of the next run, which it stops after `most_steps`.
+    pub fn walk(&self, most_steps: u64) -> Walk {
+        let path = self.next.as_ref().map_or(Vec::new(), Branch::path);
+        Walk::new(path, self.wrong.clone(), self.injection, most_steps)
+    }
+
+    /// Takes in a run. `last` is the footprint of its last step, unless it was stopped early, and
+    /// `doubts` are those of the tracer.
+    pub fn absorb(
+        &mut self,
+        walk: Walk,
+        last: Option<&Footprint>,
+        doubts: BTreeSet<Incompleteness>,
+    ) -> Continuation {
+        let Walked { path, run, held, doubts: own_doubts } = walk.end(last);
+        let races = races::find(&run, &held, path.len().saturating_sub(1));
+        let mut wrong = races.wrong;
+        for doubt in doubts.into_iter().chain(own_doubts) {
+            match doubt {
+                Incompleteness::WrongShortcut(shortcut) => wrong.insert(shortcut),
+                _ => self.doubts.insert(doubt),
             };
-            return;
         }
-        self.doubts.extend(doubts);
-        let (known, nodes) = (path.len().saturating_sub(1), self.tree.grow(path, &events));
-        for reversal in races::reversals(&events, &attempts, known) {
-            let (node, event) = (&nodes[reversal.at], &events[reversal.at]);
+        if !wrong.is_subset(&self.wrong) {
+            *self = Self { wrong: &wrong | &self.wrong, ..Self::new(self.injection) };
+            return Continuation::BeginsAgain;
+        }
+        let nodes = self.tree.grow(path, &run);
+        for reversal in races.reversals {
+            let (node, sleep_set) = (&nodes[reversal.at], &run[reversal.at].sleep_set);
             let is_covered =
-                |&choice: &_| node.has(choice) || event.asleep.iter().any(|it| it.choice == choice);
-            if !reversal.starts.iter().any(is_covered) {
-                reversal.starts.into_iter().take(1).for_each(|it| self.tree.plan(node, it));
+                |&choice: &_| node.has(choice) || sleep_set.iter().any(|it| it.choice == choice);
+            if let Some(&start) =
+                reversal.starts.first().filter(|_| !reversal.starts.iter().any(is_covered))
+            {
+                self.tree.plan(node, start);
             }
         }
         self.next = self.tree.next_branch();
         self.is_exhausted = self.next.is_none();
-    }
-
-    pub fn doubt(&mut self, doubts: impl IntoIterator<Item = Incompleteness>) {
-        self.doubts.extend(doubts);
+        Continuation::GoesOn
     }
 
     pub fn reach(&self) -> SearchProgress {

@@ -1,238 +1,290 @@
-//! The pairs of events of one run that conflict and could have come the other way round, and for
-//! each the choices that would begin to bring that about.
+//! Finds the pairs of transitions of one run that conflict and could have come the other way round,
+//! and for each the choices that would begin to bring that about.
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::event::Attempt;
-use super::event::Event;
-use super::event::Lap;
-use crate::checkers::sync::model::footprint::{EnablingCondition, Object, Touch, Use};
+use super::transition::{HeldStep, Idle, Transition};
+use crate::checkers::sync::model::effect::{Effect, Object, Use};
+use crate::checkers::sync::model::footprint::{EnablingCondition, Shortcut};
 use crate::checkers::sync::model::step::Choice;
 
+/// In place of the transition `at`, any one of `starts` is to be chosen.
 pub struct Reversal {
-    /// Instead of this event, any one of `starts` is to be chosen.
     pub at: usize,
     pub starts: Vec<Choice>,
 }
 
-/// For each agent, one more than the latest of its events that is known to come before.
-type Clock = Vec<u32>;
-
-/// Which events come before which, in every order that is the same as this one.
-struct Dependence<'a> {
-    events: &'a [Event],
-    /// Whether others depend on the first lap of a polling loop.
-    with_laps: bool,
-    agents: Vec<Choice>,
-    agent_of: Vec<usize>,
-    clocks: Vec<Clock>,
-    /// By agent.
-    latest: Vec<Option<usize>>,
-    last_forced: Option<usize>,
-    uses: FxHashMap<Object, Uses>,
-    reversals: Vec<Reversal>,
+#[derive(Default)]
+pub struct Races {
+    pub reversals: Vec<Reversal>,
+    /// The shortcuts that hide the other order of some race.
+    pub wrong: BTreeSet<Shortcut>,
 }
 
+/// A vector clock. For each choice that is ever made, it has one more than the index of the latest
+/// such transition that is known to come before.
+type Past = Vec<u32>;
+
+/// Which transitions come before which, in every schedule that is the same as this one.
+struct Dependence<'a> {
+    run: &'a [Transition],
+    /// Whether others depend on the first idle iteration of a polling loop.
+    with_polling: bool,
+    /// The distinct choices of the run, and the index among them of each transition's.
+    agents: Vec<Choice>,
+    agent_of: Vec<usize>,
+    pasts: Vec<Past>,
+    /// The latest transition of each agent.
+    latest: Vec<Option<usize>>,
+    last_forced: Option<usize>,
+    uses: FxHashMap<Object, Users>,
+    found: &'a mut Races,
+}
+
+/// The transitions that have used one object.
 #[derive(Default)]
-struct Uses {
+struct Users {
     /// The last write, and since then each agent's last use of each other kind.
     recent: Vec<(usize, Use)>,
     /// All that read or write it.
     all: Vec<usize>,
 }
 
-/// The races among the first `known` events have been found in an earlier run.
-pub fn reversals(events: &[Event], attempts: &[Attempt], known: usize) -> Vec<Reversal> {
-    let has_laps = events.iter().any(|it| it.lap == Lap::Inner);
-    let passes = [false, true].into_iter().filter(|&with_laps| has_laps || !with_laps);
-    let races =
-        passes.flat_map(|with_laps| Dependence::new(events, with_laps).search(attempts, known));
-    let real = events
-        .iter()
-        .enumerate()
-        .skip(known)
-        .filter(|it| matches!(it.1.lap, Lap::None | Lap::Inner));
-    let spoilt = real.flat_map(|(at, event)| {
-        event.spoilt.iter().map(move |&it| Reversal { at, starts: vec![it] })
-    });
-    spoilt.chain(races).collect()
+/// The second step of a race.
+struct Later<'a> {
+    choice: Choice,
+    /// What it comes after in any case.
+    past: &'a Past,
+    effects: &'a [Effect],
+}
+
+/// The races among the first `known` transitions have been found in an earlier run.
+pub fn find(run: &[Transition], held: &[HeldStep], known: usize) -> Races {
+    let mut found = Races::default();
+    for (at, transition) in run.iter().enumerate().skip(known) {
+        if matches!(transition.idle, Idle::No | Idle::Rest) {
+            let disabled = transition.disabled.iter();
+            found.reversals.extend(disabled.map(|&it| Reversal { at, starts: vec![it] }));
+        }
+    }
+    Dependence::new(run, false, &mut found).search(held, known);
+    if run.iter().any(|it| it.idle == Idle::Rest) {
+        Dependence::new(run, true, &mut found).search(held, known);
+    }
+    found
 }
 
 impl<'a> Dependence<'a> {
-    fn new(events: &'a [Event], with_laps: bool) -> Self {
-        let mut agents = Vec::from_iter(events.iter().map(|it| it.choice));
+    fn new(run: &'a [Transition], with_polling: bool, found: &'a mut Races) -> Self {
+        let mut agents = Vec::from_iter(run.iter().map(|it| it.choice));
         agents.sort_unstable();
         agents.dedup();
-        let agent_of =
-            events.iter().map(|it| agents.partition_point(|&agent| agent < it.choice)).collect();
-        let (latest, (clocks, uses, reversals)) = (vec![None; agents.len()], Default::default());
         Self {
-            events,
-            with_laps,
+            run,
+            with_polling,
+            agent_of: run
+                .iter()
+                .map(|it| agents.partition_point(|&agent| agent < it.choice))
+                .collect(),
+            latest: vec![None; agents.len()],
             agents,
-            agent_of,
-            clocks,
-            latest,
+            pasts: Vec::new(),
             last_forced: None,
-            uses,
-            reversals,
+            uses: FxHashMap::default(),
+            found,
         }
     }
 
-    fn search(mut self, attempts: &[Attempt], known: usize) -> Vec<Reversal> {
-        for index in 0..=self.events.len() {
-            for attempt in attempts.iter().filter(|it| it.position == index) {
-                let choice = Choice::Step(attempt.task);
-                let own =
-                    self.agents.binary_search(&choice).ok().and_then(|agent| self.latest[agent]);
-                let how = if attempt.gate.need == Some(1) { Use::Take } else { Use::Write };
-                self.contest((attempt.gate, how), choice, &self.joined(own));
+    fn search(mut self, held: &[HeldStep], known: usize) {
+        for index in 0..=self.run.len() {
+            for &HeldStep { task, condition, .. } in held.iter().filter(|it| it.position == index) {
+                let choice = Choice::Step(task);
+                let own = self.agents.binary_search(&choice).ok().and_then(|it| self.latest[it]);
+                let how = if condition.need == Some(1) { Use::Take } else { Use::Write };
+                let later =
+                    Later { choice, past: &self.joined(own), effects: &[how.of(condition.object)] };
+                self.contest(condition, how, &later);
             }
-            if index < self.events.len() {
+            if index < self.run.len() {
                 self.add(index, index >= known);
             }
         }
-        self.reversals
     }
 
     fn add(&mut self, index: usize, is_new: bool) {
-        let (event, agent) = (&self.events[index], self.agent_of[index]);
-        let gate = event.preview.gate.filter(|it| it.need.is_some());
-        let mut fixed = Vec::from_iter(self.latest[agent].into_iter().chain(event.cause));
-        let is_sought = is_new && event.lap != Lap::Repeat;
-        let taking = gate.and_then(|it| Some((it, event.footprint.of(it.object)?)));
-        if let Some((gate, touch)) = taking.filter(|_| is_sought) {
-            self.contest((gate, touch.how), event.choice, &self.joined(fixed.iter().copied()));
+        let (transition, agent) = (&self.run[index], self.agent_of[index]);
+        let (choice, effects) = (transition.choice, &transition.footprint.effects);
+        let condition = transition.preview.condition.filter(|it| it.need.is_some());
+        let is_sought = is_new && transition.idle != Idle::Repeat;
+        let mut fixed = Vec::from_iter(self.latest[agent].into_iter().chain(transition.cause));
+        let taking = condition.and_then(|it| Some((it, transition.footprint.of(it.object)?)));
+        if let Some((condition, effect)) = taking.filter(|_| is_sought) {
+            let past = &self.joined(fixed.iter().copied());
+            self.contest(condition, effect.how, &Later { choice, past, effects });
         }
-        fixed.extend(event.footprint.touches.iter().filter_map(|it| self.supplier(it)));
+        fixed.extend(effects.iter().filter_map(|it| self.supplier(it)));
         fixed.extend(self.last_forced);
-        if event.is_forced {
+        if transition.is_forced {
             fixed.extend(self.latest.iter().flatten());
             self.last_forced = Some(index);
         }
-        let mut free = Vec::new();
-        for touch in &event.footprint.touches {
-            let recent = self.uses.get(&touch.object).map_or(&[][..], |it| &it.recent);
-            let is_fixed =
-                touch.how == Use::Await || gate.is_some_and(|it| it.object == touch.object);
+        let (mut free, mut overwriters) = (Vec::new(), Vec::new());
+        for effect in effects {
+            let recent = self.uses.get(&effect.object).map_or(&[][..], |it| &it.recent);
             let conflicting =
-                recent.iter().filter(|it| it.1.conflicts_with(touch.how)).map(|it| it.0);
-            if is_fixed { &mut fixed } else { &mut free }.extend(conflicting);
+                recent.iter().filter(|it| it.1.conflicts_with(effect.how)).map(|it| it.0);
+            let is_contested = condition.is_some_and(|it| it.object == effect.object);
+            if effect.how == Use::Await || is_contested { &mut fixed } else { &mut free }
+                .extend(conflicting.clone());
+            if effect.how == Use::Within && matches!(effect.object, Object::Byte(_)) {
+                overwriters.extend(conflicting);
+            }
         }
         free.sort_unstable();
         free.dedup();
-        let mut clock = self.joined(fixed.iter().copied());
+        let mut past = self.joined(fixed.iter().copied());
+        let whole_past = self.joined(fixed.iter().chain(&free).copied());
         // The latest first, so that one which comes before a later one is seen to be no race.
         for &earlier in free.iter().rev() {
-            if !self.is_in(earlier, &clock) {
-                if is_sought {
-                    let all = self.joined(fixed.iter().chain(&free).copied());
-                    self.reverse(earlier, event.choice, &all);
-                }
-                join(&mut clock, &self.clocks[earlier]);
+            if self.is_in(earlier, &past) {
+                continue;
             }
+            if is_sought {
+                self.reverse(earlier, &Later { choice, past: &whole_past, effects });
+                // The lock's bytes are written from outside, perhaps while somebody sleeps on it.
+                let lock = condition.filter(|_| overwriters.contains(&earlier));
+                self.found.wrong.extend(lock.map(|it| Shortcut::holding_back(it.object)));
+            }
+            join(&mut past, &self.pasts[earlier]);
         }
-        clock[agent] = index as u32 + 1;
-        self.clocks.push(clock);
+        past[agent] = index as u32 + 1;
+        self.pasts.push(past);
         self.latest[agent] = Some(index);
-        if event.lap == Lap::None || (self.with_laps && event.lap != Lap::Repeat) {
+        if transition.idle == Idle::No || (self.with_polling && transition.idle != Idle::Repeat) {
             self.note_uses(index);
         }
     }
 
     fn note_uses(&mut self, index: usize) {
-        for touch in &self.events[index].footprint.touches {
-            let uses = self.uses.entry(touch.object).or_default();
+        for effect in &self.run[index].footprint.effects {
+            let users = self.uses.entry(effect.object).or_default();
             let is_kept = |&(earlier, how): &(usize, Use)| {
-                (self.agent_of[earlier], how) != (self.agent_of[index], touch.how)
+                (self.agent_of[earlier], how) != (self.agent_of[index], effect.how)
             };
-            uses.recent.retain(|it| touch.how != Use::Write && is_kept(it));
-            uses.recent.push((index, touch.how));
-            uses.all.extend(
-                (touch.how != Use::Add && uses.all.last() != Some(&index)).then_some(index),
-            );
+            users.recent.retain(|it| effect.how != Use::Write && is_kept(it));
+            users.recent.push((index, effect.how));
+            if (effect.how.reads() || effect.how.writes()) && users.all.last() != Some(&index) {
+                users.all.push(index);
+            }
         }
     }
 
     /// The post whose unit a taking gets, if the units leave in the order in which they came.
-    fn supplier(&self, taking: &Touch) -> Option<usize> {
+    fn supplier(&self, taking: &Effect) -> Option<usize> {
         let spare = taking.levels[1].filter(|_| taking.how == Use::Take)?;
-        let how = |event: usize| self.events[event].footprint.of(taking.object).map(|it| it.how);
+        let how = |index: usize| self.run[index].footprint.of(taking.object).map(|it| it.how);
         let earlier = self.uses.get(&taking.object)?.all.iter().rev().copied();
         let since_a_write = earlier.take_while(|&it| how(it) != Some(Use::Write));
         since_a_write.filter(|&it| how(it) == Some(Use::Give)).nth(spare as usize)
     }
 
-    /// A taking races with the latest step before which there was enough to take, and not with the
-    /// release that has let it through. `clock` has what must come before it in any case.
-    fn contest(&mut self, (gate, how): (EnablingCondition, Use), choice: Choice, clock: &Clock) {
-        let (Some(need), Some(uses)) = (gate.need, self.uses.get(&gate.object)) else { return };
+    /// A step that was or is held back races with the steps before which there was enough to take,
+    /// and not with the release that has let it through.
+    fn contest(&mut self, condition: EnablingCondition, how: Use, later: &Later<'_>) {
+        let object = condition.object;
+        let (Some(need), Some(users)) = (condition.need, self.uses.get(&object)) else { return };
         let mut rivals = Vec::new();
-        for &earlier in uses.all.iter().rev() {
-            let touches = || {
-                self.events[earlier].footprint.touches.iter().filter(|it| it.object == gate.object)
-            };
-            let is_fixed = self.is_in(earlier, clock);
-            match (touches().next().map(|it| it.how), how) {
-                (Some(Use::Give), Use::Take) => continue,
+        for &earlier in users.all.iter().rev() {
+            let mut effects =
+                self.run[earlier].footprint.effects.iter().filter(|it| it.object == object);
+            let Some(&first) = effects.next() else { continue };
+            let is_fixed = self.is_in(earlier, later.past);
+            match (first.how, how) {
+                (Use::Give, Use::Take) => continue,
                 // Posts and takings may change places, so the level between them says nothing.
-                (Some(Use::Give | Use::Take), Use::Write) => {
+                (Use::Give | Use::Take, Use::Write) => {
                     rivals.extend((!is_fixed).then_some(earlier));
                     continue;
                 }
                 _ => {}
             }
             let (level, writes) =
-                (touches().next().and_then(|it| it.levels[0]), touches().any(|it| it.how.writes()));
+                (first.levels[0], first.how.writes() || effects.any(|it| it.how.writes()));
+            // What sets a lock up again may forget who sleeps on it.
+            if writes && !is_fixed && level.is_none() && !matches!(object, Object::Kernel(..)) {
+                self.found.wrong.insert(Shortcut::holding_back(object));
+            }
             rivals.extend((!is_fixed && level.is_none_or(|it| it >= need)).then_some(earlier));
             if writes && (is_fixed || level.is_some_and(|it| it >= need)) {
                 break;
             }
         }
-        rivals.into_iter().for_each(|earlier| self.reverse(earlier, choice, clock));
+        rivals.into_iter().for_each(|earlier| self.reverse(earlier, later));
     }
 
-    /// The next event, of `choice` and after `clock`, is to come before `earlier`. Whatever does
-    /// not depend on that comes first, and any of it that depends on nothing else there can start.
-    fn reverse(&mut self, earlier: usize, choice: Choice, clock: &Clock) {
-        let rival = &self.events[earlier];
-        if rival.is_forced || rival.lap != if self.with_laps { Lap::Inner } else { Lap::None } {
+    /// Plans a schedule in which `later` comes before `earlier`. All that lies between the two and
+    /// does not depend on `earlier` comes first. Any of that which depends on nothing else there can
+    /// start the schedule.
+    fn reverse(&mut self, earlier: usize, later: &Later<'_>) {
+        let rival = &self.run[earlier];
+        if rival.is_forced || rival.idle != if self.with_polling { Idle::Rest } else { Idle::No } {
             return;
         }
-        let (mut firsts, mut starts) = (Vec::<usize>::new(), Vec::new());
-        for index in earlier + 1..self.clocks.len() {
-            let its_clock = &self.clocks[index];
-            let is_wake = matches!(self.events[index].choice, Choice::Wake(_));
-            if !is_wake
-                && !self.is_in(earlier, its_clock)
-                && firsts.iter().all(|&it| self.agent_of[it] != self.agent_of[index])
-            {
+        let (mut firsts, mut starts, mut can_start) = (Vec::<usize>::new(), Vec::new(), true);
+        for index in earlier + 1..self.pasts.len() {
+            let (between, past) = (&self.run[index], &self.pasts[index]);
+            if matches!(between.choice, Choice::Wake(_)) || self.is_in(earlier, past) {
+                continue;
+            }
+            can_start =
+                can_start && !self.is_in(index, later.past) && !may_come_to_depend(later, between);
+            if firsts.iter().all(|&it| self.agent_of[it] != self.agent_of[index]) {
                 starts.extend(
-                    firsts
-                        .iter()
-                        .all(|&it| !self.is_in(it, its_clock))
-                        .then_some(self.events[index].choice),
+                    firsts.iter().all(|&it| !self.is_in(it, past)).then_some(between.choice),
                 );
                 firsts.push(index);
             }
         }
-        starts.extend(firsts.iter().all(|&it| !self.is_in(it, clock)).then_some(choice));
-        starts.retain(|it| rival.rivals.contains(it) && *it != rival.choice);
-        starts.sort_by_key(|&it| it != choice);
-        self.reversals.push(Reversal { at: earlier, starts });
+        if can_start {
+            starts.insert(0, later.choice);
+        }
+        let is_withheld = starts.iter().any(|it| rival.withheld.contains(it));
+        starts.retain(|it| rival.alternatives.contains(it) && *it != rival.choice);
+        if starts.is_empty() && !is_withheld {
+            // It is not known what would enable the start, so everything is tried.
+            let all = rival.alternatives.iter();
+            self.found.reversals.extend(all.map(|&it| Reversal { at: earlier, starts: vec![it] }));
+        }
+        self.found.reversals.push(Reversal { at: earlier, starts });
     }
 
-    fn is_in(&self, event: usize, clock: &Clock) -> bool {
-        clock[self.agent_of[event]] as usize > event
+    fn is_in(&self, transition: usize, past: &Past) -> bool {
+        past[self.agent_of[transition]] as usize > transition
     }
 
-    fn joined(&self, events: impl IntoIterator<Item = usize>) -> Clock {
-        let mut clock = vec![0; self.agents.len()];
-        events.into_iter().for_each(|it| join(&mut clock, &self.clocks[it]));
-        clock
+    fn joined(&self, transitions: impl IntoIterator<Item = usize>) -> Past {
+        let mut past = vec![0; self.agents.len()];
+        transitions.into_iter().for_each(|it| join(&mut past, &self.pasts[it]));
+        past
     }
 }
 
-fn join(clock: &mut Clock, other: &Clock) {
-    clock.iter_mut().zip(other).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
+/// Once a race is reversed, its second step may have other effects. A step on memory keeps its
+/// objects, though a read may become a write. A system call may use other objects altogether.
+fn may_come_to_depend(later: &Later<'_>, between: &Transition) -> bool {
+    let is_telling = |it: &&Effect| !it.is_routine() && it.how != Use::Within;
+    let is_memory = |object: Object| matches!(object, Object::Byte(_) | Object::Word(..));
+    let mut theirs = between.footprint.effects.iter().filter(is_telling);
+    theirs.any(|theirs| {
+        let is_near = |ours: &Effect| {
+            ours.object == theirs.object || !(is_memory(ours.object) || is_memory(theirs.object))
+        };
+        later.effects.iter().filter(is_telling).any(is_near)
+    })
+}
+
+fn join(past: &mut Past, other: &Past) {
+    past.iter_mut().zip(other).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
 }

@@ -7,6 +7,7 @@ use proptest::prelude::*;
 
 use super::Search;
 use crate::checkers::sync::explore::scheduler::Scheduler;
+use crate::checkers::sync::model::effect::{Effect, Object, Serial, Use};
 use crate::checkers::sync::model::footprint::*;
 use crate::checkers::sync::model::ids::*;
 use crate::checkers::sync::model::step::*;
@@ -90,7 +91,7 @@ impl Toy {
             .is_some_and(|op| need(op).is_none_or(|(on, need)| state.semaphores[on] >= need))
     }
 
-    fn step(&self, state: &mut State, index: usize) -> Vec<Touch> {
+    fn step(&self, state: &mut State, index: usize) -> Vec<Effect> {
         let (op, before) = (self.op(state, index).unwrap(), state.clone());
         let (task, mut back) = (&mut state.tasks[index], 0);
         match op {
@@ -123,23 +124,22 @@ impl Toy {
                     (-1, Wait(_)) => Use::Take,
                     _ => Use::Write,
                 };
-                Some(Touch { object: byte(on), how, levels: levels.map(Some) })
+                Some(Effect { levels: levels.map(Some), ..how.of(byte(on)) })
             }
-            Load(on) | Store(on) | Peek(on) | Poll(on, _) => Some(Touch::new(
-                byte(10 + on),
-                if before.words == state.words { Use::Read } else { Use::Write },
-            )),
+            Load(on) | Store(on) | Peek(on) | Poll(on, _) => Some(
+                if before.words == state.words { Use::Read } else { Use::Write }.of(byte(10 + on)),
+            ),
         };
-        touch.into_iter().chain([Touch::new(Object::Running(process(index)), Use::Add)]).collect()
+        touch.into_iter().chain([Use::Add.of(Object::Running(process(index)))]).collect()
     }
 
-    fn kill(&self, state: &mut State, task: usize) -> Vec<Touch> {
+    fn kill(&self, state: &mut State, task: usize) -> Vec<Effect> {
         let awaited = self.op(state, task).and_then(need).map(|it| byte(it.0));
         state.tasks[task].is_killed = true;
-        [Object::Running(process(task)), Object::Clock]
+        [Object::Running(process(task)), Object::Injection]
             .into_iter()
             .chain(awaited)
-            .map(|it| Touch::new(it, Use::Write))
+            .map(|it| Use::Write.of(it))
             .collect()
     }
 
@@ -180,25 +180,25 @@ impl Toy {
         outcomes
     }
 
-    fn enabled(&self, state: &State, touches: Vec<Touch>) -> Enabled {
+    fn enabled(&self, state: &State, effects: Vec<Effect>) -> Enabled {
         let step = |index: usize| {
             let (op, task) = (self.op(state, index)?, state.tasks[index]);
-            let gate = need(op).map(|(on, need)| EnablingCondition {
+            let condition = need(op).map(|(on, need)| EnablingCondition {
                 object: byte(on),
-                is_open: self.is_open(state, index),
+                is_met: self.is_open(state, index),
                 need: Some(need),
             });
             let preview = Preview {
                 is_inner: false,
-                gate,
-                look: task.next as u64,
+                condition,
+                position: task.next as u64,
                 fingerprint: Some(task.has_seen.into()),
-                is_disturbed: false,
+                has_signal: false,
             };
             let step = Step {
                 task: TaskId(index as u32),
                 readiness: Readiness::Busy,
-                operation: Operation::private(Action::Return),
+                action: Action::Return,
                 preview,
             };
             (!task.is_blocked || self.is_open(state, index)).then_some(step)
@@ -209,7 +209,7 @@ impl Toy {
                 .filter(|&it| self.op(state, it).is_some())
                 .map(process)
                 .collect(),
-            latest: Footprint { touches, fresh: Serial(0) },
+            latest: Footprint { effects, fresh: Serial(0) },
             is_concurrent: true,
             ..Enabled::default()
         }
@@ -220,21 +220,21 @@ impl Toy {
         let mut search = Search::new(self.with_kill.then_some(Injection::KillChild));
         let (mut outcomes, mut runs, mut orders) = (BTreeSet::new(), 0, 0);
         while !search.is_exhausted() {
-            let (mut walk, mut state, mut touches) = (search.walk(150), self.start(), Vec::new());
+            let (mut walk, mut state, mut effects) = (search.walk(150), self.start(), Vec::new());
             let last = loop {
-                let enabled = self.enabled(&state, touches);
+                let enabled = self.enabled(&state, effects);
                 if enabled.steps.is_empty() {
                     outcomes.extend(self.outcome(&state));
                     break Some(enabled.latest);
                 }
-                touches = match walk.choose(&enabled) {
+                effects = match walk.choose(&enabled) {
                     Some(Choice::Step(task)) => self.step(&mut state, task.0 as usize),
                     Some(Choice::Kill(victim)) => self.kill(&mut state, victim.index() - 1),
                     _ => break None,
                 };
             };
             (runs, orders) = (runs + 1, orders + usize::from(!walk.is_abandoned()));
-            search.absorb(walk, last.as_ref());
+            search.absorb(walk, last.as_ref(), BTreeSet::new());
         }
         assert!(search.reach().doubts.iter().all(|it| *it == Incompleteness::StoppedEarly));
         (outcomes, runs, orders)

@@ -6,13 +6,12 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::iter::successors;
 use std::rc::Rc;
 
-use super::event::Event;
-use super::event::{Marks, Sleeper};
+use super::transition::{Sleeper, SleeperUses, Transition};
 use crate::checkers::sync::model::step::Choice;
 
 /// With more, the search turns to the deepest branches, which frees nodes.
 const MOST_NODES: usize = 300_000;
-const MOST_SHARED_MARKS: usize = 50_000;
+const MOST_SHARED_USES: usize = 50_000;
 
 /// A state of the program, by the choices that lead to it.
 pub struct Node {
@@ -24,7 +23,7 @@ pub struct Node {
     /// In the order in which they were begun.
     tried: RefCell<Vec<Sleeper>>,
     planned: RefCell<Vec<Choice>>,
-    census: Rc<Cell<usize>>,
+    node_count: Rc<Cell<usize>>,
 }
 
 #[derive(Clone)]
@@ -37,8 +36,8 @@ pub struct Branch {
 pub struct Tree {
     /// By their deviations.
     planned: BTreeMap<u32, VecDeque<Branch>>,
-    marks: HashSet<Marks>,
-    census: Rc<Cell<usize>>,
+    uses: HashSet<SleeperUses>,
+    node_count: Rc<Cell<usize>>,
 }
 
 impl Node {
@@ -51,7 +50,7 @@ impl Node {
 /// A long chain would overflow the stack if each node dropped its parent.
 impl Drop for Node {
     fn drop(&mut self) {
-        self.census.update(|it| it - 1);
+        self.node_count.update(|it| it - 1);
         let mut parent = self.parent.take();
         while let Some(mut node) = parent.and_then(|it| Rc::into_inner(it.node)) {
             parent = node.parent.take();
@@ -80,21 +79,21 @@ impl Branch {
 }
 
 impl Tree {
-    /// Gives the node before each event. The first events have followed `path`.
-    pub fn grow(&mut self, path: Vec<Branch>, events: &[Event]) -> Vec<Rc<Node>> {
+    /// Gives the node before each transition. The first transitions have followed `path`.
+    pub fn grow(&mut self, path: Vec<Branch>, transitions: &[Transition]) -> Vec<Rc<Node>> {
         let (mut nodes, mut parent) = (Vec::new(), None::<Branch>);
-        for (index, event) in events.iter().enumerate() {
+        for (index, transition) in transitions.iter().enumerate() {
             let node = path.get(index).map_or_else(
-                || self.node(parent.take(), event.signature),
+                || self.node(parent.take(), transition.signature),
                 |it| Rc::clone(&it.node),
             );
             if index + 1 >= path.len() {
-                node.planned.borrow_mut().retain(|&it| it != event.choice);
+                node.planned.borrow_mut().retain(|&it| it != transition.choice);
                 let mut tried = node.tried.borrow_mut();
                 tried.reserve_exact(1);
-                tried.push(self.sleeper(event));
+                tried.push(self.sleeper(transition));
             }
-            parent = Some(Branch { node: Rc::clone(&node), choice: event.choice });
+            parent = Some(Branch { node: Rc::clone(&node), choice: transition.choice });
             nodes.push(node);
         }
         nodes
@@ -108,7 +107,7 @@ impl Tree {
 
     /// One with the fewest deviations, while there is room.
     pub fn next_branch(&mut self) -> Option<Branch> {
-        let has_room = self.census.get() < MOST_NODES;
+        let has_room = self.node_count.get() < MOST_NODES;
         let mut level =
             if has_room { self.planned.first_entry() } else { self.planned.last_entry() }?;
         let branch =
@@ -128,28 +127,28 @@ impl Tree {
     }
 
     fn node(&self, parent: Option<Branch>, signature: u64) -> Rc<Node> {
-        self.census.update(|it| it + 1);
-        let (deviations, census) =
-            (parent.as_ref().map_or(0, Branch::deviations), Rc::clone(&self.census));
+        self.node_count.update(|it| it + 1);
+        let (deviations, node_count) =
+            (parent.as_ref().map_or(0, Branch::deviations), Rc::clone(&self.node_count));
         Rc::new(Node {
             parent,
             signature,
             deviations,
             tried: RefCell::default(),
             planned: RefCell::default(),
-            census,
+            node_count,
         })
     }
 
-    fn sleeper(&mut self, Event { choice, footprint, .. }: &Event) -> Sleeper {
-        let marks = Marks::from_iter(
-            footprint.touches.iter().map(|it| (it.object.blurred(footprint.fresh), it.how)),
+    fn sleeper(&mut self, Transition { choice, footprint, .. }: &Transition) -> Sleeper {
+        let uses = SleeperUses::from_iter(
+            footprint.effects.iter().map(|it| (it.object.blurred(footprint.fresh), it.how)),
         );
-        if self.marks.len() == MOST_SHARED_MARKS {
-            self.marks.clear();
+        if self.uses.len() == MOST_SHARED_USES {
+            self.uses.clear();
         }
-        let marks = self.marks.get(&marks).cloned().unwrap_or(marks);
-        self.marks.insert(Rc::clone(&marks));
-        Sleeper { choice: *choice, marks, fresh: footprint.fresh }
+        let uses = self.uses.get(&uses).cloned().unwrap_or(uses);
+        self.uses.insert(Rc::clone(&uses));
+        Sleeper { choice: *choice, uses, fresh: footprint.fresh }
     }
 }

@@ -4,18 +4,17 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use super::clock::Clock;
-use super::clock::Instant;
+use super::clock::{Clock, Instant, SHORT_TIMEOUT};
 use super::files::Files;
 use super::files::leftovers::Contents;
 use super::footprints::Footprints;
-use super::journal::AbortReason;
-use super::journal::Journal;
+use super::journal::{AbortReason, Journal};
 use super::locks::Locks;
 use super::machine::Machine;
 use super::memory::WatchedMemory;
 use super::memory::space::Space;
 use super::memory::task_memory::TaskMemory;
+use super::serials::KernelId;
 use super::signals::Signals;
 use super::stack::Stack;
 use super::tasks::Tasks;
@@ -26,11 +25,13 @@ use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::os::tracing::tracer::Tracer;
 use crate::checkers::os::turns::Shared;
 use crate::checkers::sync::arch::{Instruction, Registers, Sysno};
+use crate::checkers::sync::model::effect::{Object, Part, Use};
 use crate::checkers::sync::model::fact::{Fact, LockEvent, LockVerb};
+use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Lock, ProcessId, TaskId};
 use crate::checkers::sync::model::program::Site;
 use crate::checkers::sync::model::resource::Resource;
-use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note, SyncObject};
+use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
 use crate::checkers::sync::symbols::stacks::Symbols;
 
 pub struct Current<'a> {
@@ -121,12 +122,23 @@ impl Current<'_> {
         self.machine.as_task(id)
     }
 
+    /// `None` unless the run is part of a search, and has had a second task.
     pub fn footprints(&mut self) -> Option<&mut Footprints> {
         self.machine.footprints.as_mut().filter(|_| self.machine.tasks.births() > 1)
     }
 
-    pub fn search(&mut self) -> Option<&mut Footprints> {
-        self.machine.footprints.as_mut()
+    /// `None` unless the run is part of a search.
+    pub fn search(&self) -> Option<&Footprints> {
+        self.machine.footprints.as_ref()
+    }
+
+    pub fn kernel_object(&self, part: Part, id: KernelId) -> Object {
+        Object::Kernel(part, self.machine.serials.of(id))
+    }
+
+    /// A search that this run is part of can give no proof, for this reason.
+    pub fn doubt(&mut self, reason: Incompleteness) {
+        self.machine.footprints.iter_mut().for_each(|it| it.doubt(reason));
     }
 }
 
@@ -249,7 +261,15 @@ impl Current<'_> {
 
     /// Its system call may wait for `time` on `clock`, or until then. Gives the deadline.
     pub fn limit_wait(&mut self, clock: i32, time: Duration, is_absolute: bool) -> Instant {
-        let deadline = self.machine.clock.timeout(clock, time, is_absolute);
+        let deadline = self.clock().timeout(clock, time, is_absolute);
+        let is_short = self.clock().until(deadline) <= SHORT_TIMEOUT;
+        // Whether any other timeout comes before the end of a sleep depends on when it has begun.
+        if is_absolute || !is_short {
+            self.footprints().into_iter().for_each(|it| it.add(Use::Read.of(Object::Clock)));
+        }
+        if is_short {
+            self.task_mut().let_expire();
+        }
         self.task_mut().limit_wait(deadline)
     }
 
@@ -286,14 +306,6 @@ impl Current<'_> {
 
     pub fn tell_of_lock(&mut self, lock: Lock, verb: LockVerb, value: Option<i32>) {
         self.tell(Fact::Lock(LockEvent { lock, verb, value }));
-    }
-
-    pub fn release(&mut self, objects: impl IntoIterator<Item = SyncObject>) {
-        objects.into_iter().for_each(|object| self.record(Event::Release(object)));
-    }
-
-    pub fn acquire(&mut self, objects: impl IntoIterator<Item = SyncObject>) {
-        objects.into_iter().for_each(|object| self.record(Event::Acquire(object)));
     }
 
     /// Records an access to those of the addresses that are shared.

@@ -8,6 +8,7 @@ use super::locks::Locks;
 use super::memory::WatchedMemory;
 use super::memory::space::Space;
 use super::random::Random;
+use super::serials::Serials;
 use super::signals::Signals;
 use super::tasks::Tasks;
 use super::tasks::task::Task;
@@ -27,7 +28,9 @@ pub struct Machine {
     pub locks: Locks,
     pub clock: Clock,
     pub journal: Journal,
+    /// Only a run that is part of a search has footprints.
     pub footprints: Option<Footprints>,
+    pub serials: Serials,
     pub(super) memory: WatchedMemory,
     pub(super) files: Files,
     pub(super) random: Random,
@@ -43,13 +46,13 @@ impl Machine {
             locks: Locks::default(),
             clock: Clock::new(random.date(), plan.hides_jumps),
             journal: Journal::new(plan.trace_level >= TraceLevel::Close),
-            footprints: if let TraceLevel::Exhaustive { with_output, reaps_at_once, holds_back } =
-                plan.trace_level
-            {
-                Some(Footprints::new(with_output, reaps_at_once, holds_back))
-            } else {
-                None
+            footprints: match plan.trace_level {
+                TraceLevel::Exhaustive { with_output, reaps_at_once } => {
+                    Some(Footprints::new(with_output, reaps_at_once))
+                }
+                TraceLevel::Plain | TraceLevel::Close => None,
             },
+            serials: Serials::default(),
             memory: WatchedMemory::default(),
             files: Files::new(output, plan),
             random,

@@ -22,6 +22,7 @@ pub mod machine;
 pub mod memory;
 pub mod random;
 pub mod results;
+pub mod serials;
 pub mod signals;
 pub mod stack;
 pub mod tasks;

@@ -4,7 +4,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 use nix::errno::Errno;
-use nix::libc::{self, AT_EXECFN, AT_IGNORE, AT_NULL, AT_RANDOM, AT_SYSINFO_EHDR};
+use nix::libc::{AT_EXECFN, AT_IGNORE, AT_NULL, AT_RANDOM, AT_SYSINFO_EHDR};
 
 use super::{calls, waking};
 use crate::checkers::os::process::descriptors;
@@ -13,19 +13,22 @@ use crate::checkers::os::tracing::launch::Refusal;
 use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::{Registers, hidden_features};
+use crate::checkers::sync::model::effect::{Effect, Object, Part, Use};
 use crate::checkers::sync::model::fact::{Fact, LockVerb};
-use crate::checkers::sync::model::footprint::{Object, Use};
-use crate::checkers::sync::model::ids::{Lock, ProcessId, TaskId};
+use crate::checkers::sync::model::footprint::Incompleteness;
+use crate::checkers::sync::model::ids::{Lock, ProcessId, SetMember, TaskId};
 use crate::checkers::sync::model::record::Ending;
-use crate::checkers::sync::model::trace::{Event, Note, SyncObject};
+use crate::checkers::sync::model::trace::{Event, Note};
 use crate::checkers::sync::symbols::stacks::Symbols;
-use crate::checkers::sync::tracer::marking::gates;
+use crate::checkers::sync::tracer::effects;
+use crate::checkers::sync::tracer::effects::locks;
 use crate::checkers::sync::tracer::plan::Plan;
 use crate::checkers::sync::tracer::state::clock::timers::TimerId;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::journal::AbortReason;
 use crate::checkers::sync::tracer::state::machine::Machine;
 use crate::checkers::sync::tracer::state::memory::space::Space;
+use crate::checkers::sync::tracer::state::serials::KernelId;
 use crate::checkers::sync::tracer::state::signals::Dirty;
 use crate::checkers::sync::tracer::state::tasks::task::{Next, State, Task};
 use crate::checkers::sync::tracer::state::tasks::thread::Thread;
@@ -78,14 +81,16 @@ pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<Proc
     if !offspring.is_thread {
         process = parent.tasks_mut().add_process(tracee, Some(forker.process));
         parent.note(Note::Starts(process));
-        parent.release([SyncObject::Life(process)]);
     }
     if offspring.shares_memory {
         let is_second = offspring.is_thread && !parent.space().has_threads();
         parent.space_mut().note_shared(offspring.is_thread);
         if is_second {
             calls::watch(parent)?;
-            parent.doubt_output();
+            if parent.search().is_some_and(|it| it.sees_output()) {
+                // What the threads print is mixed in one buffer, where its order cannot be seen.
+                parent.doubt(Incompleteness::UnseenOutput);
+            }
         }
     } else {
         let (copy, forking) = (parent.space().forked(), parent.tracee());
@@ -102,7 +107,10 @@ pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<Proc
     if offspring.is_thread {
         parent.tasks_mut().note_id_address(child, offspring.id_address);
     }
-    parent.other(child).acquire([SyncObject::Life(process)]);
+    if !offspring.is_thread {
+        parent.declare([Use::Add.of(Object::Life(process))]);
+        parent.other(child).synchronise(Use::Await.of(Object::Life(process)));
+    }
     Ok(process)
 }
 
@@ -154,27 +162,16 @@ pub fn death(dead: &mut Current<'_>, status: ExitStatus) {
     }
     dead.drain_output();
     waking::bury(dead);
-    dead.mark(Object::EndOf(id), Use::Add);
+    dead.declare([Use::Add.of(Object::EndOf(id)).unsynchronised()]);
     if dead.is_leader() {
-        dead.mark_news_for_parent();
         let undone = dead.locks().undone(actor.process);
-        let mut released = Vec::from_iter(
-            undone
-                .iter()
-                .flat_map(|it| [SyncObject::Semaphore(it.0), SyncObject::SetUse(it.0.set)]),
-        );
-        released.extend(dead.parent().into_iter().flat_map(|parent| {
-            [SyncObject::ChildrenOf(parent), SyncObject::Signal(parent, libc::SIGCHLD)]
-        }));
         let exit = status.code().map(|status| Note::Exits { status });
         let end = exit.unwrap_or(Note::Dies { signal: status.signal().unwrap_or(0) });
         // The kernel tells the end at the first thread, whichever has brought it about.
         let ender = dead.space().has_threads().then(|| dead.journal().ender(actor.process));
         dead.journal_mut().record(ender.flatten().unwrap_or(actor), Event::Note(end));
-        dead.release(released);
+        dead.declare(effects_of_death(dead, &undone));
         for (semaphore, sum) in undone.into_iter().filter(|it| it.1 != 0) {
-            let object = gates::object_of(dead, Lock::SystemV(semaphore));
-            dead.mark(object, Use::Write);
             let verb = if sum > 0 { LockVerb::TakesBack } else { LockVerb::GivesBack };
             dead.tell_of_lock(
                 Lock::SystemV(semaphore),
@@ -195,18 +192,38 @@ pub fn death(dead: &mut Current<'_>, status: ExitStatus) {
     dead.signals_mut().mark_dirty(Dirty::Signals);
 }
 
+/// `undone` are the changes to System V semaphores that the kernel takes back.
+fn effects_of_death(dead: &Current<'_>, undone: &[(SetMember, i32)]) -> Vec<Effect> {
+    let mut effects = effects::of_state_change(dead);
+    for &(semaphore, _) in undone {
+        let status = dead.kernel_object(Part::Status, KernelId::SemaphoreSet(semaphore.set));
+        let value = locks::object_of(dead, Lock::SystemV(semaphore));
+        effects.extend([Use::Write.of(value).without_acquire(), Use::Add.of(status)]);
+    }
+    // These children get a signal, unless they have ended first.
+    let children = dead.tasks().children_that_heed(dead.process());
+    effects.extend(children.map(|it| Use::Read.of(Object::Life(it)).unsynchronised()));
+    effects
+}
+
 /// What an `exec` and an end have in common.
 fn leave_program(current: &mut Current<'_>) {
     let process = current.process();
-    current.release([SyncObject::Life(process), SyncObject::AnyClose, SyncObject::AnyFile]);
     current.files_mut().buffers_mut().forget(process);
-    current.mark(Object::Running(process), Use::Write);
-    current.mark(Object::Attachments, Use::Add);
+    let changed = [
+        Object::Life(process),
+        Object::Closings,
+        Object::Streams,
+        Object::Attachments,
+        Object::Everything,
+    ];
+    current.declare(changed.map(|it| Use::Add.of(it)));
+    current.declare([Use::Write.of(Object::Running(process))]);
     let parent = current.tasks().iter().find(|(_, it)| it.state() == State::InVfork(process));
     if let Some(id) = parent.map(|(id, _)| id) {
         let parent = &mut current.other(id);
         parent.hold_before(Next::FinishSyscall);
-        parent.acquire([SyncObject::Life(process)]);
+        parent.synchronise(Use::Await.of(Object::Life(process)));
     }
 }
 

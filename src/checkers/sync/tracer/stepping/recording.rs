@@ -11,6 +11,7 @@ use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::Primitive;
 use crate::checkers::sync::model::program::LoadExtent;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event};
+use crate::checkers::sync::tracer::effects;
 use crate::checkers::sync::tracer::state::current::Current;
 
 /// The functions that read a string right to its end.
@@ -58,7 +59,7 @@ impl Done {
             _ => operand.bytes(),
         };
         if bytes != operand.bytes() {
-            current.mark_bytes(operand.bytes(), direction);
+            current.declare(effects::of_wide_access(current, operand.bytes(), direction));
         }
         let kind = current.site().kind.of_access(direction, self.instruction.is_atomic());
         let (value, continues) = (self.after.as_deref().and_then(number), self.continues);

@@ -3,13 +3,12 @@
 use nix::libc::{FUTEX_OWNER_DIED, FUTEX_TID_MASK, FUTEX_WAITERS};
 
 use crate::checkers::os::tracing::tracee::Tracee;
-use crate::checkers::sync::model::footprint::{Object, Use};
+use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::ids::{Location, TaskId};
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::machine::Machine;
-use crate::checkers::sync::tracer::state::tasks::task::Task;
-use crate::checkers::sync::tracer::state::tasks::task::{FutexKey, FutexWait, Next};
+use crate::checkers::sync::tracer::state::tasks::task::{FutexKey, FutexWait, Next, Task};
 
 /// Wakes at most `most` of the waiters that fit, now or after this step. Gives how many.
 pub fn wake(waker: &mut Current<'_>, most: usize, fits: impl Fn(&FutexWait) -> bool) -> usize {
@@ -64,7 +63,7 @@ pub fn bury(dead: &mut Current<'_>) {
                 changes: true,
                 value: None,
             }));
-            dead.mark(Object::Byte(at), Use::Write);
+            dead.declare([Use::Write.of(Object::Byte(at))]);
             dead.footprints().into_iter().for_each(|it| it.holders.forget(Object::Byte(at)));
             wake(dead, 1, |wait| wait.key == FutexKey::Shared(at));
         }

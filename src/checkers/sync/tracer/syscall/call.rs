@@ -1,10 +1,12 @@
 //! What a family says of one of its system calls.
 //!
-//! A call orders processes by releasing in `enter` and acquiring in `leave`. In doubt it orders too
-//! much, which can hide a race but never invents one.
+//! To add a call, give it a line in its family's `decode`, and its effects in that family's
+//! `effects`. In doubt declare more: that costs runs and can hide a race, but it neither invents a
+//! race nor leaves a schedule out.
 
 use super::files::{OpenFile, WaitsFor};
 use super::request::Request;
+use crate::checkers::sync::model::effect::Effect;
 use crate::checkers::sync::model::fact::Subject;
 use crate::checkers::sync::model::footprint::EnablingCondition;
 use crate::checkers::sync::model::ids::Lock;
@@ -18,17 +20,18 @@ use crate::checkers::sync::tracer::stepping::life::Offspring;
 pub mod prelude {
     pub use super::super::files::{OpenFile, WaitsFor};
     pub use super::super::request::{Arguments, Limit, Request, read_time};
-    pub use super::{Decoded, Effect, Exit, Route, Syscall};
+    pub use super::{Decoded, Exit, Progress, Route, Syscall};
     pub use crate::checkers::sync::arch::Sysno;
+    pub use crate::checkers::sync::model::effect::Use::{Add, Await, Read, Write};
+    pub use crate::checkers::sync::model::effect::{Effect, Object, Part, Use};
     pub use crate::checkers::sync::model::fact::{Fact, Subject};
-    pub use crate::checkers::sync::model::footprint::{
-        EnablingCondition, Incompleteness, Object, Part, Use,
-    };
+    pub use crate::checkers::sync::model::footprint::{EnablingCondition, Incompleteness};
     pub use crate::checkers::sync::model::record::{Awaited, Caveat};
-    pub use crate::checkers::sync::model::trace::{Direction, Note, SyncObject::*};
+    pub use crate::checkers::sync::model::trace::{Direction, Note};
     pub use crate::checkers::sync::tracer::state::clock::Fraction;
     pub use crate::checkers::sync::tracer::state::current::Current;
     pub use crate::checkers::sync::tracer::state::results::failure;
+    pub use crate::checkers::sync::tracer::state::serials::KernelId;
 }
 
 /// `None` for a call of another family.
@@ -40,21 +43,24 @@ pub trait Syscall {
         true
     }
 
-    /// For a search: marks all that it conflicts on. That is asked after `enter`, and again with
-    /// its result. In doubt it marks too much, which costs runs but leaves no order out.
-    fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>);
+    /// The objects that the call uses, and how. After `enter` there is no `exit` yet, and this gives
+    /// all that the call may do. When the kernel has done it, this gives what it did.
+    fn effects(&self, _caller: &Current<'_>, _exit: Option<&Exit>) -> Vec<Effect> {
+        vec![Effect::UNKNOWN]
+    }
 
-    /// For a search: what it would wait for. With `None` it has to be tried.
-    fn gate(&self, _: &mut Current<'_>) -> Option<EnablingCondition> {
+    /// What the call would wait for. With `None`, a search has to try it.
+    fn condition(&self, _: &mut Current<'_>) -> Option<EnablingCondition> {
         None
     }
 
-    fn writes(&self) -> bool {
+    /// False if the call neither opens nor closes a descriptor, which saves a search a look at them.
+    fn may_change_descriptors(&self) -> bool {
         true
     }
 
-    /// False if we cannot say whom it orders.
-    fn is_known(&self) -> bool {
+    /// False if the call only looks, so that a loop around it may be waiting for another task.
+    fn makes_progress(&self) -> bool {
         true
     }
 
@@ -64,8 +70,8 @@ pub trait Syscall {
     }
 
     /// After the kernel has done it, or has refused to.
-    fn leave(&mut self, _: &mut Current<'_>, _: &mut Exit) -> nix::Result<Effect> {
-        Ok(if self.writes() { Effect::Progress } else { Effect::None })
+    fn leave(&mut self, _: &mut Current<'_>, _: &mut Exit) -> nix::Result<Progress> {
+        Ok(if self.makes_progress() { Progress::Made } else { Progress::None })
     }
 
     /// The kernel has put it to sleep.
@@ -123,10 +129,10 @@ impl Exit {
 }
 
 /// What a call that succeeds means for loops that wait.
-pub enum Effect {
+pub enum Progress {
     /// It only looked.
     None,
     /// It took or dropped a lock.
     Locking,
-    Progress,
+    Made,
 }

@@ -8,14 +8,15 @@ use nix::libc::{
 };
 
 use super::call::prelude::*;
-use super::files::{SOCKETS, announce, is_inherited, shares_offset};
+use super::files::{effect_on_number, shares_offset};
 
 const LOCK_COMMANDS: [i32; 6] =
     [F_GETLK, F_SETLK, F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW];
 
 enum DescriptorCall {
+    /// With `None`, any descriptor may be closed.
     Close {
-        descriptor: i32,
+        descriptor: Option<i32>,
     },
     Shutdown,
     Lock {
@@ -30,7 +31,7 @@ enum DescriptorCall {
     Measure {
         descriptor: i32,
     },
-    /// Like `Measure`, but in the order of a seed it counts as getting somewhere.
+    /// Asks for its flags, its capacity or how much it holds.
     Inquire {
         descriptor: i32,
     },
@@ -58,8 +59,9 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     let lock = DescriptorCall::Lock { descriptor, file: None };
     let poll = |index: usize, limit: Limit| DescriptorCall::Poll { index, limit };
     Some(Box::new(match number {
-        Sysno::close | Sysno::close_range => DescriptorCall::Close { descriptor },
-        Sysno::dup2 | Sysno::dup3 => DescriptorCall::Close { descriptor: arguments.int(1) },
+        Sysno::close => DescriptorCall::Close { descriptor: Some(descriptor) },
+        Sysno::close_range => DescriptorCall::Close { descriptor: None },
+        Sysno::dup2 | Sysno::dup3 => DescriptorCall::Close { descriptor: Some(arguments.int(1)) },
         Sysno::shutdown => DescriptorCall::Shutdown,
         Sysno::flock => lock,
         Sysno::fcntl if LOCK_COMMANDS.contains(&arguments.int(1)) => lock,
@@ -90,103 +92,78 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
 }
 
 impl Syscall for DescriptorCall {
-    fn is_step(&self, current: &Current<'_>) -> bool {
-        !matches!(*self, Self::Seek { descriptor } if !is_inherited(current, descriptor))
-    }
-
-    fn mark(&self, current: &mut Current<'_>, _: Option<&Exit>) {
-        self.descriptor().into_iter().for_each(|it| current.mark_number(it, Use::Read));
-        let file = self.descriptor().and_then(|it| OpenFile::of(current, it));
-        match (self, &file) {
-            (&Self::Seek { descriptor }, Some(file)) if shares_offset(current, descriptor) => {
-                file.mark(current, Use::Write)
-            }
-            (Self::Measure { .. } | Self::Seek { .. }, Some(file)) => {
-                file.mark_part(current, Part::Status, Use::Read)
-            }
-            (Self::Inquire { .. }, Some(file)) => file.mark(current, Use::Read),
-            (Self::Resize { .. }, Some(file)) => file.mark(current, Use::Write),
-            (Self::Adjust { .. }, Some(file)) => {
-                file.mark(current, Use::Write);
-                current.mark(Object::Streams, Use::Add);
-                let (inode, id) = (file.metadata().ino(), current.id);
-                current
-                    .footprints()
+    fn effects(&self, caller: &Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
+        let mut effects = match *self {
+            Self::Close { descriptor: None } if caller.has_siblings() => vec![Effect::UNKNOWN],
+            Self::Close { descriptor } => {
+                let number = descriptor.and_then(|it| effect_on_number(caller, it, Write));
+                number
                     .into_iter()
-                    .for_each(|it| it.descriptors.note_adjustment(inode, id));
+                    .chain([Add.of(Object::Closings), Add.of(Object::Streams)])
+                    .collect()
             }
-            (Self::Lock { .. }, Some(file)) => {
-                for of_writer in [false, true] {
-                    current.mark_in_kernel(
-                        Part::Closing { of_writer },
-                        file.metadata().ino(),
-                        Use::Write,
-                    );
-                }
+            Self::Poll { .. } => {
+                let is_ready = exit.is_some_and(|it| it.result > 0);
+                let objects = [Object::Streams, Object::Signals(caller.process())];
+                objects.map(|it| Read.of(it).synchronising_if(is_ready)).into()
             }
-            (Self::Poll { .. }, _) => {
-                current.mark(Object::Streams, Use::Read);
-                current.mark(Object::Signal(current.process(), 0), Use::Read);
+            // Its address may be a name in a folder.
+            Self::Connect => {
+                vec![Write.of(Object::Sockets), Add.of(Object::Streams), Read.of(Object::Names)]
             }
-            (&Self::Close { descriptor }, _) => {
-                current.mark_number(descriptor, Use::Write);
-                current.mark_descriptors();
+            Self::Shutdown | Self::Listen | Self::Accept | Self::ReachOutside => {
+                vec![Write.of(Object::Sockets), Add.of(Object::Streams)]
             }
-            (
-                Self::Shutdown | Self::Listen | Self::Connect | Self::Accept | Self::ReachOutside,
-                _,
-            ) => {
-                current.mark_descriptors();
-                current.mark(Object::Names, Use::Read);
-                current.mark(Object::Sockets, Use::Write);
-                current.mark(Object::Streams, Use::Add);
+            _ => Vec::new(),
+        };
+        if let Some(descriptor) = self.descriptor() {
+            effects.extend(effect_on_number(caller, descriptor, Read));
+            if let Some(file) = OpenFile::of(caller, descriptor) {
+                effects.extend(self.effects_on_file(caller, &file));
             }
-            // Its descriptor is not open.
-            _ => {}
         }
+        effects
     }
 
-    fn writes(&self) -> bool {
-        !matches!(self, Self::Poll { .. } | Self::Measure { .. })
+    fn makes_progress(&self) -> bool {
+        !matches!(
+            self,
+            Self::Poll { .. } | Self::Measure { .. } | Self::Inquire { .. } | Self::Seek { .. }
+        )
     }
 
     fn enter(&mut self, current: &mut Current<'_>, request: &mut Request) -> nix::Result<Route> {
-        match self {
-            Self::Close { .. } | Self::Shutdown => current.release([AnyClose, AnyFile]),
-            Self::Lock { descriptor, file } => {
-                *file = OpenFile::of(current, *descriptor);
-                current.release(file.as_ref().map(OpenFile::room));
+        let (process, id) = (current.process(), current.id);
+        match *self {
+            Self::Close { descriptor: Some(it) } => {
+                current.tasks_mut().note_descriptor(process, it, false)
             }
+            Self::Close { descriptor: None } => {
+                current.tasks_mut().note_descriptors_shared(process)
+            }
+            Self::Lock { descriptor, ref mut file } => *file = OpenFile::of(current, descriptor),
             Self::Poll { index, limit } => {
                 request.survive_ignored_signals();
-                request.limit_time(current, *index, *limit);
+                request.limit_time(current, index, limit);
             }
-            Self::Resize { descriptor } | Self::Seek { descriptor } => {
-                current.release(OpenFile::of(current, *descriptor).as_ref().map(OpenFile::data));
+            Self::Adjust { descriptor } if current.search().is_some() => {
+                if let Some((file, it)) =
+                    OpenFile::of(current, descriptor).zip(current.footprints())
+                {
+                    it.descriptors.note_adjustment(file.metadata().ino(), id);
+                }
             }
-            Self::Adjust { descriptor } => announce(current, *descriptor),
-            Self::Listen | Self::Connect => current.release([SOCKETS, AnyFile]),
-            Self::Measure { .. } | Self::Inquire { .. } | Self::Accept | Self::ReachOutside => {}
+            _ => {}
         }
         Ok(Route::Kernel)
     }
 
-    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
         if exit.result >= 0 && matches!(self, Self::Connect | Self::ReachOutside) {
             current.files_mut().note_reaching_outside();
         }
         match self {
-            Self::Lock { file, .. } => {
-                current.acquire(file.iter().map(OpenFile::room).chain([AnyClose]));
-                return Ok(Effect::Locking);
-            }
-            Self::Measure { descriptor } | Self::Seek { descriptor } => {
-                learn_of(current, *descriptor);
-                return Ok(Effect::None);
-            }
-            Self::Inquire { descriptor } if current.is_concurrent() => {
-                learn_of(current, *descriptor)
-            }
+            Self::Lock { .. } => return Ok(Progress::Locking),
             Self::Resize { descriptor } if exit.result == 0 => {
                 if let Some(file) = OpenFile::of(current, *descriptor) {
                     current.tell(Fact::Resizes {
@@ -195,13 +172,10 @@ impl Syscall for DescriptorCall {
                     });
                 }
             }
-            Self::Poll { .. } if exit.result > 0 => current.acquire([AnyFile]),
-            // Its address may be a name in a folder.
-            Self::Connect => current.acquire([AnyCall]),
-            Self::Accept => current.acquire([SOCKETS]),
+
             _ => {}
         }
-        Ok(if self.writes() { Effect::Progress } else { Effect::None })
+        Ok(if self.makes_progress() { Progress::Made } else { Progress::None })
     }
 
     fn file(&self) -> Option<&OpenFile> {
@@ -219,6 +193,30 @@ impl Syscall for DescriptorCall {
 }
 
 impl DescriptorCall {
+    fn effects_on_file(&self, caller: &Current<'_>, file: &OpenFile) -> Vec<Effect> {
+        let effect = |part: Part, how: Use| file.effect(caller, part, how);
+        let effects = match *self {
+            Self::Seek { descriptor } if file.is_regular() && shares_offset(caller, descriptor) => {
+                vec![effect(Part::Contents, Write)]
+            }
+            Self::Measure { .. } | Self::Seek { .. } => vec![file.effect_of_look(caller)],
+            Self::Inquire { .. } => vec![effect(Part::Contents, Read), effect(Part::Room, Read)],
+            // A device can be locked too, and any closing of the file may drop a lock.
+            Self::Lock { .. } => {
+                let closing = |of_writer: bool| {
+                    Write.of(file.object(caller, Part::Closing { of_writer })).without_release()
+                };
+                return vec![
+                    Write.of(file.object(caller, Part::Room)),
+                    closing(false),
+                    closing(true),
+                ];
+            }
+            _ => return file.effects_of_change(caller),
+        };
+        effects.into_iter().flatten().collect()
+    }
+
     fn descriptor(&self) -> Option<i32> {
         match *self {
             Self::Lock { descriptor, .. }
@@ -230,9 +228,4 @@ impl DescriptorCall {
             _ => None,
         }
     }
-}
-
-fn learn_of(current: &mut Current<'_>, descriptor: i32) {
-    let file = OpenFile::of(current, descriptor);
-    current.acquire(file.iter().flat_map(|file| [file.data(), file.room()]));
 }

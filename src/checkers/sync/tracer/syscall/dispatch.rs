@@ -7,19 +7,19 @@ use nix::libc;
 use procfs::process::ProcState;
 use rustc_hash::FxHashMap;
 
-use super::call::{Effect, Exit, Route, Syscall};
+use super::call::{Exit, Progress, Route, Syscall};
 use super::files::WaitsFor;
 use super::request::{Arguments, Request};
 use crate::checkers::os::process::kernel_state;
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::Sysno;
+use crate::checkers::sync::model::effect::{Effect, Object, Use};
 use crate::checkers::sync::model::fact::{Fact, Failure, Subject};
-use crate::checkers::sync::model::footprint::{EnablingCondition, Object};
+use crate::checkers::sync::model::footprint::{EnablingCondition, Incompleteness};
 use crate::checkers::sync::model::ids::{Lock, TaskId};
 use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::model::record::Awaited;
-use crate::checkers::sync::model::step::{Action, Operation};
-use crate::checkers::sync::model::trace::{Event, Note, SyncObject};
+use crate::checkers::sync::model::trace::{Event, Note};
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::results::{
     ERESTARTNOHAND, ERESTARTSYS, failure, will_restart,
@@ -46,9 +46,13 @@ pub struct Syscalls(FxHashMap<TaskId, PendingCall>);
 struct PendingCall {
     number: Sysno,
     decoded: Box<dyn Syscall>,
-    operation: Operation,
+    is_step: bool,
+    /// What the call may do, as declared on its way in.
+    announced: Vec<Effect>,
     request: Request,
     has_blocked: bool,
+    /// A signal has taken it out of the kernel, and it may be made again.
+    is_restarted: bool,
 }
 
 impl Syscalls {
@@ -59,52 +63,65 @@ impl Syscalls {
         let arguments = Arguments(current.registers().arguments());
         let (decoded, request) =
             (super::decode(number, arguments), Request::new(current, arguments));
-        let action = Action::Syscall(number.name());
-        let object = if decoded.is_step(current) { Object::Everything } else { Object::Private };
-        let operation = Operation { action, object, writes: decoded.writes() };
-        self.0.insert(
-            current.id,
-            PendingCall { number, decoded, operation, request, has_blocked: false },
-        );
+        let is_step = decoded.is_step(current);
+        let call = PendingCall {
+            number,
+            decoded,
+            is_step,
+            announced: Vec::new(),
+            request,
+            has_blocked: false,
+            is_restarted: false,
+        };
+        self.0.insert(current.id, call);
         current.hold_before(Next::Syscall);
     }
 
-    pub fn operation(&self, id: TaskId) -> Operation {
-        self.0[&id].operation
+    pub fn name(&self, id: TaskId) -> &'static str {
+        self.0[&id].number.name()
     }
 
-    pub fn gate(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
-        self.0[&current.id].decoded.gate(current)
+    pub fn is_step(&self, id: TaskId) -> bool {
+        self.0[&id].is_step
+    }
+
+    pub fn condition(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
+        self.0[&current.id].decoded.condition(current)
     }
 
     /// Afterwards the task is out of the call, or blocked in it, or dead.
     pub fn perform(&mut self, current: &mut Current<'_>) -> nix::Result<()> {
         let (call, address) = (self.of(current), current.registers().syscall_instruction());
         current.space_mut().note_syscall_instruction(address);
-        let is_step = call.operation.object != Object::Private;
-        // The signal may as well have come before the call, and a lost one shows only in that order.
-        if is_step && current.task().is_signalled() && current.tracee().has_signal()? {
-            begin_again(current, call.number);
-            return Ok(());
-        }
+        let is_step = call.is_step;
         if call.decoded.offspring().is_some() && current.watched().is_open() {
-            begin_again(current, call.number);
+            begin_again(current);
             return aliasing::set_open(current, false);
         }
         if is_step {
             current.note(Note::Syscall(call.number.name()));
         }
         let route = call.decoded.enter(current, &mut call.request);
-        call.mark(current, None);
+        call.announce(current, matches!(route, Ok(Route::Kernel)));
         match route {
             Ok(Route::Kernel) => {
                 if is_step {
-                    call.tell(current);
                     current.signals_mut().mark_dirty(Dirty::Waits);
                 }
                 let (thread, tracer) = current.thread_and_tracer();
                 thread.enter_kernel(tracer, call.request.arguments())?;
-                return self.follow(current);
+                self.follow(current)?;
+                // What a call has done that has not come back is not known, so all that it may do counts.
+                let (call, state) = (self.of(current), current.state());
+                if state != Some(State::Ready(Next::Run(0)))
+                    || call.request.is_forgotten()
+                    || call.is_restarted
+                {
+                    current
+                        .footprints()
+                        .into_iter()
+                        .for_each(|it| call.announced.iter().for_each(|&effect| it.add(effect)));
+                }
             }
             Ok(Route::Return(result)) => come_back(current, result),
             Ok(Route::Sleep) => {
@@ -131,7 +148,7 @@ impl Syscalls {
                 if current.task().limit().is_some() { ERESTARTNOHAND } else { ERESTARTSYS },
             );
         } else {
-            begin_again(current, self.of(current).number);
+            begin_again(current);
         }
         Ok(())
     }
@@ -139,7 +156,8 @@ impl Syscalls {
     /// The task is running in the kernel. Follows it until it is out, blocked or dead.
     pub fn follow(&mut self, current: &mut Current<'_>) -> nix::Result<()> {
         // An unknown call that is blocked may be passing on what any other has told.
-        let is_relay = |call: &PendingCall| call.has_blocked && !call.decoded.is_known();
+        let is_relay =
+            |call: &PendingCall| call.has_blocked && call.announced.contains(&Effect::UNKNOWN);
         let has_relay = current.journal().has_relay() || self.0.values().any(is_relay);
         let (mut patience, mut looks) = (FIRST_LOOK, 0);
         let call = self.of(current);
@@ -219,30 +237,57 @@ impl Syscalls {
 }
 
 impl PendingCall {
-    fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
-        if current.footprints().is_some() {
-            self.decoded.mark(current, exit);
+    /// Declares what the call may do. One that the kernel is to do releases at once, since it may
+    /// wake others before it comes back. Any other has done all that it does.
+    fn announce(&mut self, current: &mut Current<'_>, is_for_kernel: bool) {
+        self.announced = self.effects(current, None);
+        if self.decoded.may_change_descriptors() {
+            let process = current.process();
+            current.footprints().into_iter().for_each(|it| it.descriptors.note_change(process));
+        }
+        if !is_for_kernel {
+            return current.declare(self.announced.iter().copied());
+        }
+        self.announced.iter().for_each(|it| current.synchronise(it.without_acquire()));
+        if self.is_step {
+            current.synchronise(Use::Add.of(Object::Everything));
         }
     }
 
-    fn tell(&self, current: &mut Current<'_>) {
-        if current.tasks().processes_born() == 1 {
-            return;
+    /// Declares what the call has done. With `has_relay`, it may have passed on anything.
+    fn conclude(&self, current: &mut Current<'_>, exit: &Exit, has_relay: bool) {
+        for mut effect in self.effects(current, Some(exit)) {
+            let before = self.announced.iter().find(|it| it.object == effect.object);
+            effect.levels = [before.and_then(|it| it.levels[0]), effect.levels[0]];
+            // The step that is being taken is its waker's, which has waited for nothing.
+            if self.has_blocked {
+                effect.levels = [None; 2];
+                effect.how = if effect.how == Use::Await { Use::Read } else { effect.how };
+            }
+            current.declare([effect]);
         }
-        current.release([SyncObject::AnyCall]);
-        if !self.decoded.is_known() {
-            current.journal_mut().note_unknown_call();
-            current.release([SyncObject::UnknownCall]);
-        }
-    }
-
-    fn learn(&self, current: &mut Current<'_>, has_relay: bool) {
-        if current.is_concurrent() && (has_relay || !self.decoded.is_known()) {
-            current.acquire([SyncObject::AnyCall, SyncObject::AnyClose]);
-            self.tell(current);
+        if has_relay {
+            current.declare([Use::Read.of(Object::Everything), Use::Add.of(Object::Everything)]);
         } else if current.journal().has_unknown_call() {
-            current.acquire([SyncObject::UnknownCall]);
+            current.declare([Use::Read.of(Object::UnknownCalls)]);
         }
+    }
+
+    fn effects(&self, current: &mut Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
+        if !current.is_concurrent() {
+            return Vec::new();
+        }
+        let mut effects = self.decoded.effects(current, exit);
+        let is_unknown = effects.contains(&Effect::UNKNOWN);
+        if is_unknown {
+            current.journal_mut().note_unknown_call();
+            effects.push(Use::Add.of(Object::UnknownCalls));
+        }
+        // No other task can come before a call that is no step, so it must conflict with nothing.
+        if is_unknown || (!self.is_step && !effects.is_empty()) {
+            current.doubt(Incompleteness::UnknownCall(self.number.name()));
+        }
+        effects
     }
 
     fn finish(&mut self, current: &mut Current<'_>, has_relay: bool) -> nix::Result<()> {
@@ -261,17 +306,18 @@ impl PendingCall {
             return Ok(());
         };
         let mut exit = Exit { result };
-        if !will_restart(result) {
+        self.is_restarted = will_restart(result);
+        if !self.is_restarted {
             current.task_mut().take_deadline();
-            if std::mem::take(&mut self.has_blocked) {
+            if self.has_blocked {
                 current.note(Note::Wakes);
             }
-            self.learn(current, has_relay);
+            self.conclude(current, &exit, has_relay);
+            self.has_blocked = false;
             note_failure(current, self.number, result, || self.decoded.subject());
-            self.mark(current, Some(&exit));
             match self.decoded.leave(current, &mut exit)? {
-                Effect::Locking if result >= 0 => current.looping().note_primitive_moved(),
-                Effect::Progress if result >= 0 => current.tasks_mut().note_progress(),
+                Progress::Locking if result >= 0 => current.looping().note_primitive_moved(),
+                Progress::Made if result >= 0 => current.tasks_mut().note_progress(),
                 _ => {}
             }
         }
@@ -313,8 +359,11 @@ fn note_failure(
     }
 }
 
-fn begin_again(current: &mut Current<'_>, number: Sysno) {
+/// Puts the task back before the system call that it is held at.
+pub fn begin_again(current: &mut Current<'_>) {
     let registers = current.registers();
+    // A call that we do not know is taken for one that is absent.
+    let number = registers.syscall().unwrap_or(Sysno::nfsservctl);
     current
         .thread()
         .set_registers(registers.before_syscall(registers.syscall_instruction(), number));

@@ -2,14 +2,14 @@
 
 use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use crate::checkers::os::tracing::tracee::Tracee;
-use crate::checkers::sync::model::footprint::{Object, Part, Use};
-use crate::checkers::sync::model::trace::SyncObject;
+use crate::checkers::sync::model::effect::{Effect, Object, Part, Use};
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::files::leftovers::Inode;
+use crate::checkers::sync::tracer::state::serials::KernelId;
 
 /// For whom a call may sleep in the kernel.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,9 +25,6 @@ pub struct OpenFile {
     name: String,
     metadata: Metadata,
 }
-
-/// The two ends of a socket are different files, so all sockets count as one.
-pub const SOCKETS: SyncObject = SyncObject::File(0);
 
 impl OpenFile {
     pub fn of(current: &Current<'_>, descriptor: i32) -> Option<Self> {
@@ -62,47 +59,47 @@ impl OpenFile {
         &self.metadata
     }
 
-    pub fn data(&self) -> SyncObject {
-        match &self.name {
-            name if name.starts_with("socket:") || name.starts_with("/dev/pt") => SOCKETS,
-            name if name.starts_with("/proc/") || name == "anon_inode:inotify" => {
-                SyncObject::AnyCall
-            }
-            _ => SyncObject::File(hash(self.inode())),
+    /// The effect of using a part of the file. `None` if that concerns no other process, as with
+    /// the program's output or `/dev/null`.
+    pub fn effect(&self, caller: &Current<'_>, part: Part, how: Use) -> Option<Effect> {
+        let is_of_a_process = |rest: &str| rest.starts_with(|it: char| it.is_ascii_digit());
+        let is_own = |rest: &str| rest.starts_with(&format!("{}/", caller.leader().0));
+        match self.name.strip_prefix("/proc/") {
+            _ if caller.files().output().is_named(&self.name) => None,
+            // What the kernel shows of a traced process is not what it would show otherwise.
+            Some(rest) if is_of_a_process(rest) && !is_own(rest) => Some(Effect::UNKNOWN),
+            Some(_) => Some(Use::Read.of(Object::Everything)),
+            None if self.name == "anon_inode:inotify" => Some(Effect::UNKNOWN),
+            None if matches!(part, Part::Closing { .. }) => Some(how.of(self.object(caller, part))),
+            None if self.is_socket() => Some(how.of(Object::Sockets)),
+            None if self.metadata.file_type().is_char_device() => None,
+            None => Some(how.of(self.object(caller, part))),
         }
     }
 
-    /// For a search: a call uses what is in it.
-    pub fn mark(&self, current: &mut Current<'_>, how: Use) {
-        self.mark_part(current, Part::Contents, how);
-        if how == Use::Write && (self.is_regular() || self.metadata.is_dir()) {
-            self.mark_part(current, Part::Status, how);
-        }
+    /// The effects of a change that any call on the file may show, such as one of its size or flags.
+    pub fn effects_of_change(&self, caller: &Current<'_>) -> Vec<Effect> {
+        let parts =
+            [(Part::Contents, Use::Write), (Part::Status, Use::Write), (Part::Room, Use::Add)];
+        let effects = parts.into_iter().filter_map(|(part, how)| self.effect(caller, part, how));
+        let effects =
+            effects.map(|it| if it == Effect::UNKNOWN { it } else { it.without_acquire() });
+        effects.chain([Use::Add.of(Object::Streams)]).collect()
     }
 
-    pub fn mark_part(&self, current: &mut Current<'_>, part: Part, how: Use) {
-        let own = format!("/proc/{}/", current.leader().0);
-        match &self.name {
-            name if current.files().output().is_named(name) => {}
-            name if name.starts_with("/proc/")
-                && !name.starts_with(&own)
-                && name.as_bytes()[6..].first().is_some_and(u8::is_ascii_digit) =>
-            {
-                current.mark(Object::Everything, Use::Write);
-            }
-            _ if self.data() == SOCKETS => current.mark(Object::Sockets, how),
-            _ if self.metadata.file_type().is_char_device() => {}
-            _ => current.mark_in_kernel(part, self.metadata.ino(), how),
-        }
-        if how == Use::Write && !self.is_regular() && !current.files().output().is_named(&self.name)
-        {
-            current.mark(Object::Streams, Use::Add);
-        }
+    /// The effect of `stat`.
+    pub fn effect_of_look(&self, caller: &Current<'_>) -> Option<Effect> {
+        let is_stored = self.is_regular() || self.metadata.is_dir();
+        self.effect(caller, if is_stored { Part::Status } else { Part::Contents }, Use::Read)
     }
 
-    /// For what flows against the data: room to write, and locks.
-    pub fn room(&self) -> SyncObject {
-        SyncObject::File(hash(self.data()))
+    pub fn object(&self, caller: &Current<'_>, part: Part) -> Object {
+        caller.kernel_object(part, KernelId::of_file(&self.metadata))
+    }
+
+    /// A terminal counts as a socket, since its two ends are different files too.
+    pub fn is_socket(&self) -> bool {
+        self.name.starts_with("socket:") || self.name.starts_with("/dev/pt")
     }
 
     /// When it is opened, read or written.
@@ -118,13 +115,6 @@ impl OpenFile {
     }
 }
 
-/// The task changes an open file in a way that any call on it may show.
-pub fn announce(current: &mut Current<'_>, descriptor: i32) {
-    if let Some(file) = OpenFile::of(current, descriptor).filter(|_| current.is_concurrent()) {
-        current.release([file.data(), file.room(), SyncObject::AnyFile]);
-    }
-}
-
 pub fn descriptor_path(tracee: Tracee, descriptor: i32) -> PathBuf {
     format!("/proc/{}/fd/{descriptor}", tracee.0).into()
 }
@@ -135,21 +125,12 @@ pub fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// For a search: another process or thread may move its offset.
+/// Whether another process or thread may have the same open file, under any number.
 pub fn shares_offset(current: &Current<'_>, descriptor: i32) -> bool {
-    current.has_siblings() || is_inherited(current, descriptor)
+    current.has_siblings() || !current.tasks().is_sole_descriptor(current.process(), descriptor)
 }
 
-/// It was open at a `fork`, and another process has the same file under the same number.
-pub fn is_inherited(current: &Current<'_>, descriptor: i32) -> bool {
-    let Some(file) = OpenFile::of(current, descriptor).filter(OpenFile::is_regular) else {
-        return false;
-    };
-    if current.tasks().has_opened(current.process(), descriptor, file.inode()) {
-        return false;
-    }
-    let others = current.tasks().all().filter(|task| task.actor().process != current.process());
-    let mut theirs = others
-        .filter_map(|task| OpenFile::at(&descriptor_path(task.thread().tracee(), descriptor)));
-    theirs.any(|other| other.inode() == file.inode())
+/// The threads of a process have their descriptors in common, so one may close another's.
+pub fn effect_on_number(caller: &Current<'_>, descriptor: i32, how: Use) -> Option<Effect> {
+    caller.has_siblings().then(|| how.of(Object::Descriptor(caller.process(), descriptor)))
 }

@@ -72,6 +72,11 @@ impl Futex {
         current.lock_at(call.map_or(self.address, |call| call.arguments[0]))
     }
 
+    /// Whether it is on private memory, and not part of a call on a lock that we know.
+    fn is_bare(&self, current: &Current<'_>) -> bool {
+        current.task().call().is_none() && current.space().mapping(self.address).is_none()
+    }
+
     fn key(&self, current: &Current<'_>, address: u64) -> FutexKey {
         let shared = current.space().location(address).filter(|_| !self.is_private);
         shared.map_or(FutexKey::Private(current.task().space(), address), FutexKey::Shared)
@@ -79,21 +84,23 @@ impl Futex {
 }
 
 impl Syscall for Futex {
-    /// In a call on a lock, or on shared memory, the footprint shows by itself.
-    fn mark(&self, current: &mut Current<'_>, _: Option<&Exit>) {
-        if current.task().call().is_none() && current.space().mapping(self.address).is_none() {
-            current.mark(Object::Word(current.process(), self.address), Use::Write);
-            let site = current.site();
-            if current.has_siblings()
-                && (!site.is_in_library || site.library.is_some() || site.calls("syscall"))
-            {
-                current.doubt(Incompleteness::UnseenLocks);
-            }
-        }
+    /// A call on a lock declares the lock, and a word in watched memory shows as an access.
+    fn effects(&self, caller: &Current<'_>, _: Option<&Exit>) -> Vec<Effect> {
+        let word = Object::Word(caller.process(), self.address);
+        Vec::from_iter(self.is_bare(caller).then_some(Write.of(word)))
+    }
+
+    fn may_change_descriptors(&self) -> bool {
+        false
     }
 
     fn enter(&mut self, current: &mut Current<'_>, request: &mut Request) -> nix::Result<Route> {
         let (address, key) = (self.address, self.key(current, self.address));
+        let site = current.site();
+        let is_own = !site.is_in_library || site.library.is_some() || site.calls("syscall");
+        if is_own && self.is_bare(current) && current.has_siblings() {
+            current.doubt(Incompleteness::UnseenLocks);
+        }
         match self.operation {
             FutexOperation::Wait { expected, bits, limit, clock, is_absolute } => {
                 if limit != 0 {
@@ -131,9 +138,9 @@ impl Syscall for Futex {
     }
 
     /// The kernel may have handed over a priority-inheriting mutex.
-    fn leave(&mut self, current: &mut Current<'_>, _: &mut Exit) -> nix::Result<Effect> {
+    fn leave(&mut self, current: &mut Current<'_>, _: &mut Exit) -> nix::Result<Progress> {
         order_through(current, self.address, Direction::Read);
-        Ok(Effect::None)
+        Ok(Progress::None)
     }
 
     fn awaited(&self, current: &Current<'_>) -> Option<Awaited> {

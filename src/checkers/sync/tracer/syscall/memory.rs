@@ -30,21 +30,23 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
 }
 
 impl Syscall for MemoryCall {
-    fn is_step(&self, _: &Current<'_>) -> bool {
-        false
+    fn is_step(&self, current: &Current<'_>) -> bool {
+        current.is_concurrent()
+            && matches!(self, Self::Map { flags, .. } if flags & MAP_ANONYMOUS == 0)
     }
 
-    fn mark(&self, current: &mut Current<'_>, _: Option<&Exit>) {
-        if let Self::Map { flags, descriptor, .. } = *self
-            && flags & MAP_ANONYMOUS == 0
-            && let Some(file) = OpenFile::of(current, descriptor)
-        {
-            file.mark_part(
-                current,
-                if flags & MAP_SHARED == 0 { Part::Contents } else { Part::Status },
-                Use::Read,
-            );
-        }
+    fn effects(&self, caller: &Current<'_>, _: Option<&Exit>) -> Vec<Effect> {
+        let Self::Map { flags, descriptor, .. } = *self else { return Vec::new() };
+        let is_of_a_file = flags & MAP_ANONYMOUS == 0 && caller.search().is_some();
+        let file = is_of_a_file.then(|| OpenFile::of(caller, descriptor)).flatten();
+        let part = if flags & MAP_SHARED == 0 { Part::Contents } else { Part::Status };
+        Vec::from_iter(
+            file.and_then(|it| it.effect(caller, part, Read)).map(Effect::unsynchronised),
+        )
+    }
+
+    fn may_change_descriptors(&self) -> bool {
+        false
     }
 
     fn enter(&mut self, _: &mut Current<'_>, request: &mut Request) -> nix::Result<Route> {
@@ -55,8 +57,8 @@ impl Syscall for MemoryCall {
         Ok(Route::Kernel)
     }
 
-    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
-        let Ok(start) = u64::try_from(exit.result) else { return Ok(Effect::None) };
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
+        let Ok(start) = u64::try_from(exit.result) else { return Ok(Progress::None) };
         match *self {
             Self::Map { length, protection, flags, descriptor } => {
                 unwatch(current, pages(start, length))?;
@@ -71,8 +73,13 @@ impl Syscall for MemoryCall {
                             start,
                             length,
                             protection,
-                            file.map(|it| it.metadata().len()),
+                            file.as_ref().map(|it| it.metadata().len()),
                         )?;
+                        if let Some((file, at)) = file.zip(current.space().location(start)) {
+                            current
+                                .watched_mut()
+                                .note_file(at.memory, KernelId::of_file(file.metadata()));
+                        }
                     }
                     _ => {
                         current.space_mut().note_unwatched();
@@ -93,6 +100,6 @@ impl Syscall for MemoryCall {
                 }
             }
         }
-        Ok(Effect::None)
+        Ok(Progress::None)
     }
 }

@@ -1,7 +1,6 @@
 //! The calls that look at, make and remove names: of files, sockets and POSIX message queues.
 
 use std::ffi::CString;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
@@ -13,13 +12,12 @@ use nix::mqueue::{MQ_OFlag, mq_close, mq_open};
 use nix::sys::stat::Mode;
 
 use super::call::prelude::*;
-use super::files::{SOCKETS, hash};
+use super::files::hash;
 use super::paths::PathArgument;
 use crate::checkers::os::turns::Shared;
 use crate::checkers::sync::model::fact::Chance;
 use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::model::resource::Resource;
-use crate::checkers::sync::model::trace::SyncObject;
 use crate::checkers::sync::tracer::state::files::leftovers::{Contents, file_resource};
 
 /// Of a socket.
@@ -110,47 +108,39 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
 }
 
 impl Syscall for Naming {
-    fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
-        let only_looks = match (self.verb, exit) {
-            (_, Some(exit)) if exit.result < 0 => true,
-            (Verb::Open { .. }, _) => self.found.is_some() || exit.is_none(),
-            (verb, _) => verb == Verb::Look || exit.is_none(),
-        };
-        let names = self.paths.iter().chain(&self.target).map(hash);
-        for name in names.chain(self.other_name.iter().map(hash)) {
-            current.mark_in_kernel(
-                Part::Name,
-                name,
-                if only_looks { Use::Read } else { Use::Write },
-            );
-        }
-        if !only_looks {
-            current.mark(Object::Names, Use::Add);
-            self.altered.iter().for_each(|file| file.mark_part(current, Part::Status, Use::Add));
+    fn effects(&self, caller: &Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
+        let changes_names = self.may_change_names() && exit.is_none_or(|it| it.result >= 0);
+        let paths = self.paths.iter().chain(&self.target).map(hash);
+        let names = paths.chain(self.other_name.iter().map(hash));
+        let objects = names.map(|it| caller.kernel_object(Part::Name, KernelId::Name(it)));
+        let mut effects =
+            Vec::from_iter(objects.map(|it| if changes_names { Write } else { Read }.of(it)));
+        if changes_names {
+            // Others may see the change in a folder, in a file's count of names, or by `inotify`.
+            effects.extend([Add.of(Object::Names), Add.of(Object::Streams)]);
+            effects
+                .extend(self.altered.iter().filter_map(|it| it.effect(caller, Part::Status, Add)));
         }
         match (self.verb, &self.found) {
-            (_, Some(file)) if self.looks_into(file) => {
-                file.mark_part(current, Part::Status, Use::Read)
+            (_, Some(file)) if self.looks_into(file) => effects.extend(file.effect_of_look(caller)),
+            (Verb::Open { flags }, Some(file)) if flags & O_TRUNC != 0 && file.is_regular() => {
+                effects.extend(file.effects_of_change(caller));
             }
-            (Verb::Open { flags }, Some(file))
-                if flags & O_TRUNC != 0 || !file.is_regular() && !file.metadata().is_dir() =>
-            {
-                file.mark(current, Use::Write)
+            // The opening of a FIFO may or may not meet the other end.
+            (Verb::Open { .. }, Some(file)) if file.is_pipe() || file.is_socket() => {
+                let closing = |of_writer: bool| {
+                    Write.of(file.object(caller, Part::Closing { of_writer })).unsynchronised()
+                };
+                effects.extend(file.effect(caller, Part::Contents, Write));
+                effects.extend([closing(false), closing(true), Add.of(Object::Streams)]);
             }
-            (Verb::Bind { .. }, _) => current.mark(Object::Sockets, Use::Write),
+            (Verb::Bind { .. }, _) => effects.push(Write.of(Object::Sockets)),
             _ => {}
         }
-        // The opening of a FIFO may or may not meet the other end.
-        let opened = self.found.iter().filter(|_| matches!(self.verb, Verb::Open { .. }));
-        for (file, of_writer) in
-            opened.filter(|it| it.is_pipe()).flat_map(|it| [(it, false), (it, true)])
-        {
-            current.mark_in_kernel(Part::Closing { of_writer }, file.metadata().ino(), Use::Write);
-        }
-        current.mark_descriptors();
+        effects
     }
 
-    fn writes(&self) -> bool {
+    fn makes_progress(&self) -> bool {
         self.verb != Verb::Look
     }
 
@@ -172,36 +162,20 @@ impl Syscall for Naming {
             return Ok(Route::Sleep);
         }
         self.resource = self.resource(current);
-        match (self.verb, &self.found) {
-            (Verb::Look, _) => {}
-            // The other end of a FIFO waits for this.
-            (Verb::Open { flags }, Some(file)) if flags & O_TRUNC != 0 || !file.is_regular() => {
-                current.release([file.data()])
-            }
-            (Verb::Open { .. }, Some(_)) => {}
-            // A new name can be a lock or a flag.
-            (verb, _) => {
-                current.release(
-                    self.names().chain(matches!(verb, Verb::Bind { .. }).then_some(SOCKETS)),
-                );
-                self.alter(current);
-            }
+        if self.may_change_names() {
+            self.find_altered();
         }
         Ok(Route::Kernel)
     }
 
-    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
-        current.acquire(self.names());
-        let is_telling =
-            |file: &&OpenFile| self.looks_into(file) || file.waits(current) == WaitsFor::TheRun;
-        current.acquire(self.found.as_ref().filter(is_telling).map(OpenFile::data));
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
         if exit.result < 0 || self.verb == Verb::Look {
-            return Ok(Effect::None);
+            return Ok(Progress::None);
         }
         self.tell(current);
         let (process, descriptor) = (current.process(), exit.result as i32);
-        if let (Verb::Open { .. }, Some(file)) = (self.verb, &self.found) {
-            current.tasks_mut().note_opened(process, descriptor, file.inode());
+        if matches!(self.verb, Verb::Open { .. }) {
+            current.tasks_mut().note_descriptor(process, descriptor, true);
         }
 
         let is_opened_as_memory = match (self.verb, &self.paths[..]) {
@@ -233,7 +207,7 @@ impl Syscall for Naming {
         if matches!(self.verb, Verb::Bind { .. }) {
             current.files_mut().note_reaching_outside();
         }
-        Ok(Effect::Progress)
+        Ok(Progress::Made)
     }
 
     fn awaited(&self, _: &Current<'_>) -> Option<Awaited> {
@@ -306,14 +280,19 @@ impl Naming {
         Ok(())
     }
 
-    /// Others may see the change in the folder, in the file, through a link, or by `inotify`.
-    fn alter(&mut self, current: &mut Current<'_>) {
+    fn may_change_names(&self) -> bool {
+        match self.verb {
+            Verb::Look => false,
+            Verb::Open { flags } => flags & O_CREAT != 0 && self.found.is_none(),
+            _ => true,
+        }
+    }
+
+    fn find_altered(&mut self) {
         let Some(target) = &self.target else { return };
         let paths = self.paths.iter().chain([target]).flat_map(|it| it.ancestors().take(2));
         let is_plain = |file: &OpenFile| file.is_regular() || file.metadata().is_dir();
         self.altered = paths.filter_map(OpenFile::at).filter(is_plain).collect();
-        current
-            .release(self.altered.iter().map(OpenFile::data).chain([Name(hash(target)), AnyFile]));
     }
 
     /// A folder can be removed or replaced only if it is empty.
@@ -365,10 +344,6 @@ impl Naming {
             }
             _ => {}
         }
-    }
-
-    fn names(&self) -> impl Iterator<Item = SyncObject> {
-        self.paths.iter().map(hash).chain(self.other_name.iter().map(hash)).map(Name)
     }
 
     /// Or be disturbed by another check that uses the path.

@@ -1,8 +1,8 @@
 //! The calls of no family.
 
 use nix::libc::{
-    ENOSYS, EPERM, F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, FIOCLEX, GRND_NONBLOCK, TCGETS,
-    TIOCGWINSZ,
+    ENOSYS, EPERM, F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, FIOCLEX, PR_SET_CHILD_SUBREAPER,
+    PR_SET_PDEATHSIG, TCGETS, TIOCGWINSZ,
 };
 
 use super::call::prelude::*;
@@ -11,8 +11,7 @@ use crate::checkers::sync::model::fact::Chance;
 use crate::checkers::sync::tracer::stepping::calls;
 
 const MOST_RANDOM_BYTES: u64 = 1 << 20;
-/// By these a program draws random bytes for itself.
-const DRAWERS: [&str; 2] = ["getrandom", "syscall"];
+
 /// These are about the descriptor, and not about the open file that it may share.
 const OWN_COMMANDS: [i32; 4] = [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD];
 
@@ -34,14 +33,16 @@ enum Other {
     },
 
     /// It changes only the process itself, or makes a descriptor that no other has yet.
-    Local(Sysno),
+    Local,
+    /// `prctl` asks for a signal at the death of the parent.
+    HeedParent,
 
-    ListFolder,
+    ListFolder {
+        descriptor: i32,
+    },
     Random {
         address: u64,
         length: u64,
-        /// The C library draws a word for the first `malloc` of each process, and only checks by it.
-        is_like_mallocs: bool,
     },
     Refused(i32),
     Unknown(Sysno),
@@ -58,7 +59,7 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
         prlimit64 | getrlimit | uname | sched_getaffinity | getcpu => Other::Private,
         sigaltstack => Other::Private,
         sysinfo => Other::Uptime { address: arguments.0[0] },
-        getdents64 => Other::ListFolder,
+        getdents64 => Other::ListFolder { descriptor: arguments.int(0) },
         sched_yield => Other::Yield,
         rt_sigpending => Other::PendingSignals,
         readlink | chdir | statfs => {
@@ -68,19 +69,16 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
             let path = PathArgument { folder: arguments.int(0), address: arguments.0[1], index: 1 };
             Other::LookUp { path, writes: true }
         }
-        getrandom => Other::Random {
-            address: arguments.0[0],
-            length: arguments.0[1],
-            is_like_mallocs: (arguments.0[1], arguments.0[2] as u32) == (8, GRND_NONBLOCK),
-        },
-        fcntl if OWN_COMMANDS.contains(&arguments.int(1)) => Other::Local(number),
-        pipe | pipe2 | dup | socket | socketpair | eventfd | eventfd2 => Other::Local(number),
-        signalfd | signalfd4 | memfd_create | epoll_create | epoll_create1 => Other::Local(number),
-        umask | fchdir | prctl | getrusage | clock_getres | getpgrp | getgroups => {
-            Other::Local(number)
-        }
-        fsync | fdatasync | msync | fadvise64 | fstatfs | sched_setaffinity => Other::Local(number),
-        ioctl if [TCGETS, TIOCGWINSZ, FIOCLEX].contains(&arguments.0[1]) => Other::Local(number),
+        getrandom => Other::Random { address: arguments.0[0], length: arguments.0[1] },
+        fcntl if OWN_COMMANDS.contains(&arguments.int(1)) => Other::Local,
+        pipe | pipe2 | dup | socket | socketpair | eventfd | eventfd2 => Other::Local,
+        signalfd | signalfd4 | memfd_create | epoll_create | epoll_create1 => Other::Local,
+        prctl if arguments.int(0) == PR_SET_PDEATHSIG => Other::HeedParent,
+        // It changes who gets the orphans.
+        prctl if arguments.int(0) == PR_SET_CHILD_SUBREAPER => Other::Unknown(number),
+        umask | fchdir | prctl | getrusage | clock_getres | getpgrp | getgroups => Other::Local,
+        fsync | fdatasync | msync | fadvise64 | fstatfs | sched_setaffinity => Other::Local,
+        ioctl if [TCGETS, TIOCGWINSZ, FIOCLEX].contains(&arguments.0[1]) => Other::Local,
         // Every program is ready for a kernel that lacks these.
         io_uring_setup | nfsservctl => Other::Refused(ENOSYS),
         // The program's date is not the machine's.
@@ -93,54 +91,42 @@ impl Syscall for Other {
     fn is_step(&self, _: &Current<'_>) -> bool {
         !matches!(
             self,
-            Self::Private
-                | Self::Uptime { .. }
-                | Self::Loaded
-                | Self::Pid
-                | Self::ListFolder
-                | Self::Random { .. }
+            Self::Private | Self::Uptime { .. } | Self::Loaded | Self::Pid | Self::Random { .. }
         )
     }
 
-    fn mark(&self, current: &mut Current<'_>, _: Option<&Exit>) {
-        match *self {
-            Self::ListFolder => current.mark(Object::Names, Use::Read),
-            Self::PendingSignals => current.mark(Object::Signal(current.process(), 0), Use::Read),
-            Self::Random { is_like_mallocs: true, .. }
-                if !DRAWERS.iter().any(|it| current.site().calls(it))
-                    && !current.site().is_doubtful => {}
-            Self::Random { .. } => current.mark(Object::RandomBytes, Use::Write),
-            // A signal at the parent's death comes only if that is still to come.
-            Self::Local(Sysno::prctl) => current
-                .parent()
-                .into_iter()
-                .for_each(|it| current.mark(Object::Life(it), Use::Read)),
-            Self::Local(_) => current.mark_descriptors(),
-            Self::Unknown(number) => {
-                current.mark_descriptors();
-                current.mark(Object::Everything, Use::Write);
-                current.doubt(Incompleteness::UnknownCall(number.name()));
+    fn effects(&self, caller: &Current<'_>, _: Option<&Exit>) -> Vec<Effect> {
+        Vec::from_iter(match *self {
+            Self::ListFolder { descriptor } => {
+                let is_in_proc = OpenFile::of(caller, descriptor)
+                    .is_some_and(|it| it.name().starts_with("/proc"));
+                Some(Read.of(if is_in_proc { Object::Everything } else { Object::Names }))
             }
-            _ => {}
-        }
+            Self::PendingSignals => Some(Read.of(Object::Signals(caller.process()))),
+            // The signal comes only if the death is still to come.
+            Self::HeedParent => {
+                caller.parent().map(|it| Read.of(Object::Life(it)).unsynchronised())
+            }
+            Self::Unknown(_) => Some(Effect::UNKNOWN),
+            _ => None,
+        })
     }
 
-    fn writes(&self) -> bool {
-        matches!(self, Self::Local(_) | Self::LookUp { writes: true, .. } | Self::Unknown(_))
+    fn may_change_descriptors(&self) -> bool {
+        matches!(self, Self::Local | Self::Unknown(_))
     }
 
-    fn is_known(&self) -> bool {
-        !matches!(self, Self::Unknown(_))
+    fn makes_progress(&self) -> bool {
+        matches!(self, Self::Local | Self::LookUp { writes: true, .. } | Self::Unknown(_))
     }
 
     fn waits(&self, _: &Current<'_>) -> WaitsFor {
-        if self.is_known() { WaitsFor::Nobody } else { WaitsFor::Anyone }
+        if matches!(self, Self::Unknown(_)) { WaitsFor::Anyone } else { WaitsFor::Nobody }
     }
 
     fn enter(&mut self, current: &mut Current<'_>, _: &mut Request) -> nix::Result<Route> {
-        let is_concurrent = current.is_concurrent();
         match *self {
-            Self::Random { address, length, .. } => {
+            Self::Random { address, length } => {
                 let mut bytes = vec![0; length.min(MOST_RANDOM_BYTES) as usize];
                 current.fill_at_random(&mut bytes);
                 current.memory().write_bytes(address, &bytes)?;
@@ -156,8 +142,9 @@ impl Syscall for Other {
                 current.tell(Fact::Draws(if is_seed { Chance::PidAsSeed } else { Chance::Pid }));
                 Ok(Route::Kernel)
             }
-            Self::ListFolder | Self::PendingSignals => {
-                current.acquire([AnyCall, AnyClose].into_iter().filter(|_| is_concurrent));
+            Self::HeedParent => {
+                let process = current.process();
+                current.tasks_mut().note_heeding_parent(process);
                 Ok(Route::Kernel)
             }
             Self::LookUp { path, .. } => {
@@ -168,7 +155,7 @@ impl Syscall for Other {
         }
     }
 
-    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
         match *self {
             Self::Uptime { address } if exit.result == 0 => {
                 current.memory().write(address, [current.clock().now().as_secs()])?
@@ -177,6 +164,6 @@ impl Syscall for Other {
             Self::Unknown(Sysno::mq_notify | Sysno::fcntl) => current.journal_mut().note_relay(),
             _ => {}
         }
-        Ok(if self.writes() { Effect::Progress } else { Effect::None })
+        Ok(if self.makes_progress() { Progress::Made } else { Progress::None })
     }
 }

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use nix::libc::AT_FDCWD;
 
 use super::files::{descriptor_path, hash};
-use crate::checkers::sync::model::footprint::{Part, Use};
-use crate::checkers::sync::model::trace::SyncObject;
+use crate::checkers::sync::model::effect::{Part, Use};
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::serials::KernelId;
 
 /// Links may go round in a circle.
 const LONGEST_WAY: usize = 256;
@@ -43,8 +43,8 @@ impl PathArgument {
         let (base, name) = self.parts(current).filter(|_| current.is_concurrent())?;
         let mut way = way(base.read_link().ok()?, &name);
         for name in way.iter().map(hash) {
-            current.acquire([SyncObject::Name(name)]);
-            current.mark_in_kernel(Part::Name, name, Use::Read);
+            current
+                .declare([Use::Read.of(current.kernel_object(Part::Name, KernelId::Name(name)))]);
         }
         way.pop()
     }

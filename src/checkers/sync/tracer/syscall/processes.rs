@@ -8,6 +8,8 @@ use super::paths::PathArgument;
 use crate::checkers::os::process::status;
 use crate::checkers::os::tracing::tracee::SignalSet;
 use crate::checkers::sync::arch::result::ignores_result;
+use crate::checkers::sync::model::ids::ProcessId;
+use crate::checkers::sync::tracer::state::footprints::reaping::Reaping;
 use crate::checkers::sync::tracer::stepping::life::Offspring;
 use crate::checkers::sync::tracer::stepping::{pointers, spin};
 
@@ -41,6 +43,8 @@ enum ProcessCall {
         /// It is for any child, and gives no more than its pid and its status.
         is_plain: bool,
         gives_status: bool,
+        /// How it uses what it waits on. A search works that out when the call is entered.
+        how: Option<Use>,
     },
     GetParent,
 }
@@ -61,6 +65,7 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
             may_wait: arguments.int(2) & !(libc::WUNTRACED | libc::WCONTINUED) == 0,
             is_plain: (arguments.int(0), arguments.int(2), arguments.0[3]) == (-1, 0, 0),
             gives_status: arguments.0[1] != 0,
+            how: None,
         },
         Sysno::waitid => {
             let pid = if arguments.int(0) == libc::P_PID as i32 { arguments.int(1) } else { 0 };
@@ -70,6 +75,7 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
                 may_wait: false,
                 is_plain: false,
                 gives_status: true,
+                how: None,
             }
         }
         Sysno::getppid => ProcessCall::GetParent,
@@ -78,43 +84,46 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
 }
 
 impl Syscall for ProcessCall {
-    fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
-        match self {
-            _ if exit.is_some() => {}
+    fn effects(&self, caller: &Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
+        match *self {
             Self::Fork { .. } | Self::Clone { .. } | Self::Clone3 { .. } => {
-                current.mark(Object::Births, Use::Write)
+                vec![Write.of(Object::Births)]
             }
-            Self::Exec { .. } => current.mark_descriptors(),
-            Self::Wait { .. } => {
-                let ((object, zombies), process) =
-                    (self.awaited_children(current), current.process());
-                match self.living_children_if_blind(current) {
-                    Some(0) => current.mark(object, Use::Await),
-                    // It was held back until nobody else could go on, and so comes after all.
-                    Some(_) if zombies > Some(0) => {}
-                    Some(_) => current.mark(object, Use::Read),
-                    None => {
-                        current
-                            .mark(object, if zombies == Some(1) { Use::Await } else { Use::Read });
-                        current.reaping().into_iter().for_each(|it| it.note_other_wait(process));
+            Self::Wait { how, .. } => {
+                let awaited = how.map(|it| it.of(self.awaited_object(caller)).unsynchronised());
+                let learnt = exit.and_then(|exit| match self.reported_child(caller, exit) {
+                    Some(child) if caller.tasks().status(child).is_some() => {
+                        Some(Write.of(Object::Life(child)))
                     }
-                }
+                    Some(child) => Some(Read.of(Object::Life(child))),
+
+                    None if exit.failed_with(libc::ECHILD) => {
+                        Some(Read.of(Object::ChildrenOf(caller.process())))
+                    }
+                    None => None,
+                });
+                awaited.into_iter().chain(learnt).collect()
             }
-            Self::GetParent => current
-                .parent()
-                .into_iter()
-                .for_each(|it| current.mark(Object::Life(it), Use::Read)),
-            Self::Exit => {}
+            Self::GetParent => {
+                let has_ended = |parent: ProcessId| caller.tasks().status(parent).is_some();
+                Vec::from_iter(
+                    caller
+                        .parent()
+                        .map(|it| Read.of(Object::Life(it)).synchronising_if(has_ended(it))),
+                )
+            }
+            // The end of a program declares its effects when it has come.
+            Self::Exec { .. } | Self::Exit => Vec::new(),
         }
     }
 
-    fn gate(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
-        let (object, zombies) = self.awaited_children(current);
-        let is_open = self.living_children_if_blind(current).map_or(zombies? > 0, |it| it == 0);
-        Some(EnablingCondition { object, is_open, need: None })
+    fn condition(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
+        let zombies = self.zombies_if_sure_to_wait(current);
+        let is_met = self.living_children_if_blind(current).map_or(zombies? > 0, |it| it == 0);
+        Some(EnablingCondition { object: self.awaited_object(current), is_met, need: None })
     }
 
-    fn writes(&self) -> bool {
+    fn makes_progress(&self) -> bool {
         !matches!(self, Self::GetParent)
     }
 
@@ -122,6 +131,12 @@ impl Syscall for ProcessCall {
         // A child is born with its parent's registers, and must not get ours.
         if self.offspring().is_some() {
             request.keep_addresses();
+        }
+        if current.footprints().is_some() {
+            let used = self.use_of_awaited(current);
+            if let Self::Wait { how, .. } = self {
+                *how = used;
+            }
         }
         match self {
             // Or the child could be neither held nor ended.
@@ -146,28 +161,15 @@ impl Syscall for ProcessCall {
         Ok(Route::Kernel)
     }
 
-    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
-        let life_of = |pid: i32| current.tasks().process_by_pid(pid).map(Life);
-        let any_child = Some(ChildrenOf(current.process()));
-        let learnt = match *self {
-            Self::Wait { .. } if exit.failed_with(libc::ECHILD) => any_child,
-            Self::Wait { info: None, .. } if exit.result == 0 => return Ok(Effect::None),
-            Self::Wait { info: None, .. } => life_of(exit.result as i32),
-            Self::Wait { info: Some(info), .. } => {
-                current.memory().read::<3>(info).map_or(any_child, |[.., pid]| life_of(pid as i32))
-            }
-            // We adopt the orphans, and a program knows an orphan by its parent's being process 1.
-            Self::GetParent if [1, Pid::this().as_raw()].contains(&(exit.result as i32)) => {
-                exit.result = 1;
-                current.parent().map(Life)
-            }
-            _ => None,
-        };
-        if let (Self::Wait { .. }, Some(Life(child))) = (&self, learnt)
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
+        // We adopt the orphans, and a program knows an orphan by its parent's being process 1.
+        if matches!(self, Self::GetParent) && exit.result == i64::from(Pid::this().as_raw()) {
+            exit.result = 1;
+        }
+        if let Some(child) = self.reported_child(current, exit)
             && current.tasks().status(child).is_some()
         {
             current.tell(Fact::Reaps(child));
-            current.mark(Object::Life(child), Use::Write);
             let parent = current.process();
             current.tasks_mut().note_reaped(child);
             let tasks = current.tasks();
@@ -175,12 +177,14 @@ impl Syscall for ProcessCall {
                 .status(child)
                 .filter(|_| matches!(self, Self::Wait { gives_status: true, .. }));
             let is_last = tasks.unreaped_children(parent).next().is_none();
-            if let Some(reaping) = current.reaping() {
+            if let Some(reaping) = reaping(current) {
                 reaping.note_reaped(parent, child, status, is_last);
             }
         }
-        current.acquire(learnt);
-        Ok(if self.writes() { Effect::Progress } else { Effect::None })
+        if matches!(self, Self::Wait { info: None, .. }) && exit.result == 0 {
+            return Ok(Progress::None);
+        }
+        Ok(if self.makes_progress() { Progress::Made } else { Progress::None })
     }
 
     fn awaited(&self, _: &Current<'_>) -> Option<Awaited> {
@@ -219,21 +223,57 @@ impl ProcessCall {
     /// `None` unless it may be part of a loop that a search takes for one wait. See `reaping`.
     fn living_children_if_blind(&self, current: &mut Current<'_>) -> Option<usize> {
         let is_plain =
-            matches!(self, Self::Wait { is_plain: true, .. }) && current.reaping().is_some();
+            matches!(self, Self::Wait { is_plain: true, .. }) && reaping(current).is_some();
         (is_plain && ignores_whom_it_reaps(current)).then_some(())?;
-        let zombies = self.awaited_children(current).1?;
+        let zombies = self.zombies_if_sure_to_wait(current)?;
         let parent = current.process();
         let children = current.tasks().unreaped_children(parent).count();
         if children > 1 {
-            current.reaping()?.note_loop(parent);
+            reaping(current)?.note_loop(parent);
         }
         Some(children - zombies)
     }
 
-    /// What a wait is on. If it is sure to last until one of them has ended: how many have.
-    fn awaited_children(&self, current: &Current<'_>) -> (Object, Option<usize>) {
+    /// How a wait that is being entered uses the object that it waits on.
+    fn use_of_awaited(&self, current: &mut Current<'_>) -> Option<Use> {
+        matches!(self, Self::Wait { .. }).then_some(())?;
+        let (zombies, process) = (self.zombies_if_sure_to_wait(current), current.process());
+        match self.living_children_if_blind(current) {
+            Some(0) => Some(Await),
+            // It was held back until nobody else could go on, and so comes after all.
+            Some(_) if zombies > Some(0) => None,
+            Some(_) => Some(Read),
+            None => {
+                reaping(current).into_iter().for_each(|it| it.note_other_wait(process));
+                Some(if zombies == Some(1) { Await } else { Read })
+            }
+        }
+    }
+
+    /// The child that a wait has told of.
+    fn reported_child(&self, current: &Current<'_>, exit: &Exit) -> Option<ProcessId> {
+        let pid = match *self {
+            Self::Wait { info: None, .. } => exit.result as i32,
+            Self::Wait { info: Some(info), .. } if exit.result == 0 => {
+                current.memory().read::<3>(info).ok()?[2] as i32
+            }
+            _ => return None,
+        };
+        current.tasks().process_by_pid(pid)
+    }
+
+    fn awaited_object(&self, current: &Current<'_>) -> Object {
+        let named = match *self {
+            Self::Wait { pid: pid @ 1.., .. } => current.tasks().process_by_pid(pid),
+            _ => None,
+        };
+        named.map_or(Object::ChildrenOf(current.process()), Object::Life)
+    }
+
+    /// If a wait is sure to last until one of its children has ended: how many have.
+    fn zombies_if_sure_to_wait(&self, current: &Current<'_>) -> Option<usize> {
         let (process, tasks) = (current.process(), current.tasks());
-        let Self::Wait { pid, may_wait, .. } = *self else { return (Object::Private, None) };
+        let Self::Wait { pid, may_wait, .. } = *self else { return None };
         let named = tasks.process_by_pid(pid).filter(|_| pid > 0);
         let children = Vec::from_iter(
             tasks.unreaped_children(process).filter(|&it| pid == -1 || Some(it) == named),
@@ -249,8 +289,13 @@ impl ProcessCall {
             && !children.iter().any(|&it| tasks.has_stopped(it))
             && !children.is_empty()
             && (zombies == 0 || is_plain());
-        (named.map_or(Object::ChildrenOf(process), Object::Life), is_sure.then_some(zombies))
+        is_sure.then_some(zombies)
     }
+}
+
+/// `None` unless the run is part of a search that takes a loop of waits for one wait.
+fn reaping<'a>(current: &'a mut Current<'_>) -> Option<&'a mut Reaping> {
+    current.footprints()?.reaping.as_mut()
 }
 
 /// It is in a wait that its own code has called, and that code does not look at the pid.

@@ -137,6 +137,10 @@ impl Request {
         self.is_forgotten = true;
     }
 
+    pub fn is_forgotten(&self) -> bool {
+        self.is_forgotten
+    }
+
     /// Takes our changes back, and gives the result that the call would have had without them.
     pub fn undo(&self, current: &Current<'_>, result: i64) -> nix::Result<Option<i64>> {
         if self.is_forgotten {

@@ -1,6 +1,6 @@
 //! Sending signals and waiting for them. None may reach a process outside the run.
 
-use nix::libc::{ESRCH, SIG_IGN, SIGKILL};
+use nix::libc::{ESRCH, SIG_IGN, SIGCHLD, SIGKILL};
 use nix::unistd::getpgid;
 
 use super::call::prelude::*;
@@ -32,8 +32,9 @@ enum SignalCall {
         signal: i32,
         action: u64,
     },
+    /// Only a search reads the mask as it was before.
     Mask {
-        before: SignalSet,
+        before: Option<SignalSet>,
     },
 }
 
@@ -58,80 +59,73 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
         Sysno::rt_sigaction => {
             SignalCall::SetAction { signal: arguments.int(0), action: arguments.0[1] }
         }
-        Sysno::rt_sigprocmask => SignalCall::Mask { before: SignalSet::default() },
+        Sysno::rt_sigprocmask => SignalCall::Mask { before: None },
         Sysno::rt_sigreturn => SignalCall::ReturnFromHandler,
         _ => return None,
     }))
 }
 
 impl Syscall for SignalCall {
-    fn is_step(&self, _: &Current<'_>) -> bool {
-        !matches!(self, Self::ReturnFromHandler | Self::SetAction { .. } | Self::Mask { .. })
-    }
-
-    fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
-        let process = current.process();
-        match *self {
-            Self::Send { target, signal, .. } => {
-                let named = current.tasks().process_by_pid(target).filter(|_| target > 0);
-                let all = (0..current.tasks().processes_born() as u16).map(ProcessId);
-                for target in all.filter(|&it| named.map_or(target <= 0, |named| it == named)) {
-                    current.mark(Object::Life(target), Use::Read);
-                    if signal != 0 {
-                        current.mark_signal(target, signal);
-                    }
-                }
-                if target <= 0 {
-                    current.mark(Object::Births, Use::Read);
-                }
-            }
-            Self::SetAction { signal, action } if action != 0 => {
-                current.mark(Object::Signal(process, signal), Use::Write)
-            }
-            Self::Mask { before } if exit.is_some() => {
-                let changed =
-                    SignalSet(current.tracee().blocked_signals().unwrap_or(before).0 ^ before.0);
-                (1..=64)
-                    .filter(|&it| changed.contains(it))
-                    .for_each(|it| current.mark(Object::Signal(process, it), Use::Read));
-            }
-            Self::Suspend { .. } | Self::Take { .. } if exit.is_none() => {
-                let has_waited =
-                    self.awaited_and_pending(current).is_some_and(|it| it.count_ones() == 1);
-                current.mark(
-                    Object::Signal(process, 0),
-                    if has_waited { Use::Await } else { Use::Read },
-                );
-            }
-            Self::ReturnFromHandler => current.mark(Object::Signal(process, 0), Use::Read),
-            _ => {}
+    fn is_step(&self, current: &Current<'_>) -> bool {
+        match self {
+            Self::ReturnFromHandler => false,
+            Self::SetAction { .. } | Self::Mask { .. } => current.is_concurrent(),
+            _ => true,
         }
     }
 
-    fn gate(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
-        let is_open = self.awaited_and_pending(current)? != 0;
-        Some(EnablingCondition {
-            object: Object::Signal(current.process(), 0),
-            is_open,
-            need: None,
-        })
+    fn effects(&self, caller: &Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
+        let process = caller.process();
+        let pending = Read.of(Object::Signals(process)).unsynchronised();
+        match (self, exit) {
+            (&Self::Send { target, signal, .. }, _) => {
+                effects_of_sending(caller, target, signal, exit)
+            }
+            (&Self::SetAction { signal, action }, _) if action != 0 => {
+                vec![Write.of(Object::Signal(process, signal)).unsynchronised()]
+            }
+            (&Self::Mask { before: Some(before) }, Some(_)) => {
+                let after = caller.tracee().blocked_signals();
+                let changed = SignalSet(after.map_or(u64::MAX, |it| it.0 ^ before.0));
+                let signals = (1..=64).filter(|&it| changed.contains(it));
+                signals.map(|it| Read.of(Object::Signal(process, it)).unsynchronised()).collect()
+            }
+            (Self::Take { .. }, Some(&Exit { result: signal @ 1.. })) => {
+                vec![pending, Read.of(Object::Signal(process, signal as i32))]
+            }
+            (Self::Suspend { .. } | Self::Take { .. }, _) => vec![pending],
+            _ => Vec::new(),
+        }
     }
 
-    fn writes(&self) -> bool {
+    fn may_change_descriptors(&self) -> bool {
+        false
+    }
+
+    fn condition(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
+        let is_met = self.awaited_and_pending(current)? != 0;
+        Some(EnablingCondition { object: Object::Signals(current.process()), is_met, need: None })
+    }
+
+    fn makes_progress(&self) -> bool {
         !matches!(self, Self::Send { signal: 0, .. } | Self::SetAction { .. } | Self::Mask { .. })
     }
 
     fn enter(&mut self, current: &mut Current<'_>, request: &mut Request) -> nix::Result<Route> {
+        let process = current.process();
         match *self {
             Self::Send { signal: 0, .. } | Self::Suspend { .. } => {}
             Self::Mask { ref mut before } => {
                 if current.footprints().is_some() {
-                    *before = current.tracee().blocked_signals()?;
+                    *before = Some(current.tracee().blocked_signals()?);
                 }
             }
             Self::SetAction { signal, action } => {
                 if current.memory().read(action).is_ok_and(|[handler]| handler > SIG_IGN as u64) {
                     current.tell(Fact::SetsHandler(signal));
+                    if signal == SIGCHLD {
+                        current.tasks_mut().note_heeding_children(process);
+                    }
                 }
             }
             Self::Send { target, signal, index, ref mut victims } => {
@@ -156,9 +150,7 @@ impl Syscall for SignalCall {
                     request.set(index, 0);
                 }
                 targets.iter().for_each(|&target| current.tell(Fact::Sends { signal, target }));
-                current.release(targets.into_iter().map(|target| Signal(target, signal)));
-                // It may be polled for through a `signalfd`.
-                current.release(current.is_concurrent().then_some(AnyFile));
+
                 current.signals_mut().mark_dirty(Dirty::Signals);
             }
             Self::Take { .. } => {
@@ -170,7 +162,7 @@ impl Syscall for SignalCall {
         Ok(Route::Kernel)
     }
 
-    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
         if let (Self::Take { info, .. }, 1.., process) = (&*self, exit.result, current.process())
             && let Some(head) = current
                 .memory()
@@ -180,17 +172,19 @@ impl Syscall for SignalCall {
         {
             current.memory().write(*info, head)?;
         }
+        // A blocked SIGCHLD stays pending, and can be taken with `sigwait` or a `signalfd`.
+        if matches!(self, Self::Mask { .. })
+            && current.search().is_some()
+            && current.tracee().blocked_signals()?.contains(SIGCHLD)
+        {
+            let process = current.process();
+            current.tasks_mut().note_heeding_children(process);
+        }
         if let (Self::Send { victims, .. }, 0) = (&*self, exit.result) {
             victims.iter().for_each(|&it| current.signals_mut().defer_kill(it));
         }
-        current.acquire(match *self {
-            Self::Send { target, .. } if exit.failed_with(ESRCH) => {
-                current.tasks().process_by_pid(target).map(Life)
-            }
-            Self::Take { .. } => Some(Signal(current.process(), exit.result as i32)),
-            _ => None,
-        });
-        Ok(if self.writes() { Effect::Progress } else { Effect::None })
+
+        Ok(if self.makes_progress() { Progress::Made } else { Progress::None })
     }
 
     fn awaited(&self, _: &Current<'_>) -> Option<Awaited> {
@@ -216,6 +210,32 @@ impl SignalCall {
         };
         Some(awaited & tracee.pending_signals().ok()?.0)
     }
+}
+
+/// `target` is as for `kill`. What becomes of the signal shows in the process that gets it.
+fn effects_of_sending(
+    caller: &Current<'_>,
+    target: i32,
+    signal: i32,
+    exit: Option<&Exit>,
+) -> Vec<Effect> {
+    let is_gone = exit.is_some_and(|it| it.failed_with(ESRCH));
+    let (mut effects, targets) = match target {
+        1.. => (Vec::new(), Vec::from_iter(caller.tasks().process_by_pid(target))),
+        _ => (
+            vec![Read.of(Object::Births)],
+            (0..caller.tasks().processes_born() as u16).map(ProcessId).collect(),
+        ),
+    };
+    for target in targets {
+        effects.push(Read.of(Object::Life(target)).synchronising_if(is_gone));
+        if signal != 0 {
+            // Of two senders the target is told of the first, so they do not commute.
+            effects.push(Write.of(Object::Signal(target, signal)).without_acquire());
+            effects.push(Add.of(Object::Signals(target)));
+        }
+    }
+    effects
 }
 
 /// Those that SIGKILL would end while its sender runs on, so that its SIGCHLD could come at any

@@ -9,6 +9,7 @@ use crate::checkers::os::system_v::{SystemV, queue_length, segment_size, semapho
 use crate::checkers::os::turns::Shared;
 use crate::checkers::sync::arch::page_size;
 use crate::checkers::sync::model::fact::{Holding, LockVerb};
+use crate::checkers::sync::model::footprint::Shortcut;
 use crate::checkers::sync::model::ids::{Lock, SetMember};
 use crate::checkers::sync::model::resource::Resource;
 use crate::checkers::sync::tracer::state::files::leftovers::Contents;
@@ -103,84 +104,88 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
 }
 
 impl Syscall for SystemVCall {
-    fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
-        let (id, has_failed) = (self.id as u64, exit.is_some_and(|it| it.result < 0));
-        let whole = current.in_kernel(Part::SystemV, id);
-        let is_gone =
-            exit.is_some_and(|it| it.failed_with(libc::EINVAL) || it.failed_with(libc::EIDRM));
-        if is_gone && matches!(self.verb, SystemVVerb::Operate { .. } | SystemVVerb::Receive { .. })
-        {
-            current.footprints().into_iter().for_each(|it| it.note_refused_wait());
-        }
+    fn effects(&self, caller: &Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
+        let has_failed = exit.is_some_and(|it| it.result < 0);
+        let part = |part: Part| caller.kernel_object(part, self.kernel_id());
+        let is_searched = caller.search().is_some();
+        let queue = || part(Part::Contents);
+        let length = || is_searched.then(|| queue_length(self.id)).flatten();
+        // Every call on an id reads whether that is in use, and some of `ctl` change that.
+        let exists = || Read.of(part(Part::Name));
         match self.verb {
-            SystemVVerb::Get { .. } if self.id == libc::IPC_PRIVATE => {}
+            SystemVVerb::Get { .. } if self.id == libc::IPC_PRIVATE => Vec::new(),
             SystemVVerb::Get { is_new, .. } => {
-                current.mark_in_kernel(Part::Name, id, if is_new { Use::Write } else { Use::Read });
-                current.mark(Object::Keys, Use::Read);
+                let how = if is_new && !has_failed { Write } else { Read };
+                vec![how.of(part(Part::Name)), Read.of(Object::Keys)]
             }
             SystemVVerb::Control { command: IPC_RMID, .. } => {
-                current.mark(whole, Use::Write);
-                current.mark(Object::Keys, Use::Add);
+                vec![
+                    Write.of(part(Part::Name)),
+                    Add.of(Object::Keys),
+                    Read.of(Object::Attachments).unsynchronised(),
+                ]
             }
-            SystemVVerb::Control {
-                kind: SystemV::SemaphoreSet,
-                command: command @ (SETVAL | libc::GETVAL),
-                number,
-                ..
-            } => {
-                current.mark(whole, Use::Read);
-                current.mark_in_kernel(
-                    Part::Semaphore(number),
-                    id,
-                    if command == SETVAL { Use::Write } else { Use::Read },
-                );
-            }
-            // A count of its waiters would show those that a search holds back.
-            SystemVVerb::Control {
-                kind: SystemV::SemaphoreSet,
-                command: libc::GETNCNT | libc::GETZCNT,
-                ..
-            } => current.doubt(Incompleteness::UnknownCall("semctl")),
-            SystemVVerb::Control { .. } => {
-                current.mark(whole, Use::Write);
-                current.mark(Object::Attachments, Use::Read);
-            }
-            SystemVVerb::Attach { .. } => {
-                current.mark(whole, Use::Read);
-                // One that has been removed lasts until it is last detached.
-                let is_removed =
-                    has_failed || !current.files().leftovers().has(&Resource::Segment(self.id));
-                current.mark(Object::Attachments, if is_removed { Use::Write } else { Use::Add });
-            }
-            SystemVVerb::Detach { .. } => current.mark(Object::Attachments, Use::Add),
-            SystemVVerb::Operate { .. } => {
-                current.mark(whole, Use::Read);
-                for Sembuf { semaphore, .. } in self.operations(current) {
-                    let (object, value) = (
-                        current.in_kernel(Part::Semaphore(semaphore.number), id),
-                        semaphore_value(self.id, semaphore.number),
-                    );
-                    if exit.is_none() || current.footprints().is_some_and(|it| !it.has(object)) {
-                        current.mark_level(object, value.filter(|_| exit.is_none()));
-                    }
-                    current.footprints().into_iter().for_each(|it| it.note_level(object, value));
+            SystemVVerb::Control { kind: SystemV::SemaphoreSet, command, number, .. } => {
+                match command {
+                    SETVAL => vec![
+                        Write.of(part(Part::Semaphore(number))),
+                        Add.of(part(Part::Status)),
+                        exists(),
+                    ],
+                    libc::GETVAL => vec![Read.of(part(Part::Semaphore(number))), exists()],
+                    // A count of its waiters would lack those that a search holds back.
+                    libc::GETNCNT | libc::GETZCNT => vec![Effect::UNKNOWN],
+                    _ => vec![Write.of(part(Part::Name)), Read.of(part(Part::Status))],
                 }
             }
-            SystemVVerb::Send { .. } | SystemVVerb::Receive { .. } if exit.is_none() => {
-                current.mark_level(whole, queue_length(self.id))
+            SystemVVerb::Control { kind: SystemV::MessageQueue, .. } => {
+                vec![Write.of(part(Part::Name)), Read.of(queue()), Read.of(part(Part::Room))]
             }
-            SystemVVerb::Receive { .. } if has_failed => current
-                .footprints()
-                .into_iter()
-                .for_each(|it| it.note_level(whole, queue_length(self.id))),
-            SystemVVerb::Send { .. } | SystemVVerb::Receive { .. } => {
-                current.mark(whole, Use::Write)
+            SystemVVerb::Control { kind: SystemV::Segment, command, .. } => {
+                let attachments =
+                    Read.of(Object::Attachments).synchronising_if(command == IPC_STAT);
+                vec![Write.of(part(Part::Name)).synchronising_if(has_failed), attachments]
+            }
+            SystemVVerb::Attach { .. } => {
+                // A segment that has been removed lasts until it is last detached.
+                let is_removed =
+                    has_failed || !caller.files().leftovers().has(&Resource::Segment(self.id));
+                let attached = if is_removed { Write } else { Add }.of(Object::Attachments);
+                vec![
+                    exists().synchronising_if(has_failed),
+                    if has_failed { attached } else { attached.without_acquire() },
+                ]
+            }
+            SystemVVerb::Detach { .. } => vec![Add.of(Object::Attachments)],
+            SystemVVerb::Operate { .. } => {
+                let effect = |Sembuf { semaphore, .. }: Sembuf| {
+                    let value = is_searched.then(|| semaphore_value(self.id, semaphore.number));
+                    Write.of(part(Part::Semaphore(semaphore.number))).at_level(value.flatten())
+                };
+                let effects = self.operations(caller).into_iter().map(effect);
+                effects.chain([exists(), Add.of(part(Part::Status))]).collect()
+            }
+            SystemVVerb::Send { .. } | SystemVVerb::Receive { .. } if has_failed => {
+                vec![Read.of(queue()).at_level(length()), Read.of(part(Part::Room)), exists()]
+            }
+            SystemVVerb::Send { .. } => {
+                vec![
+                    Write.of(queue()).at_level(length()).without_acquire(),
+                    Read.of(part(Part::Room)),
+                    exists(),
+                ]
+            }
+            SystemVVerb::Receive { .. } => {
+                vec![Write.of(queue()).at_level(length()), Add.of(part(Part::Room)), exists()]
             }
         }
     }
 
-    fn gate(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
-        current.footprints().filter(|it| it.holds_back())?;
+    fn may_change_descriptors(&self) -> bool {
+        false
+    }
+
+    fn condition(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
         let (part, level, need) = match (&self.verb, &self.operations(current)[..]) {
             (
                 SystemVVerb::Operate { is_timed: false, .. },
@@ -191,26 +196,24 @@ impl Syscall for SystemVCall {
                 -i32::from(change),
             ),
             (SystemVVerb::Receive { may_wait: true, .. }, _) => {
-                (Part::SystemV, queue_length(self.id)?, 1)
+                (Part::Contents, queue_length(self.id)?, 1)
             }
             _ => return None,
         };
         Some(EnablingCondition {
-            object: current.in_kernel(part, self.id as u64),
-            is_open: level >= need,
+            object: current.kernel_object(part, self.kernel_id()),
+            is_met: level >= need,
             need: Some(need),
         })
     }
 
-    fn writes(&self) -> bool {
+    fn makes_progress(&self) -> bool {
         !matches!(self.verb, SystemVVerb::Control { command, .. } if ![IPC_RMID, SETALL, SETVAL].contains(&command))
     }
 
     fn enter(&mut self, current: &mut Current<'_>, request: &mut Request) -> nix::Result<Route> {
         let id = self.id;
-        current.release(
-            matches!(self.verb, SystemVVerb::Control { command: IPC_RMID, .. }).then_some(AnyKey),
-        );
+
         match self.verb {
             SystemVVerb::Get { kind, ref mut is_new } => {
                 let key = current.files().private_names().key(id).unwrap_or(id);
@@ -219,26 +222,14 @@ impl Syscall for SystemVCall {
                 }
                 request.set(0, key as u64);
                 *is_new = !kind.has_key(key);
-                current.release(is_new.then_some(AnyKey));
             }
-            SystemVVerb::Control { kind: SystemV::Segment, .. } => {}
-            SystemVVerb::Control { kind: SystemV::SemaphoreSet, .. } => {
-                current.release([SetControl(id), SetUse(id)])
-            }
-            SystemVVerb::Control { .. } | SystemVVerb::Receive { .. } => {
-                current.release([MessageQueue(id), RoomInQueue(id)])
-            }
-            SystemVVerb::Attach { .. } | SystemVVerb::Detach { .. } => {
-                request.keep_addresses();
-                current.release([AnyClose, AnyFile]);
-            }
+            SystemVVerb::Control { .. } | SystemVVerb::Receive { .. } => {}
+            SystemVVerb::Attach { .. } | SystemVVerb::Detach { .. } => request.keep_addresses(),
             SystemVVerb::Operate { is_timed, .. } => {
                 request.survive_ignored_signals();
                 if is_timed {
                     request.limit_time(current, 3, Limit::Span);
                 }
-                let operations = self.operations(current).into_iter();
-                current.release(operations.map(|it| Semaphore(it.semaphore)).chain([SetUse(id)]));
             }
             SystemVVerb::Send { message, length } => {
                 current.touch_for_kernel(
@@ -246,31 +237,32 @@ impl Syscall for SystemVCall {
                     length.saturating_add(TYPE_SIZE),
                     Direction::Read,
                 );
-                current.release([MessageQueue(id)]);
             }
         }
         Ok(Route::Kernel)
     }
 
-    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
         let id = self.id;
-        current.acquire(
-            (exit.result < 0 || matches!(self.verb, SystemVVerb::Get { .. })).then_some(AnyKey),
-        );
-        current.acquire(match self.verb {
-            SystemVVerb::Control { kind: SystemV::Segment, command, .. } => {
-                (command == IPC_STAT).then_some(AnyClose)
+        // Had the call been held back, it would have been cut short, which is another failure.
+        if exit.failed_with(libc::EINVAL) || exit.failed_with(libc::EIDRM) {
+            let parts = match self.verb {
+                SystemVVerb::Receive { .. } => vec![Part::Contents],
+                _ => self
+                    .operations(current)
+                    .iter()
+                    .map(|it| Part::Semaphore(it.semaphore.number))
+                    .collect(),
+            };
+            for part in parts {
+                let object = current.kernel_object(part, self.kernel_id());
+                current.doubt(Incompleteness::WrongShortcut(Shortcut::holding_back(object)));
             }
-            SystemVVerb::Control { kind: SystemV::SemaphoreSet, .. } => Some(SetUse(id)),
-            SystemVVerb::Control { .. } | SystemVVerb::Receive { .. } => Some(MessageQueue(id)),
-            SystemVVerb::Send { .. } if exit.result < 0 => Some(MessageQueue(id)),
-            SystemVVerb::Send { .. } => Some(RoomInQueue(id)),
-            SystemVVerb::Operate { .. } => return Ok(self.after_operating(current, exit)),
-            SystemVVerb::Get { .. } | SystemVVerb::Attach { .. } | SystemVVerb::Detach { .. } => {
-                None
-            }
-        });
-        let Ok(result) = u64::try_from(exit.result) else { return Ok(Effect::None) };
+        }
+        if matches!(self.verb, SystemVVerb::Operate { .. }) {
+            return Ok(self.after_operating(current, exit));
+        }
+        let Ok(result) = u64::try_from(exit.result) else { return Ok(Progress::None) };
         match self.verb {
             SystemVVerb::Get { kind, is_new } => {
                 self.after_getting(current, kind, result as i32, is_new)
@@ -322,7 +314,7 @@ impl Syscall for SystemVCall {
             }
             _ => {}
         }
-        Ok(if self.writes() { Effect::Progress } else { Effect::None })
+        Ok(if self.makes_progress() { Progress::Made } else { Progress::None })
     }
 
     fn awaited(&self, current: &Current<'_>) -> Option<Awaited> {
@@ -347,15 +339,11 @@ impl Syscall for SystemVCall {
     }
 
     fn subject(&self) -> Option<Subject> {
-        let kind = match self.verb {
-            SystemVVerb::Get { .. } => return Some(Subject::Key(self.id)),
-            SystemVVerb::Detach { .. } => return None,
-            SystemVVerb::Control { kind, .. } => kind,
-            SystemVVerb::Attach { .. } => SystemV::Segment,
-            SystemVVerb::Operate { .. } => SystemV::SemaphoreSet,
-            SystemVVerb::Send { .. } | SystemVVerb::Receive { .. } => SystemV::MessageQueue,
-        };
-        Some(Subject::Object(resource(kind, self.id)))
+        match self.verb {
+            SystemVVerb::Get { .. } => Some(Subject::Key(self.id)),
+            SystemVVerb::Detach { .. } => None,
+            _ => Some(Subject::Object(resource(self.kind(), self.id))),
+        }
     }
 
     fn block(&self, current: &mut Current<'_>) {
@@ -370,6 +358,24 @@ impl Syscall for SystemVCall {
 }
 
 impl SystemVCall {
+    fn kind(&self) -> SystemV {
+        match self.verb {
+            SystemVVerb::Get { kind, .. } | SystemVVerb::Control { kind, .. } => kind,
+            SystemVVerb::Attach { .. } | SystemVVerb::Detach { .. } => SystemV::Segment,
+            SystemVVerb::Operate { .. } => SystemV::SemaphoreSet,
+            SystemVVerb::Send { .. } | SystemVVerb::Receive { .. } => SystemV::MessageQueue,
+        }
+    }
+
+    fn kernel_id(&self) -> KernelId {
+        match self.kind() {
+            _ if matches!(self.verb, SystemVVerb::Get { .. }) => KernelId::Key(self.id),
+            SystemV::Segment => KernelId::Segment(self.id),
+            SystemV::SemaphoreSet => KernelId::SemaphoreSet(self.id),
+            SystemV::MessageQueue => KernelId::MessageQueue(self.id),
+        }
+    }
+
     fn operations(&self, current: &Current<'_>) -> Vec<Sembuf> {
         let SystemVVerb::Operate { address, count, .. } = self.verb else { return Vec::new() };
         let operation = |index: u64| {
@@ -403,11 +409,10 @@ impl SystemVCall {
         }
     }
 
-    fn after_operating(&self, current: &mut Current<'_>, exit: &Exit) -> Effect {
+    fn after_operating(&self, current: &mut Current<'_>, exit: &Exit) -> Progress {
         let actor = current.task().actor();
-        current.acquire([SetControl(self.id)]);
+
         for Sembuf { semaphore, change, is_undone, .. } in self.operations(current) {
-            current.acquire([Semaphore(semaphore)]);
             if exit.result == 0 && change != 0 {
                 let verb = if change < 0 { LockVerb::Takes } else { LockVerb::Gives };
                 let value = semaphore_value(semaphore.set, semaphore.number);
@@ -418,7 +423,7 @@ impl SystemVCall {
                 current.locks_mut().undo_at_end(actor.process, semaphore, done);
             }
         }
-        Effect::Locking
+        Progress::Locking
     }
 }
 

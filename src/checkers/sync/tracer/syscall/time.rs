@@ -38,10 +38,19 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
 }
 
 impl Syscall for TimeCall {
-    /// What the clocks show makes no order.
-    fn mark(&self, _: &mut Current<'_>, _: Option<&Exit>) {}
+    /// A sleep moves the clocks, and the order of two sleeps makes no difference to that.
+    fn effects(&self, _: &Current<'_>, _: Option<&Exit>) -> Vec<Effect> {
+        vec![
+            if matches!(self, Self::Sleep { is_absolute: false, .. }) { Add } else { Read }
+                .of(Object::Clock),
+        ]
+    }
 
-    fn writes(&self) -> bool {
+    fn may_change_descriptors(&self) -> bool {
+        false
+    }
+
+    fn makes_progress(&self) -> bool {
         false
     }
 
@@ -109,7 +118,7 @@ impl Syscall for TimeCall {
 
 fn read(current: &mut Current<'_>, clock: i32) -> Duration {
     // Ever faster for a loop that does nothing but watch it, or a second would take a million steps.
-    let time = STEP_TIME * current.task_mut().note_clock_read();
+    let time = STEP_TIME * current.looping().note_clock_read();
     let cpu_time = current.work_for(time);
     let reader = current.id;
     if is_cpu_clock(clock) { cpu_time } else { current.clock_mut().read(clock, reader) }

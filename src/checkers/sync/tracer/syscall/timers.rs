@@ -8,7 +8,7 @@ use nix::libc::{self, CLOCK_BOOTTIME, CLOCK_MONOTONIC, CLOCK_REALTIME, ITIMER_RE
 use nix::unistd::Pid;
 
 use super::call::prelude::*;
-use super::files::{announce, descriptor_path};
+use super::files::descriptor_path;
 use crate::checkers::sync::tracer::state::clock::is_cpu_clock;
 use crate::checkers::sync::tracer::state::clock::timers::{Alarm, Setting, TimerId};
 
@@ -86,11 +86,15 @@ impl Syscall for TimerCall {
         !matches!(self, Self::CountCpuTime { is_step: false })
     }
 
-    /// A timer fires only when nobody can go on.
-    fn mark(&self, current: &mut Current<'_>, _: Option<&Exit>) {
-        current.mark_descriptors();
-        if let Self::Exchange { timer: Handle::Descriptor(number), .. } = *self {
-            OpenFile::of(current, number).into_iter().for_each(|it| it.mark(current, Use::Write));
+    /// A timer fires only when nobody can go on, but when that is depends on when it was set.
+    fn effects(&self, caller: &Current<'_>, _: Option<&Exit>) -> Vec<Effect> {
+        match *self {
+            Self::Exchange { timer: Handle::Descriptor(number), .. } => {
+                let changed = OpenFile::of(caller, number).map(|it| it.effects_of_change(caller));
+                changed.into_iter().flatten().chain([Read.of(Object::Clock)]).collect()
+            }
+            Self::Alarm { .. } | Self::Exchange { .. } => vec![Read.of(Object::Clock)],
+            _ => Vec::new(),
         }
     }
 
@@ -138,7 +142,7 @@ impl Syscall for TimerCall {
         }
     }
 
-    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
         let owner = current.process();
         match *self {
             _ if exit.result < 0 => {}
@@ -149,10 +153,13 @@ impl Syscall for TimerCall {
                 current.clock_mut().timers_mut().add(owner, timer, clock, alarm);
             }
             Self::Delete(timer) => current.clock_mut().timers_mut().remove(owner, |it| it == timer),
-            Self::CountCpuTime { .. } => current.clock_mut().note_cpu_timer(),
+            Self::CountCpuTime { .. } => {
+                current.clock_mut().note_cpu_timer();
+                current.doubt(Incompleteness::UnknownCall("a limit on processor time"));
+            }
             _ => {}
         }
-        Ok(Effect::Progress)
+        Ok(Progress::Made)
     }
 }
 
@@ -168,10 +175,6 @@ fn exchange(
         Handle::Alarm => TimerId::Alarm,
         Handle::Posix(id) => TimerId::Posix(id),
         Handle::Descriptor(number) => {
-            if new.is_some() {
-                announce(current, number);
-            }
-
             TimerId::File(descriptor_path(current.tracee(), number).metadata().ok()?.ino())
         }
     };

@@ -5,9 +5,11 @@ use std::os::unix::fs::MetadataExt;
 use nix::libc::{self, EAGAIN, STDIN_FILENO, STDOUT_FILENO};
 
 use super::call::prelude::*;
-use super::files::{SOCKETS, shares_offset};
+use super::files::{effect_on_number, shares_offset};
 use crate::checkers::os::process::{Descriptor, bytes_in_pipe, descriptors, is_nonblocking};
+use crate::checkers::sync::model::footprint::Shortcut;
 
+const SIGNAL_FILE: &str = "anon_inode:[signalfd]";
 const MOST_VECTORS: u64 = 1024;
 /// Of a `struct iovec`, and of what a `struct msghdr` has before its vectors.
 const VECTOR_SIZE: u64 = 16;
@@ -55,74 +57,36 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
 }
 
 impl Syscall for Transfer {
-    fn mark(&self, current: &mut Current<'_>, exit: Option<&Exit>) {
-        current.mark_number(self.descriptor, Use::Read);
-        let Some(file) = self.file() else { return };
-        let (inode, pid) = (file.metadata().ino(), current.tracee().0);
-        if self.is_sending && current.files().output().is_stdout(file.name()) {
-            return current.mark(Object::Stdout, Use::Write);
-        } else if !file.is_pipe() || self.channel(current).is_none() {
-            // Forked processes share the offset of a file.
-            let only_reads = !self.is_sending
-                && file.is_regular()
-                && !self.is_timed
-                && !shares_offset(current, self.descriptor);
-            if file.name() == "anon_inode:[signalfd]" {
-                current.mark(Object::Signal(current.process(), 0), Use::Read);
-            } else if file.name() == "anon_inode:inotify" {
-                current.doubt(Incompleteness::UnknownCall("inotify"));
+    fn effects(&self, caller: &Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
+        let mut effects = Vec::from_iter(effect_on_number(caller, self.descriptor, Read));
+        match self.file() {
+            None => {}
+            Some(file) if caller.files().output().is_named(file.name()) => {
+                let prints = self.is_sending && caller.files().output().is_stdout(file.name());
+                effects.extend(prints.then_some(Write.of(Object::Stdout)));
             }
-            current.mark_descriptors();
-            return file.mark(current, if only_reads { Use::Read } else { Use::Write });
+            Some(file) if file.name() == SIGNAL_FILE => {
+                effects.push(Read.of(Object::Signals(caller.process())))
+            }
+            Some(file) if file.is_regular() && !self.is_timed => {
+                effects.extend(self.effects_on_file(caller, file))
+            }
+            Some(file) => effects.extend(self.effects_on_stream(caller, file, exit)),
         }
-        let (pipe, other_end) = (
-            current.in_kernel(Part::Contents, inode),
-            Part::Closing { of_writer: !self.is_sending },
-        );
-        match exit.map(|it| it.result) {
-            None => {
-                // To open a pipe that has no reader would change what its writers see.
-                let has_reader =
-                    current.footprints().is_some_and(|it| it.descriptors.has_reader(inode));
-                current.mark_level(
-                    pipe,
-                    has_reader.then(|| bytes_in_pipe(pid, self.descriptor)).flatten(),
-                );
-            }
-            Some(1..) => {
-                current.mark(pipe, Use::Write);
-                current.mark(Object::Streams, Use::Add);
-            }
-            Some(result) => {
-                let id = current.id;
-                if let Some(footprints) = current
-                    .footprints()
-                    .filter(|it| result < 0 && it.descriptors.is_adjusted_by_another(inode, id))
-                {
-                    footprints.note_refused_wait();
-                }
-                let has_waited = result == 0 && !is_nonblocking(pid, self.descriptor);
-                current.mark_in_kernel(
-                    other_end,
-                    inode,
-                    if has_waited { Use::Await } else { Use::Read },
-                );
-                current
-                    .footprints()
-                    .into_iter()
-                    .filter(|_| !self.is_sending)
-                    .for_each(|it| it.note_level(pipe, Some(0)));
-            }
-        }
+        effects
     }
 
-    fn gate(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
+    /// A message on a socket can carry descriptors.
+    fn may_change_descriptors(&self) -> bool {
+        matches!(self.data, Payload::Message(_))
+    }
+
+    fn condition(&self, current: &mut Current<'_>) -> Option<EnablingCondition> {
         let file =
             OpenFile::of(current, self.descriptor).filter(|it| it.is_pipe() && !self.is_sending)?;
         let (inode, pid) = (file.metadata().ino(), current.tracee().0);
         let (process, id) = (current.process(), self.descriptor);
-        let is_reader =
-            current.footprints().filter(|it| it.holds_back())?.descriptors.reads(process, id);
+        let is_reader = current.footprints()?.descriptors.reads(process, id);
         if !is_reader
             || matches!(self.data, Payload::Buffer([_, 0]))
             || is_nonblocking(pid, self.descriptor)
@@ -130,11 +94,11 @@ impl Syscall for Transfer {
         {
             return None;
         }
-        let is_open = bytes_in_pipe(pid, self.descriptor)? > 0
+        let is_met = bytes_in_pipe(pid, self.descriptor)? > 0
             || !current.footprints()?.descriptors.has_writer(inode);
         Some(EnablingCondition {
-            object: current.in_kernel(Part::Contents, inode),
-            is_open,
+            object: file.object(current, Part::Contents),
+            is_met,
             need: Some(1),
         })
     }
@@ -151,32 +115,25 @@ impl Syscall for Transfer {
         if self.can_be_partial {
             request.block_ignored_signals(current)?;
         }
-        match self.channel(current) {
-            Some(file) if self.is_sending => current.release([file.data(), AnyFile]),
-            file => current.release(file.map(OpenFile::room)),
+        let process = current.process();
+        if self.is_sending && matches!(self.data, Payload::Message(_)) {
+            current.tasks_mut().note_descriptors_shared(process);
         }
         Ok(Route::Kernel)
     }
 
-    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Effect> {
-        let (channel, name) = (self.channel(current), self.file().map(OpenFile::name));
-        // Whether it could go ahead tells of the other end, and where it did so tells of its own.
-        let tells_of_both = |file: &OpenFile| match self.is_sending {
-            _ if file.data() == SOCKETS || exit.failed_with(EAGAIN) => true,
-            is_sending => file.is_regular() && !is_sending,
-        };
-        current.acquire(
-            channel.filter(|&file| self.is_sending || tells_of_both(file)).map(OpenFile::room),
-        );
-        current.acquire(
-            channel.filter(|&file| !self.is_sending || tells_of_both(file)).map(OpenFile::data),
-        );
-        current.acquire((exit.result <= 0 && !exit.failed_with(EAGAIN)).then_some(AnyClose));
-        if let (Some("anon_inode:[signalfd]"), Payload::Buffer([address, _])) = (name, self.data) {
-            let signal = current.memory().read_bytes(address).map(i32::from_ne_bytes);
-            current.acquire(signal.map(|signal| Signal(current.process(), signal)));
+    fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
+        let name = self.file().map(OpenFile::name);
+        // Had another task not changed the flags first, the call would have waited.
+        if let Some(file) = self.file().filter(|it| it.is_pipe() && exit.result < 0)
+            && current.search().is_some_and(|it| {
+                it.descriptors.is_adjusted_by_another(file.metadata().ino(), current.id)
+            })
+        {
+            let shortcut = Shortcut::holding_back(file.object(current, Part::Contents));
+            current.doubt(Incompleteness::WrongShortcut(shortcut));
         }
-        let Ok(count) = u64::try_from(exit.result) else { return Ok(Effect::None) };
+        let Ok(count) = u64::try_from(exit.result) else { return Ok(Progress::None) };
         if self.is_sending {
             current.drain_output();
             self.file
@@ -194,9 +151,9 @@ impl Syscall for Transfer {
             if self.descriptor == STDIN_FILENO && name == Some("/dev/null") {
                 current.journal_mut().add_caveat(Caveat::EmptyInput);
             }
-            return Ok(Effect::None);
+            return Ok(Progress::None);
         }
-        Ok(Effect::Progress)
+        Ok(Progress::Made)
     }
 
     fn awaited(&self, current: &Current<'_>) -> Option<Awaited> {
@@ -233,9 +190,60 @@ impl Syscall for Transfer {
 }
 
 impl Transfer {
-    /// What is printed orders nothing, or nearly every race would be hidden.
-    fn channel(&self, current: &Current<'_>) -> Option<&OpenFile> {
-        self.file().filter(|file| !current.files().output().is_named(file.name()))
+    fn effects_on_file(&self, caller: &Current<'_>, file: &OpenFile) -> Vec<Effect> {
+        if self.is_sending {
+            return file.effects_of_change(caller);
+        }
+        // A read moves the offset, which others may have too.
+        let how = if shares_offset(caller, self.descriptor) { Write } else { Read };
+        Vec::from_iter(file.effect(caller, Part::Contents, how))
+    }
+
+    /// The effects on a pipe, a socket, a queue or a device.
+    fn effects_on_stream(
+        &self,
+        caller: &Current<'_>,
+        file: &OpenFile,
+        exit: Option<&Exit>,
+    ) -> Vec<Effect> {
+        let Some(data) = file.effect(caller, Part::Contents, Write) else { return Vec::new() };
+        let (pid, inode) = (caller.tracee().0, file.metadata().ino());
+        let closing = file.object(caller, Part::Closing { of_writer: !self.is_sending });
+        if !matches!(data.object, Object::Kernel(..)) {
+            let has_ended = exit.is_some_and(|it| it.result <= 0 && !it.failed_with(EAGAIN));
+            return vec![
+                data,
+                Add.of(Object::Streams),
+                Read.of(closing).synchronising_if(has_ended),
+            ];
+        }
+        // To open a pipe that has no reader would change what its writers see.
+        let is_measured =
+            file.is_pipe() && caller.search().is_some_and(|it| it.descriptors.has_reader(inode));
+        let level = is_measured.then(|| bytes_in_pipe(pid, self.descriptor)).flatten();
+        let (data, room) = (data.at_level(level), file.object(caller, Part::Room));
+        match exit {
+            Some(exit @ Exit { result: ..=0 }) if file.is_pipe() || exit.result < 0 => {
+                // A FIFO can get new writers, so only the end of a pipe has to wait for them all.
+                let has_waited = exit.result == 0
+                    && is_measured
+                    && file.name().starts_with("pipe:")
+                    && !matches!(self.data, Payload::Buffer([_, 0]))
+                    && !is_nonblocking(pid, self.descriptor);
+                let closing = if has_waited { Await } else { Read }.of(closing);
+                vec![
+                    Read.of(data.object).at_level(level),
+                    Read.of(room),
+                    closing.synchronising_if(!exit.failed_with(EAGAIN)),
+                ]
+            }
+            _ if self.is_sending => {
+                vec![data.without_acquire(), Read.of(room), Add.of(Object::Streams)]
+            }
+            // A read that blocks ends when the last writer closes.
+            None => vec![data.without_release(), Add.of(room), Read.of(closing).unsynchronised()],
+            Some(_) => vec![data.without_release(), Add.of(room), Add.of(Object::Streams)],
+        }
     }
 
     /// The addresses of its `struct iovec`s.

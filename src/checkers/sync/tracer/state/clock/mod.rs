@@ -8,13 +8,14 @@ use std::time::Duration;
 use nix::libc;
 
 use self::timers::{Setting, TimerId, Timers};
-use crate::checkers::sync::model::ids::ProcessId;
-use crate::checkers::sync::model::ids::TaskId;
+use crate::checkers::sync::model::ids::{ProcessId, TaskId};
 
 /// The monotonic clock at the start, and the earliest date.
 const UPTIME: Duration = Duration::from_secs(1000);
 const DATE: Duration = Duration::from_secs(1_800_000_000);
 pub const STEP_TIME: Duration = Duration::from_micros(1);
+/// A timeout of no more than an ordinary time slice can expire at any point.
+pub const SHORT_TIMEOUT: Duration = Duration::from_millis(10);
 const READINGS_KEPT: usize = 256;
 
 /// A time on the monotonic clock.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::checkers::sync::model::footprint::Object;
+use crate::checkers::sync::model::effect::Object;
 use crate::checkers::sync::model::ids::TaskId;
 
 /// The level of a free lock. A reader takes 1 of that, and anybody else all.

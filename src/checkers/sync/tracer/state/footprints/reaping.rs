@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitStatus;
 
-use crate::checkers::sync::model::footprint::{Object, Touch, Use};
+use crate::checkers::sync::model::effect::{Effect, Object, Use};
 use crate::checkers::sync::model::ids::ProcessId;
 
 #[derive(Default)]
@@ -47,8 +47,8 @@ impl Reaping {
     }
 
     /// In its loop a parent may do nothing else that counts, and that includes taking a signal.
-    pub fn note_step(&mut self, process: ProcessId, touches: &[Touch]) {
-        for touch in touches.iter().filter(|it| !it.is_routine()) {
+    pub fn note_step(&mut self, process: ProcessId, effects: &[Effect]) {
+        for touch in effects.iter().filter(|it| !it.is_routine()) {
             match (touch.object, touch.how) {
                 (Object::ChildrenOf(it), _) if it == process => continue,
                 (Object::Life(_), Use::Write) => continue,

@@ -7,6 +7,7 @@ pub mod space;
 pub mod stored_pointers;
 pub mod task_memory;
 
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 use std::path::Path;
 
@@ -16,6 +17,7 @@ use self::known_names::KnownNames;
 use self::shared_copy::SharedCopy;
 use self::stored_pointers::StoredPointers;
 use super::memory::space::Space;
+use super::serials::KernelId;
 use crate::checkers::sync::model::ids::{MemoryId, SiteId};
 use crate::checkers::sync::model::record::{Backing, Memory};
 
@@ -29,6 +31,8 @@ type FileIdentity = ((i32, i32), u64);
 pub struct WatchedMemory {
     memories: Vec<(FileIdentity, Memory)>,
     spaces: Vec<Space>,
+    /// The file behind each memory that was mapped from one.
+    files: BTreeMap<MemoryId, KernelId>,
     is_open: bool,
     copy: SharedCopy,
     names: KnownNames,
@@ -64,8 +68,13 @@ impl WatchedMemory {
         self.is_open = is_open;
     }
 
-    pub fn inode(&self, memory: MemoryId) -> u64 {
-        self.memories[memory.0 as usize].1.inode
+    pub fn note_file(&mut self, memory: MemoryId, file: KernelId) {
+        self.files.insert(memory, file);
+    }
+
+    /// The object that a system call changes if it changes the memory's contents.
+    pub fn kernel_id(&self, memory: MemoryId) -> KernelId {
+        self.files.get(&memory).copied().unwrap_or(KernelId::Memory(memory))
     }
 
     /// Then a process outside the run may have it too.

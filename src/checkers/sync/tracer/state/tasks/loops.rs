@@ -80,7 +80,7 @@ impl Loop {
     }
 
     /// The thread is about to take a step.
-    pub fn note_look(&mut self, look: Position, fingerprint: impl FnOnce() -> Option<u64>) {
+    pub fn note_position(&mut self, look: Position, fingerprint: impl FnOnce() -> Option<u64>) {
         self.idle_steps += 1;
         if self.looks.len() == MOST_LOOKS {
             (self.looks, self.baseline) = (FxHashSet::default(), None);
@@ -123,7 +123,7 @@ mod tests {
     fn after(laps: u64, print: fn(u64) -> u64, each_lap: fn(&mut Loop)) -> [bool; 3] {
         let mut it = Loop::default();
         for lap in 0..laps {
-            it.note_look((1, 1), || Some(print(lap)));
+            it.note_position((1, 1), || Some(print(lap)));
             each_lap(&mut it);
         }
         [it.is_polling(), it.is_cycling(), it.waits_in_vain()]

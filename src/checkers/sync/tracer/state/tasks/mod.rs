@@ -6,7 +6,7 @@ pub mod page_cache;
 pub mod task;
 pub mod thread;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -15,7 +15,6 @@ use nix::libc::SIGKILL;
 use nix::unistd::Pid;
 
 use self::thread::Thread;
-use super::files::leftovers::Inode;
 use super::tasks::task::{Next, State, Task};
 use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::os::tracing::tracer::Tracer;
@@ -43,10 +42,14 @@ struct ProcessState {
     parent: Option<ProcessId>,
     status: Option<ExitStatus>,
     has_stopped: bool,
+    /// It or an ancestor has set a handler for SIGCHLD, or has blocked it.
+    heeds_children: bool,
+    /// It has asked for a signal at its parent's death.
+    heeds_parent: bool,
     is_reaped: bool,
     cpu_time: Duration,
-    /// The files that it has opened since it last forked, by descriptor.
-    opened: BTreeMap<i32, Inode>,
+    /// The descriptors whose open file no other process has, and so share no offset.
+    sole_descriptors: BTreeSet<i32>,
 }
 
 impl Index<TaskId> for Tasks {
@@ -162,16 +165,19 @@ impl Tasks {
     }
 
     pub fn add_process(&mut self, leader: Tracee, parent: Option<ProcessId>) -> ProcessId {
-        parent.into_iter().for_each(|it| self.processes[it.index()].opened.clear());
-        self.processes.push(ProcessState {
+        parent.into_iter().for_each(|it| self.note_descriptors_shared(it));
+        let process = ProcessState {
             leader,
             parent,
             status: None,
             has_stopped: false,
+            heeds_children: parent.is_some_and(|it| self.heeds_children(it)),
+            heeds_parent: false,
             is_reaped: false,
             cpu_time: Duration::ZERO,
-            opened: BTreeMap::new(),
-        });
+            sole_descriptors: BTreeSet::new(),
+        };
+        self.processes.push(process);
         ProcessId(self.processes.len() as u16 - 1)
     }
 
@@ -189,12 +195,37 @@ impl Tasks {
         self.processes[process.index()].has_stopped
     }
 
-    pub fn note_opened(&mut self, process: ProcessId, descriptor: i32, file: Inode) {
-        self.processes[process.index()].opened.insert(descriptor, file);
+    pub fn note_heeding_children(&mut self, process: ProcessId) {
+        self.processes[process.index()].heeds_children = true;
     }
 
-    pub fn has_opened(&self, process: ProcessId, descriptor: i32, file: Inode) -> bool {
-        self.processes[process.index()].opened.get(&descriptor) == Some(&file)
+    pub fn heeds_children(&self, process: ProcessId) -> bool {
+        self.processes[process.index()].heeds_children
+    }
+
+    pub fn note_heeding_parent(&mut self, process: ProcessId) {
+        self.processes[process.index()].heeds_parent = true;
+    }
+
+    /// The children, living or not, that have asked for a signal at the death of `parent`.
+    pub fn children_that_heed(&self, parent: ProcessId) -> impl Iterator<Item = ProcessId> {
+        let all = (0..).map(ProcessId).zip(&self.processes);
+        all.filter(move |(_, it)| it.parent == Some(parent) && it.heeds_parent).map(|it| it.0)
+    }
+
+    /// The process has opened a file, or with `is_sole` false has closed or replaced a descriptor.
+    pub fn note_descriptor(&mut self, process: ProcessId, descriptor: i32, is_sole: bool) {
+        let sole = &mut self.processes[process.index()].sole_descriptors;
+        _ = if is_sole { sole.insert(descriptor) } else { sole.remove(&descriptor) };
+    }
+
+    /// Another process may now have any of its open files.
+    pub fn note_descriptors_shared(&mut self, process: ProcessId) {
+        self.processes[process.index()].sole_descriptors.clear();
+    }
+
+    pub fn is_sole_descriptor(&self, process: ProcessId, descriptor: i32) -> bool {
+        self.processes[process.index()].sole_descriptors.contains(&descriptor)
     }
 
     pub fn note_reaped(&mut self, process: ProcessId) {

@@ -11,9 +11,6 @@ use crate::checkers::sync::symbols::stacks::Whereabouts;
 use crate::checkers::sync::tracer::state::clock::Instant;
 use crate::checkers::sync::tracer::state::memory::SpaceId;
 
-/// For so many steps after it reads the clock, it may be about to wait until a time.
-const CLOCK_GRACE: u8 = 8;
-
 const MOST_CALLS: usize = 8;
 
 pub struct Task {
@@ -31,11 +28,13 @@ pub struct Task {
     /// The system call that the handler of a signal has cut into.
     interrupted: Option<(Actor, &'static str)>,
     looping: Loop,
-    /// It is not in the kernel, and has a signal to take.
+    /// It was not in the kernel when it last got a signal, which it may ignore.
+    may_have_signal: bool,
     is_signalled: bool,
     /// That of its system call. It is kept when the kernel begins the call again.
     deadline: Option<Instant>,
-    clock_grace: u8,
+    /// Its timeout is so near that it can expire before any step of another task.
+    may_expire: bool,
     /// With a long sleep: the run's count of steps before which it is not ended early.
     sleeps_until_step: Option<u64>,
     /// The signals that it has taken from others, and those that it has caused.
@@ -102,6 +101,13 @@ pub enum FutexKey {
     Private(SpaceId, u64),
 }
 
+impl Next {
+    /// Whether a step can end before it.
+    pub fn is_operation(self) -> bool {
+        matches!(self, Self::Access { .. } | Self::Syscall | Self::Call)
+    }
+}
+
 impl Task {
     pub fn new(
         id: TaskId,
@@ -122,9 +128,10 @@ impl Task {
             breakpoint: None,
             interrupted: None,
             looping: Loop::default(),
+            may_have_signal: false,
             is_signalled: false,
             deadline: None,
-            clock_grace: 0,
+            may_expire: false,
             sleeps_until_step: None,
             sent: SignalSet::default(),
             caused: SignalSet::default(),
@@ -250,7 +257,7 @@ impl Task {
     }
 
     /// Where it stands, and what it is about.
-    pub fn look(&self) -> Position {
+    pub fn position(&self) -> Position {
         let (stack, caller) = self.whereabouts.caller;
         let subject = match (self.state, self.call()) {
             (State::Ready(Next::Access { address, .. }), _) => address,
@@ -260,17 +267,22 @@ impl Task {
         (self.thread.registers().instruction() ^ caller.rotate_left(32), subject)
     }
 
-    pub fn note_look(&mut self) {
-        self.looping.note_look(self.look(), || self.thread.fingerprint());
+    pub fn note_position(&mut self) {
+        self.looping.note_position(self.position(), || self.thread.fingerprint());
     }
 
+    /// Whether it has a signal to take that it does not ignore.
     pub fn is_signalled(&self) -> bool {
         self.is_signalled
     }
 
-    /// A signal ends a wait of ours, and a spin.
-    pub fn set_signalled(&mut self, is_signalled: bool) {
-        self.is_signalled = is_signalled;
+    pub fn may_have_signal(&self) -> bool {
+        self.may_have_signal
+    }
+
+    /// A signal that is not ignored ends a wait of ours, and a spin.
+    pub fn note_pending(&mut self, has_any: bool, is_signalled: bool) {
+        (self.may_have_signal, self.is_signalled) = (has_any, is_signalled);
         self.state = match self.state {
             State::Asleep | State::OnFutex(_) if is_signalled => State::Ready(Next::BreakOff),
             State::Spinning if is_signalled => State::Ready(Next::Run(0)),
@@ -293,7 +305,7 @@ impl Task {
     }
 
     pub fn sleeps_until_step(&self) -> Option<u64> {
-        self.sleeps_until_step
+        self.sleeps_until_step.filter(|_| self.state == State::Asleep)
     }
 
     pub fn fall_asleep(&mut self, until_step: Option<u64>) {
@@ -317,23 +329,21 @@ impl Task {
     }
 
     pub fn take_deadline(&mut self) -> Option<Instant> {
+        self.may_expire = false;
         self.deadline.take()
     }
 
     pub fn begin_step(&mut self) {
         self.calls.iter_mut().for_each(|call| call.has_begun = true);
-        self.clock_grace = self.clock_grace.saturating_sub(1);
     }
 
-    /// Gives how often it has, since the run's latest progress.
-    pub fn note_clock_read(&mut self) -> u32 {
-        self.clock_grace = CLOCK_GRACE;
-        self.looping.note_clock_read()
+    pub fn let_expire(&mut self) {
+        self.may_expire = true;
     }
 
-    /// It may be working out a deadline, which a jump of the clock would spoil.
-    pub fn is_timing(&self) -> bool {
-        self.is_ready() && self.clock_grace > 0
+    /// Whether it is in a wait whose timeout is the scheduler's choice.
+    pub fn may_expire(&self) -> bool {
+        self.may_expire && self.state != State::Asleep && self.deadline().is_some()
     }
 }
 

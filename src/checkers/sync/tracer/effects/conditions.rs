@@ -1,7 +1,8 @@
 //! A thread that is woken from a condition, as a search sees it: it takes the mutex again, like any
 //! other taker, and has no more to do with the condition.
 
-use crate::checkers::sync::model::footprint::{EnablingCondition, Incompleteness, Object};
+use crate::checkers::sync::model::effect::{Object, Use};
+use crate::checkers::sync::model::footprint::{EnablingCondition, Incompleteness};
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::tracer::state::current::Current;
@@ -39,20 +40,20 @@ impl Woken {
         Some(Self { mutex, level: current.footprints()?.holders.level(mutex), holds_up_a_signal })
     }
 
-    pub fn gate(self) -> EnablingCondition {
-        EnablingCondition { object: self.mutex, is_open: self.level >= FREE, need: Some(FREE) }
+    pub fn condition(self) -> EnablingCondition {
+        EnablingCondition { object: self.mutex, is_met: self.level >= FREE, need: Some(FREE) }
     }
 
     /// It only lets the signal go on, and then sleeps on the mutex.
     pub fn is_inner(self) -> bool {
-        self.holds_up_a_signal && !self.gate().is_open
+        self.holds_up_a_signal && !self.condition().is_met
     }
 
-    pub fn mark(self, current: &mut Current<'_>) {
+    pub fn declare(self, current: &mut Current<'_>) {
         if self.is_inner() {
             return;
         }
-        current.mark_level(self.mutex, Some(self.level));
+        current.declare([Use::Write.of(self.mutex).at_level(Some(self.level))]);
         // It takes the mutex in the same step, so the signaller has no chance to come first.
         if self.holds_up_a_signal {
             current.doubt(Incompleteness::SignalHeldUp);

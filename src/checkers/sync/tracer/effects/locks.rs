@@ -1,31 +1,44 @@
-//! Whether a call on a lock would block, and what it has done to the lock's level. A search holds
-//! such a call back, or "tried and slept" would look like another order than "came later".
+//! The effects of a call on one of the C library's locks, and whether it would block.
+//!
+//! A search holds back a call that would block, or "tried and slept" would look like another
+//! schedule than "came later". That is right only for a lock whose waiters are sure to be woken.
 
 use super::conditions::Woken;
+use crate::checkers::sync::model::effect::{Object, Part, Use};
 use crate::checkers::sync::model::fact::LockVerb;
-use crate::checkers::sync::model::footprint::{EnablingCondition, Object, Part, Use};
+use crate::checkers::sync::model::footprint::EnablingCondition;
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::{Primitive, Purpose};
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::footprints::holders::FREE;
 use crate::checkers::sync::tracer::state::machine::Machine;
+use crate::checkers::sync::tracer::state::serials::KernelId;
 use crate::checkers::sync::tracer::state::tasks::caught_call::Call;
 
-pub fn object_of(current: &mut Current<'_>, lock: Lock) -> Object {
+/// Where glibc keeps the attributes of its locks, and the bit for one that processes share.
+const SEMAPHORE_SHARING: u64 = 8;
+const MUTEX_KIND: u64 = 16;
+const READ_WRITE_SHARING: u64 = 28;
+const READ_WRITE_PREFERENCE: u64 = 48;
+const PROCESS_SHARED: u32 = 128;
+
+pub fn object_of(current: &Current<'_>, lock: Lock) -> Object {
     match lock {
         Lock::Word(at) => Object::Byte(at),
         Lock::Private { process, address } => Object::Word(process, address),
-        Lock::SystemV(it) => current.in_kernel(Part::Semaphore(it.number), it.set as u64),
+        Lock::SystemV(it) => {
+            current.kernel_object(Part::Semaphore(it.number), KernelId::SemaphoreSet(it.set))
+        }
     }
 }
 
 /// Of a task that is held at the start of a call.
-pub fn gate(current: &mut Current<'_>) -> Option<EnablingCondition> {
+pub fn condition(current: &mut Current<'_>) -> Option<EnablingCondition> {
     let call = current.task().call().filter(|it| !it.has_begun)?;
     if call.function.purpose == Purpose::Join {
         let thread = current.tasks().thread_at(current.process(), call.arguments[0])?;
-        let is_open = current.tasks().get(thread).is_none() || thread == current.id;
-        return Some(EnablingCondition { object: Object::EndOf(thread), is_open, need: None });
+        let is_met = current.tasks().get(thread).is_none() || thread == current.id;
+        return Some(EnablingCondition { object: Object::EndOf(thread), is_met, need: None });
     }
     let (id, object) = (current.id, object_of(current, current.lock_at(call.arguments[0])));
     // A second taking by its holder may be counted, be refused or block.
@@ -35,7 +48,7 @@ pub fn gate(current: &mut Current<'_>) -> Option<EnablingCondition> {
     let need = share(call.function.name);
     Some(EnablingCondition {
         object,
-        is_open: level(current, call, object)? >= need,
+        is_met: level(current, call, object)? >= need,
         need: Some(need),
     })
 }
@@ -46,7 +59,7 @@ pub fn begin(current: &mut Current<'_>) {
         return;
     };
     if let Some(woken) = Woken::of(current) {
-        return woken.mark(current);
+        return woken.declare(current);
     }
     let ([address, mutex, _], id) = (call.arguments, current.id);
     let object = object_of(current, current.lock_at(address));
@@ -54,17 +67,19 @@ pub fn begin(current: &mut Current<'_>) {
         Purpose::Open => return,
         Purpose::Join => {
             let thread = current.tasks().thread_at(current.process(), address);
-            return thread.into_iter().for_each(|it| current.mark(Object::EndOf(it), Use::Await));
+            return current
+                .declare(thread.map(|it| Use::Await.of(Object::EndOf(it)).unsynchronised()));
         }
         Purpose::Await => {
             let mutex = object_of(current, current.lock_at(mutex));
             let level = current.footprints().map(|it| it.holders.level(mutex));
-            current.mark_level(mutex, level);
+            current.declare([Use::Write.of(mutex).at_level(level)]);
         }
         _ => {}
     }
-    let before = level(current, call, object).filter(|_| call.function.purpose != Purpose::Set);
-    current.mark_level(object, before);
+    let is_setup = matches!(call.function.purpose, Purpose::Set | Purpose::Initialise);
+    let before = level(current, call, object).filter(|_| !is_setup);
+    current.declare([Use::Write.of(object).at_level(before)]);
     let Some(footprints) = current.footprints() else { return };
     let is_release = call.function.purpose == Purpose::Give
         && !call.has_begun
@@ -108,8 +123,31 @@ fn share(function: &str) -> i32 {
     if function.starts_with("sem_") || function.ends_with("rdlock") { 1 } else { FREE }
 }
 
+/// Whether a task that sleeps on the lock is woken when the lock is free, and until then changes
+/// nothing for the others.
+fn has_plain_waiters(current: &Current<'_>, call: Call) -> bool {
+    let address = call.arguments[0];
+    let field = |offset: u64| current.memory().read_bytes(address + offset).map(u32::from_ne_bytes);
+    let is_private = current.space().mapping(address).is_none();
+    let is_shared = |offset: u64, bit: u32| field(offset).is_ok_and(|it| it & bit != 0);
+    match call.primitive() {
+        // The fields of another C library mean something else.
+        _ if current.symbols().program()[call.actor.site].is_doubtful => false,
+        Primitive::Semaphore => is_private || is_shared(SEMAPHORE_SHARING, PROCESS_SHARED),
+        Primitive::Mutex => is_private || is_shared(MUTEX_KIND, PROCESS_SHARED),
+        // A waiting writer that is preferred keeps new readers out.
+        Primitive::ReadWriteLock => {
+            field(READ_WRITE_PREFERENCE) == Ok(0)
+                && (is_private || is_shared(READ_WRITE_SHARING, 1))
+        }
+        _ => true,
+    }
+}
+
+/// `None` for a lock whose calls must really be tried.
 fn level(current: &mut Current<'_>, call: Call, object: Object) -> Option<i32> {
     match call.primitive() {
+        _ if !has_plain_waiters(current, call) => None,
         Primitive::Semaphore => current.memory().semaphore_value(call.arguments[0]),
         Primitive::Mutex | Primitive::SpinLock | Primitive::ReadWriteLock => {
             Some(current.footprints()?.holders.level(object))

@@ -1,0 +1,88 @@
+//! Takes the effects that a step declares into the trace and into its footprint.
+//!
+//! A system call declares its own, in its family's `effects`. `locks` and `conditions` declare those
+//! of calls on the C library's locks, and an access to watched memory declares itself in the trace.
+
+pub mod conditions;
+pub mod locks;
+
+use std::ops::Range;
+
+use nix::libc::SIGCHLD;
+
+use super::state::current::Current;
+use super::state::footprints::Scene;
+use super::state::machine::Machine;
+use crate::checkers::sync::model::effect::Use::{Add, Read, Write};
+use crate::checkers::sync::model::effect::{Effect, Object};
+use crate::checkers::sync::model::footprint::Footprint;
+use crate::checkers::sync::model::step::Choice;
+use crate::checkers::sync::model::trace::{Direction, Event};
+
+impl Current<'_> {
+    /// The task's step has these effects. They mean nothing while the task is the only one.
+    pub fn declare(&mut self, effects: impl IntoIterator<Item = Effect>) {
+        for effect in effects {
+            self.synchronise(effect);
+            self.footprints().into_iter().for_each(|it| it.add(effect));
+        }
+    }
+
+    /// Records only the happens-before edges of `effect`.
+    pub fn synchronise(&mut self, effect: Effect) {
+        if effect.acquires && self.is_concurrent() {
+            self.record(Event::Acquire(effect.object.medium()));
+        }
+        if effect.releases && self.is_concurrent() {
+            self.record(Event::Release(effect.object.medium()));
+        }
+    }
+}
+
+/// The trace has only what a wide access is sure to have used, and a search needs all that it may
+/// have used.
+pub fn of_wide_access(task: &Current<'_>, bytes: Range<u64>, direction: Direction) -> Vec<Effect> {
+    let how = if direction == Direction::Read { Read } else { Write };
+    let bytes = if task.search().is_some() { bytes } else { 0..0 };
+    bytes.filter_map(|it| Some(how.of(Object::Byte(task.space().location(it)?)))).collect()
+}
+
+/// The task's process has stopped, gone on or ended, and its parent gets SIGCHLD.
+pub fn of_state_change(task: &Current<'_>) -> Vec<Effect> {
+    let mut effects = vec![Add.of(Object::Life(task.process()))];
+    let Some(parent) = task.parent() else { return effects };
+    // A handler or a wait for the signal is told of the first child only, and only while it lives.
+    let is_heeded = task.tasks().heeds_children(parent);
+    let sent = if is_heeded { Write } else { Add }.of(Object::Signal(parent, SIGCHLD));
+    effects.extend([
+        Add.of(Object::ChildrenOf(parent)),
+        sent.without_acquire(),
+        Add.of(Object::Signals(parent)),
+    ]);
+    effects.extend(is_heeded.then_some(Read.of(Object::Life(parent)).unsynchronised()));
+    effects
+}
+
+pub fn begin(machine: &mut Machine, choice: Choice) {
+    let Machine { footprints: Some(footprints), tasks, journal, serials, .. } = machine else {
+        return;
+    };
+    footprints.begin(choice, tasks, journal.next_entry(), serials.fresh());
+}
+
+/// The step is over, and all has settled.
+pub fn end(machine: &mut Machine) -> Footprint {
+    let footprints = machine.footprints.as_ref().filter(|_| machine.tasks.births() > 1);
+    let Some(entry) = footprints.map(|it| it.first_entry()) else { return Footprint::default() };
+    locks::end(machine, entry);
+    let mut footprints = machine.footprints.take();
+    let scene = Scene {
+        tasks: &machine.tasks,
+        entries: machine.journal.since(entry),
+        memory: machine.memory(),
+        serials: &machine.serials,
+    };
+    let footprint = footprints.as_mut().map(|it| it.end(&scene));
+    machine.footprints = footprints;
+    footprint.unwrap_or_default()
+}
