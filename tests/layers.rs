@@ -61,10 +61,11 @@ const LAYERS: &[(&str, &[(&str, &str)])] = &[
             ("report", "model settings"),
             ("arch", "model"),
             ("symbols", "model arch"),
-            ("tracer", "model arch symbols"),
+            ("isolation", "arch"),
+            ("tracer", "model arch symbols isolation"),
             ("run", "model symbols tracer explore"),
-            ("judge", "model"),
-            ("runner", "model input judge settings explore detect symbols tracer run"),
+            ("judge", "model isolation tracer"),
+            ("runner", "model isolation input judge settings explore detect symbols tracer run"),
             ("explain", "model settings explore detect tracer runner"),
             ("check", "model input settings explore report tracer runner detect explain"),
             ("each", "input settings report check"),
@@ -77,7 +78,7 @@ const LAYERS: &[(&str, &[(&str, &str)])] = &[
 ];
 
 /// The parts of `checkers::sync::tracer`, where each may import all that come before it.
-const RUNTIME_LAYERS: &str = "output private_names plan state effects stepping syscall \
+const RUNTIME_LAYERS: &str = "output plan state shell effects stepping syscall \
     time livelock settle step offer terminals snapshot execution";
 
 type Module = Vec<String>;

@@ -43,7 +43,7 @@ Examples:
   sync-check --seed 17 --runs 1 --log ./a.out     follow one run
   sync-check --watch ./a.out                  step into its bug, and back
 
-The program runs as you, with your files: this is no sandbox.
+The program runs as you: this is no sandbox.
 
 Exit status:
   0 nothing found, 1 could not check, 2 bad arguments, 3 bugs found";
@@ -106,6 +106,11 @@ pub struct Args {
     /// The program's stdout is a terminal
     #[arg(long)]
     tty: bool,
+    /// Let the program change your files
+    ///
+    /// Otherwise each run changes copies of its own, which are then dropped.
+    #[arg(long, verbatim_doc_comment, hide_short_help = true)]
+    keep_files: bool,
     /// Start this first, as in another terminal
     ///
     /// The program starts when it waits or has ended. If it still waits at
@@ -174,6 +179,7 @@ pub fn run(args: Args) -> Result<(), Error> {
         judge: args.judge,
         firsts: args.first,
         tty: args.tty,
+        keep_files: args.keep_files,
         folder: None,
     };
     if settings.log && settings.format == Format::Junit {

@@ -5,7 +5,7 @@ use std::io;
 
 use nix::sys::signal::Signal;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Error {
     /// Bad input or a system failure: exit status 1.
     Failed(String),

@@ -5,6 +5,7 @@ pub mod pipe;
 pub mod process;
 pub mod program;
 pub mod system_v;
+pub mod temporary;
 #[cfg(target_pointer_width = "64")]
 pub mod tracing;
 pub mod turns;

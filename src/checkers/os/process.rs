@@ -108,3 +108,12 @@ pub fn bytes_in_pipe(process: Pid, descriptor: i32) -> Option<i32> {
     // SAFETY: the kernel writes one `int`.
     (unsafe { nix::libc::ioctl(pipe.as_raw_fd(), FIONREAD, &mut count) } == 0).then_some(count)
 }
+
+/// Whether a process has kept the limits on processes and memory that it has inherited from us.
+pub fn has_our_limits(process: Pid) -> bool {
+    let limits = |process: Pid| {
+        let all = Process::new(process.as_raw()).and_then(|it| it.limits()).ok()?;
+        Some([all.max_processes, all.max_address_space].map(|it| format!("{it:?}")))
+    };
+    limits(process) == limits(Pid::this())
+}

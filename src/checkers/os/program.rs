@@ -6,5 +6,4 @@ mod descendants;
 pub mod keeper;
 mod listener;
 mod request;
-pub mod shell;
 pub mod workers;

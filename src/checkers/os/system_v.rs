@@ -29,6 +29,14 @@ impl SystemV {
         key != libc::IPC_PRIVATE && self.get(key, 0, 0) != Err(Errno::ENOENT)
     }
 
+    pub fn exists(self, id: i32) -> bool {
+        match self {
+            Self::Segment => segment_size(id).is_some(),
+            Self::SemaphoreSet => semaphore_value(id, 0).is_some(),
+            Self::MessageQueue => queue_length(id).is_some(),
+        }
+    }
+
     /// True if it was still there.
     pub fn remove(self, id: i32) -> bool {
         // SAFETY: `IPC_RMID` uses no buffer.

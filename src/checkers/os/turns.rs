@@ -1,56 +1,80 @@
 //! Lets checks whose programs use the same name or key take turns.
 //!
-//! A turn is a lock on one byte of `/dev/null`. Every user has that file, nothing is made or left,
-//! and the kernel drops the lock however its holder ends.
+//! A turn is held by binding an abstract Unix socket. That needs no file and no permission, no
+//! other program has a use for the address, and the kernel frees it however its holder ends.
 
-use std::collections::BTreeSet;
-use std::fs::File;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
-use std::time::Duration;
-
-use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, fcntl};
-use nix::libc;
+use std::io::{self, ErrorKind};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use crate::support::error::Error;
 use crate::support::os::clock::nap;
+use crate::support::os::output::say;
 use crate::support::os::signals::check_quit;
+use crate::support::text::{escaped, printable};
 
 const RETRY: Duration = Duration::from_millis(2);
+/// A wait that lasts longer is reported on stderr.
+const SILENT_WAIT: Duration = Duration::from_millis(500);
+/// Each lock takes a descriptor, so all names share this many locks.
+const LOCKS: u64 = 509;
 
-/// What two programs could both use.
-#[derive(Hash)]
-pub enum Shared<'a> {
-    /// From the root, with no links in its folder.
-    Path(&'a Path),
+/// The right to use something that two programs could both use.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Turn {
+    /// The path is absolute, and has no links in it.
+    Path(PathBuf),
     SystemVKey(i32),
-    /// The name of a POSIX message queue, or the address of a socket.
-    Name(&'a [u8]),
+    /// A POSIX message queue, by its name.
+    Queue(Vec<u8>),
+    /// A socket's address that is no path.
+    Address(Vec<u8>),
+    /// For a program whose names cannot be seen.
+    AnyName,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Turn(i64);
-
-impl From<Shared<'_>> for Turn {
-    fn from(shared: Shared<'_>) -> Self {
+impl Turn {
+    fn lock(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        shared.hash(&mut hasher);
-        Self((hasher.finish() >> 2) as i64)
+        self.hash(&mut hasher);
+        hasher.finish() % LOCKS
     }
 }
 
-/// Those that are held. Dropping it gives them back.
-pub struct Turns(File);
+impl fmt::Display for Turn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => f.write_str(&printable(path)),
+            Self::SystemVKey(key) => write!(f, "the System V key {key:#x}"),
+            Self::Queue(name) => {
+                write!(f, "the message queue {}", escaped(&String::from_utf8_lossy(name)))
+            }
+            Self::AnyName => f.write_str("names that cannot be seen"),
+            Self::Address(_) => f.write_str("the same port or socket address"),
+        }
+    }
+}
+
+/// The turns that are held. Dropping it gives them back.
+#[derive(Default)]
+pub struct Turns(BTreeMap<u64, UnixDatagram>);
 
 impl Turns {
     /// Waits for each of `wanted`. All take them in one order, so no two wait for each other.
     pub fn wait_for(wanted: &BTreeSet<Turn>) -> Result<Self, Error> {
-        let file = File::options().write(true).open("/dev/null");
-        let turns =
-            Self(file.map_err(|cause| Error::system("open /dev/null", cause, "mount /dev"))?);
-        for &turn in wanted {
-            while !turns.try_take(turn) {
+        let (mut turns, mut silent_since) = (Self::default(), Some(Instant::now()));
+        let in_order = BTreeMap::from_iter(wanted.iter().map(|turn| (turn.lock(), turn)));
+        for turn in in_order.into_values() {
+            while !turns.try_take(turn)? {
+                if silent_since.take_if(|it| it.elapsed() > SILENT_WAIT).is_some() {
+                    say(&format!("waiting for another check, whose program uses {turn}"));
+                }
                 check_quit()?;
                 nap(RETRY);
             }
@@ -58,10 +82,24 @@ impl Turns {
         Ok(turns)
     }
 
-    /// False if another check has it. Then give all back before waiting for it.
-    pub fn try_take(&self, Turn(byte): Turn) -> bool {
-        let (l_type, l_whence) = (libc::F_WRLCK as i16, libc::SEEK_SET as i16);
-        let lock = libc::flock { l_type, l_whence, l_start: byte, l_len: 1, l_pid: 0 };
-        fcntl(&self.0, FcntlArg::F_OFD_SETLK(&lock)) != Err(Errno::EAGAIN)
+    /// False if another check has it. Then give all turns back before waiting for it.
+    pub fn try_take(&mut self, turn: &Turn) -> Result<bool, Error> {
+        let Entry::Vacant(entry) = self.0.entry(turn.lock()) else { return Ok(true) };
+        match bind(*entry.key()) {
+            Ok(socket) => {
+                entry.insert(socket);
+                Ok(true)
+            }
+            Err(cause) if cause.kind() == ErrorKind::AddrInUse => Ok(false),
+            Err(cause) => Err(Error::system(
+                format_args!("keep other checks from using {turn}"),
+                cause,
+                "allow Unix sockets, or raise the limit on open files (ulimit -n)",
+            )),
+        }
     }
+}
+
+fn bind(lock: u64) -> io::Result<UnixDatagram> {
+    UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("card-table-turn-{lock}"))?)
 }

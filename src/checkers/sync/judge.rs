@@ -3,28 +3,40 @@
 use std::ffi::OsStr;
 use std::time::Duration;
 
+use super::isolation::Isolation;
 use super::model::record::{Objection, Record};
-use crate::checkers::os::program::shell::{Answer, ask};
+use super::tracer::shell::{ShellResult, run_shell};
 use crate::support::error::Error;
-use crate::support::os::signals::check_quit;
 use crate::support::text::{CANNOT_START, escaped};
 use std::process::ExitStatus;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const LINES_KEPT: usize = 6;
 
-/// `None` if the judge is content.
-pub fn hear(command: &OsStr, record: &Record) -> Result<Option<Objection>, Error> {
+/// Adds the judge's objection, if it has one, to the record. `None` if the run is to be made again.
+pub fn hear(
+    command: &OsStr,
+    record: Record,
+    isolation: &mut Isolation,
+) -> Result<Option<Record>, Error> {
     if !record.stdout.is_whole() {
         return Err(Error::Failed(
             "the program prints more than the 4 MiB that a judge can be given; give it less work"
                 .to_owned(),
         ));
     }
-    let answer = ask(command, record.stdout.start(), TIME_LIMIT);
-    let Answer { status, output } = answer
-        .map_err(|cause| Error::system("start the judge", cause, "check that /bin/sh runs"))?;
-    check_quit()?;
+    let Some(result) =
+        run_shell(&[command.to_owned()], record.stdout.start(), TIME_LIMIT, isolation)?
+    else {
+        return Ok(None);
+    };
+    Ok(Some(Record { objection: objection(result, &record)?, ..record }))
+}
+
+fn objection(
+    ShellResult { status, output }: ShellResult,
+    record: &Record,
+) -> Result<Option<Objection>, Error> {
     let text = String::from_utf8_lossy(&output);
     let lines =
         Vec::from_iter(text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned));

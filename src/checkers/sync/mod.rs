@@ -31,6 +31,7 @@ mod each;
 mod explain;
 mod explore;
 mod input;
+mod isolation;
 mod judge;
 pub mod model;
 mod report;

@@ -11,17 +11,16 @@ use super::model::record::Record;
 use super::symbols::stacks::Symbols;
 use super::tracer::execution::Execution;
 use super::tracer::plan::Plan;
-use crate::checkers::os::turns::Turn;
 use crate::support::error::Error;
 
-/// However it ends, none of the program's processes or objects is left. If another check is using
-/// one of its system-wide names, the run is given up, and the result is the [`Turn`] to wait for.
+/// However it ends, none of the program's processes or objects is left. `None` if the run is to be
+/// made again, as when another check is using one of its keys.
 pub fn run(
     plan: &Plan<'_>,
     scheduler: &mut impl Scheduler,
     symbols: &mut Symbols,
     show_progress: impl FnMut(),
-) -> Result<Result<Record, Turn>, Error> {
+) -> Result<Option<Record>, Error> {
     let mut execution = Execution::start(plan, symbols)?;
     let outcome = take_steps(&mut execution, scheduler, show_progress);
     // Even after an error, this gives back the symbols that the reports of earlier runs need.

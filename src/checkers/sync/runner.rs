@@ -1,12 +1,13 @@
 //! Makes the runs of one check: with its input, within its time, and in turn with other checks.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::detect::findings::named_memories;
 use super::explore::scheduler::Scheduler;
 use super::input::Input;
+use super::isolation::Isolation;
 use super::judge;
 use super::model::evidence::{Evidence, Run};
 use super::model::kind::Kind;
@@ -16,8 +17,6 @@ use super::run::run;
 use super::settings::Settings;
 use super::symbols::stacks::Symbols;
 use super::tracer::plan::{Limits, Plan, TraceLevel};
-use super::tracer::private_names::PrivateNames;
-use crate::checkers::os::turns::{Turn, Turns};
 use crate::support::error::Error;
 use crate::support::os::affinity::{Affinity, Cpu};
 
@@ -27,11 +26,7 @@ pub struct Runner<'a> {
     symbols: Symbols,
     /// Later than the true one by the time spent waiting for other checks.
     start: Instant,
-    /// Those of the names that another check has been seen to use.
-    contested: BTreeSet<Turn>,
-    private_names: Rc<PrivateNames>,
-    /// Other checks are known to run beside it.
-    is_one_of_many: bool,
+    isolation: Rc<RefCell<Isolation>>,
 }
 
 /// How one run is to be made. Its times count from the start of the check.
@@ -49,16 +44,8 @@ pub struct Terms {
 
 impl<'a> Runner<'a> {
     pub fn new(settings: &'a Settings, input: &'a Input) -> Self {
-        let (contested, private_names) = Default::default();
-        Self {
-            settings,
-            input,
-            symbols: Symbols::new(),
-            start: Instant::now(),
-            contested,
-            private_names,
-            is_one_of_many: settings.folder.is_some(),
-        }
+        let isolation = Rc::new(RefCell::new(Isolation::new(settings.keep_files, settings.all)));
+        Self { settings, input, symbols: Symbols::new(), start: Instant::now(), isolation }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -73,7 +60,7 @@ impl<'a> Runner<'a> {
         Evidence { record: &case.record, program: self.program(), named: &case.named }
     }
 
-    /// A run that meets another check is made again, with a new scheduler, when its turn has come.
+    /// A run that has to be made again, as when it meets another check, gets a new scheduler.
     /// `show_progress` gets the time that has passed.
     pub fn run<S: Scheduler>(
         &mut self,
@@ -83,45 +70,42 @@ impl<'a> Runner<'a> {
     ) -> Result<(Run, S), Error> {
         let (before, start) = (Instant::now(), self.start);
         loop {
-            if let Some(names) =
-                Rc::get_mut(&mut self.private_names).filter(|_| self.is_one_of_many)
-            {
-                names.replace_what_was_made();
-                self.contested.retain(|&turn| !names.is_replaced(turn));
-            }
-            let (turns, mut scheduler) = (Turns::wait_for(&self.contested)?, new_scheduler());
+            self.isolation.borrow_mut().begin_run(self.environment_seed(terms.seed))?;
             self.start = start + before.elapsed();
-            match self.try_run(terms, &mut scheduler, turns, &mut show_progress)? {
-                Ok(record) => {
-                    let named = named_memories(&record, self.program());
-                    return Ok((
-                        Run { record: Record { seed: terms.seed, ..record }, named },
-                        scheduler,
-                    ));
-                }
-                Err(turn) => (self.is_one_of_many, _) = (true, self.contested.insert(turn)),
+            let mut scheduler = new_scheduler();
+            let record = self.try_run(terms, &mut scheduler, &mut show_progress)?;
+            self.isolation.borrow_mut().end_run()?;
+            if let Some(record) = record {
+                let named = named_memories(&record, self.program());
+                return Ok((
+                    Run { record: Record { seed: terms.seed, ..record }, named },
+                    scheduler,
+                ));
             }
         }
+    }
+
+    /// The seed of the date, the pids and the random bytes.
+    fn environment_seed(&self, seed: u64) -> u64 {
+        // Or a program that seeds itself from the clock would never print the same twice.
+        if self.settings.same_output { 0 } else { seed }
     }
 
     fn try_run(
         &mut self,
         Terms { seed, trace_level, hides_jumps, until, last_moment, timeout }: Terms,
         scheduler: &mut impl Scheduler,
-        turns: Turns,
         mut show_progress: impl FnMut(Duration),
-    ) -> Result<Result<Record, Turn>, Error> {
+    ) -> Result<Option<Record>, Error> {
         let (settings, start) = (self.settings, self.start);
         let plan = Plan {
             command: &settings.command,
             stdin: self.input.for_a_run()?,
-            // Or a program that seeds itself from the clock would never print the same twice.
-            seed: if settings.same_output { 0 } else { seed },
+            seed: self.environment_seed(seed),
             limits: Limits { time: start + until, last_moment: start + last_moment, timeout },
             trace_level,
             hides_jumps,
-            turns: Rc::new(turns),
-            private_names: Rc::clone(&self.private_names),
+            isolation: &self.isolation,
             has_terminal: settings.tty,
             firsts: &settings.firsts,
             is_crash_ignored: &|site: &Site| {
@@ -132,20 +116,19 @@ impl<'a> Runner<'a> {
         let mut affinity = Affinity::of_this_process();
         affinity.pin(Cpu::current());
         let mut shown = None::<Instant>;
-        let mut outcome = run(&plan, scheduler, &mut self.symbols, || {
+        let outcome = run(&plan, scheduler, &mut self.symbols, || {
             if shown.is_none_or(|it| it.elapsed() > Duration::from_millis(50)) {
                 show_progress(start.elapsed());
                 shown = Some(Instant::now());
             }
         })?;
-        drop(affinity);
-        // While the turns are still ours, since the judge may look at the run's files.
-        if let (Ok(record), Some(command)) = (&mut outcome, &settings.judge)
-            && matches!(record.ending, Ending::Finished)
-            && !record.is_alone()
-        {
-            record.objection = judge::hear(command, record)?;
+        match (outcome, &settings.judge) {
+            (Some(record), Some(command))
+                if matches!(record.ending, Ending::Finished) && !record.is_alone() =>
+            {
+                judge::hear(command, record, &mut self.isolation.borrow_mut())
+            }
+            (outcome, _) => Ok(outcome),
         }
-        Ok(outcome)
     }
 }

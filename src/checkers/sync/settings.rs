@@ -45,6 +45,8 @@ pub struct Settings {
     pub judge: Option<OsString>,
     pub firsts: Vec<OsString>,
     pub tty: bool,
+    /// The program changes the real files.
+    pub keep_files: bool,
     /// That of a program which is one of many, from where the user is.
     pub folder: Option<PathBuf>,
 }

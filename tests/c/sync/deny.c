@@ -25,6 +25,7 @@ static void deny(int call, int first_argument, int error) {
 
 int main(int argc, char **argv) {
     assert(argc > 2);
+    if (strcmp(argv[1], "fork") == 0) deny(SYS_clone, ANY, EAGAIN);
     // As Docker's default profile does.
     if (strcmp(argv[1], "container") == 0) {
         deny(SYS_personality, ADDR_NO_RANDOMIZE, EPERM), deny(SYS_clone3, ANY, ENOSYS), deny(SYS_pidfd_getfd, ANY, EPERM);

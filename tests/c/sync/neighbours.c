@@ -22,11 +22,19 @@ static void one_key(void) {
     semctl(set, 0, IPC_RMID);
 }
 
-// In the current folder. It says so with a second file, and plays for ever.
-static void makes_a_fifo(void) {
-    assert(mkfifo("fifo", 0600) == 0 && creat("made", 0600) >= 0);
+static void holds_a_key(void) {
+    assert(semget(atoi(getenv("CASE")), 1, IPC_CREAT | IPC_EXCL | 0600) >= 0);
     fork();
     for (volatile unsigned long count = 0; ++count;) {}
+}
+
+// A customer comes every second and leaves at once, so a plain run never has more than two processes.
+static void simulates(void) {
+    for (int customer = 0; customer < 300; customer++) {
+        IN_CHILD for (int step = 0; step < 3; step++) sched_yield();
+        sleep(1);
+    }
+    WAIT_FOR_ALL
 }
 
 // SQLite and Python's `tempfile` open their files with the flags of `shm_open`.
@@ -38,5 +46,5 @@ static void saves_its_work(void) {
 
 int main(int argc, char **argv) {
     return run_named((struct program[]){
-        PROGRAM(one_name), PROGRAM(one_key), PROGRAM(makes_a_fifo), PROGRAM(saves_its_work), {0}}, argv[argc - 1]);
+        PROGRAM(one_name), PROGRAM(one_key), PROGRAM(holds_a_key), PROGRAM(simulates), PROGRAM(saves_its_work), {0}}, argv[argc - 1]);
 }

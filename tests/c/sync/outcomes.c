@@ -277,8 +277,8 @@ static void meeting(void) {
 }
 
 // These have orders that no search can know of.
-static void drawing_on_its_pid(void) {
-    IN_CHILDREN(1) srand(getpid());
+static void reading_random_bytes(void) {
+    IN_CHILDREN(1) assert(read(open("/dev/urandom", O_RDONLY), &(char){0}, 1) == 1);
     wait_in_turn();
 }
 
@@ -300,7 +300,7 @@ int main(int count, char **words) {
         PROGRAM(reaping), PROGRAM(looking_for_an_end), PROGRAM(killing), PROGRAM(interrupting),
         PROGRAM(piping), PROGRAM(closing), PROGRAM(queueing), PROGRAM(naming),
         PROGRAM(sharing_an_offset), PROGRAM(reading_thrice), PROGRAM(having_waited),
-        PROGRAM(polling_for_turns), PROGRAM(waking_threads), PROGRAM(drawing_on_its_pid),
+        PROGRAM(polling_for_turns), PROGRAM(waking_threads), PROGRAM(reading_random_bytes),
         PROGRAM(splicing), PROGRAM(meeting), PROGRAM(comparing), PROGRAM(timing_out), PROGRAM(ringing),
         PROGRAM(moving_a_folder), PROGRAM(trying_to_write), PROGRAM(cancelling), PROGRAM(unblocking),
         PROGRAM(reaping_blindly), PROGRAM(reaping_one_of_two), PROGRAM(reaping_for_the_status),

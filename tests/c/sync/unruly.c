@@ -36,12 +36,13 @@ static void ping_pong(void) {
     for (;;) sem_wait(*turn + seat), sem_post(*turn + !seat);
 }
 
-// In the current folder: a lock file, an empty one, a FIFO and a file of data. Then it deadlocks.
-static void makes_files(void) {
-    dprintf(open("pid.lock", O_CREAT | O_EXCL | O_WRONLY, 0600), "%d\n", getpid());
-    dprintf(open("scores", O_CREAT | O_EXCL | O_WRONLY, 0600), "13\n");
-    assert(open("empty.lock", O_CREAT | O_EXCL, 0600) >= 0 && mkfifo("fifo", 0600) == 0);
-    fork(), pause();
+// It prints the value that its child's post gives to a semaphore, and leaves that behind.
+static void posts(void) {
+    int value;
+    sem_t *count = sem_open(getenv("NAME"), O_CREAT, 0600, 0);
+    IN_CHILD sem_post(count);
+    WAIT_FOR_ALL
+    sem_getvalue(count, &value), printf("%d\n", value);
 }
 
 static void stays_alone(void) {
@@ -62,6 +63,6 @@ static void shows_its_world(void) {
 int main(int argc, char **argv) {
     return run_named((struct program[]){
         PROGRAM(forks_without_end), PROGRAM(prints_without_end), PROGRAM(kills_its_parent_and_its_group),
-        PROGRAM(makes_files),
+        PROGRAM(posts),
         PROGRAM(endless), PROGRAM(ping_pong), PROGRAM(stays_alone), PROGRAM(shows_its_world), {0}}, argv[argc - 1]);
 }

@@ -180,7 +180,7 @@ fn a_program_that_does_not_repeat_is_said_not_to_and_why() {
     let once = folder.path().join("once");
     let script =
         format!("sh -c '(true) && [ -e {0} ] && exit\n: > {0} && kill -SEGV $$'", once.display());
-    let fault = check(&format!("--runs 2 {script}")).0.remove(0);
+    let fault = check(&format!("--keep-files --runs 2 {script}")).0.remove(0);
     assert!(
         fault["repeats"] == false && fault["notes"].to_string().contains("did not repeat"),
         "{fault}"

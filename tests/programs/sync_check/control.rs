@@ -45,28 +45,16 @@ fn a_signal_ends_it_with_nothing_left() {
 }
 
 #[test]
-fn what_was_there_before_is_neither_reported_nor_removed() {
-    let name = format!("/dev/shm/ct-case-before-{}", new_case());
-    let append = format!("--runs 2 sh -c 'echo >> {name} & wait'");
-    assert_eq!(check(&format!("--runs 2 sh -c ': > {name} & wait'")).0[0]["kind"], "leak");
-    assert!(!fs::exists(&name).unwrap());
-    fs::write(&name, "mine").unwrap();
-    let (faults, result) = check(&append);
-    assert!(
-        faults.is_empty()
-            && result["notes"].to_string().contains(&format!("{name} was there before"))
-    );
-    assert_eq!(fs::read_to_string(&name).unwrap(), "mine\n\n");
-    fs::remove_file(name).unwrap();
-}
-
-#[test]
-fn an_unfinished_run_loses_its_lock_files_and_fifos_but_never_a_file_of_data() {
-    let (program, folder) = (unruly(), tempfile::tempdir().unwrap());
-    let command = format!("cd {}; {CHECK} --runs 2 {program} makes_files", folder.path().display());
-    assert!(run(&command, "").stdout.starts_with("deadlock"));
-    let left = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name());
-    assert_eq!(Vec::from_iter(left), ["scores"]);
+fn a_semaphore_that_was_there_before_is_used_and_neither_reported_nor_removed() {
+    let (program, name) = (unruly(), format!("ct-case-before-{}", new_case()));
+    let command = format!("env NAME=/{name} {program} posts");
+    assert_eq!(check(&format!("--runs 2 {command}")).0[0]["kind"], "leak");
+    assert_eq!(output(&command), "1\n");
+    let (faults, result) = check(&format!("--runs 2 {command}"));
+    let value = output(&command);
+    fs::remove_file(format!("/dev/shm/sem.{name}")).unwrap();
+    assert!(faults.is_empty() && result["warnings"][0]["kind"] == "stale", "{result}");
+    assert_eq!(value, "4\n");
 }
 
 #[test]

@@ -77,7 +77,8 @@ fn what_was_found_before_an_error_is_reported_in_every_format() {
     ] {
         // The judge passes one run, and then cannot be started.
         let judge = format!("mkdir {}/{format} || exit 127", folder.path().display());
-        let finished = run(&format!("{CHECK} --format {format} --judge '{judge}' {program}"), "");
+        let finished =
+            run(&format!("{CHECK} --keep-files --format {format} --judge '{judge}' {program}"), "");
         let stdout = finished.refused(1, &["cannot start the judge"]);
         assert!(stdout.contains("race") && stdout.contains(says), "{stdout}");
     }
@@ -117,7 +118,8 @@ fn a_class_gets_the_verdicts_that_each_gets_alone_in_every_format() {
     let [json, text, xml] = ["json", "text", "junit"].map(|format| {
         let finished =
             run(&format!("export CASE={case}; {CHECK} --format {format} {arguments}"), "");
-        assert_eq!((finished.status.code(), &*finished.stderr), (Some(3), ""));
+        assert_eq!(finished.status.code(), Some(3));
+        assert!(finished.stderr.lines().all(|it| it.contains("waiting for another check")));
         finished.stdout
     });
     let rows = json_lines(&json);

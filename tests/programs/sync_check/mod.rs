@@ -3,6 +3,7 @@
 mod causes;
 mod control;
 mod homework;
+mod independent;
 mod innocent;
 mod instructions;
 mod neighbours;

@@ -1,15 +1,12 @@
 //! A check among what else the machine has: files of others, other checks, and refusals.
 
 use std::fs;
-use std::os::unix::fs::FileTypeExt;
 use std::thread::sleep;
 use std::time::Duration;
 
 use nix::sys::signal::Signal::{SIGINT, SIGTERM};
-use nix::sys::stat::Mode;
-use nix::unistd::mkfifo;
 
-use super::{CHECK, check, names_of, new_case};
+use super::{CHECK, assert_correct, check, names_of, new_case};
 use crate::support::c::{Built, build};
 use crate::support::{eventually, json_lines, output, run, start};
 
@@ -22,49 +19,45 @@ fn deny() -> Built {
 }
 
 #[test]
-fn a_file_that_is_moved_linked_copied_or_rewritten_into_shared_memory_is_kept() {
-    for (before, script) in [
-        ("$mine", "mv $mine $name"),
-        ("$mine", "cp $mine $name && rm $mine"),
-        ("$mine", "cat $mine > $name && rm $mine"),
-        ("$name.old", "mv $name.old $name"),
-        ("$name.old", "ln $name.old $name && rm $name.old"),
-        ("$name", "cp $name $name.new && rm $name && mv $name.new $name"),
-        ("$name", "sed -i s/x/y/ $name"),
-    ] {
-        let (here, shared) =
-            (tempfile::tempdir().unwrap(), format!("/dev/shm/ct-data-{}", new_case()));
-        let mine = here.path().join("mine").display().to_string();
-        let fill = |text: &str| text.replace("$mine", &mine).replace("$name", &shared);
-        fs::write(fill(before), "precious").unwrap();
-        let (faults, result) = check(&format!("--runs 1 sh -c '{} & wait $!'", fill(script)));
-        let kept = fs::read_to_string(&shared);
-        _ = fs::remove_file(&shared);
-        assert_eq!((kept.ok().as_deref(), faults.len()), (Some("precious"), 0), "{script}");
-        assert_eq!(result["endings"]["exit status 0"], 1, "{script}");
-    }
-}
-
-#[test]
-fn a_file_of_data_is_kept_whatever_its_flags() {
+fn a_file_of_results_in_dev_shm_is_no_leak_whatever_its_flags() {
     let (program, path) = (neighbours(), format!("/dev/shm/ct-data-{}", new_case()));
-    let (faults, _) = check(&format!("--runs 1 env WORK={path} {program} saves_its_work"));
-    let kept = fs::read_to_string(&path);
-    _ = fs::remove_file(&path);
-    assert_eq!((kept.ok().as_deref(), faults.len()), (Some("precious"), 0));
+    assert_correct(1, &format!("env WORK={path} {program} saves_its_work"));
+    assert!(!fs::exists(path).unwrap());
 }
 
 #[test]
-fn a_fifo_that_another_program_has_replaced_is_kept() {
-    let (program, folder) = (neighbours(), tempfile::tempdir().unwrap());
-    let fifo = folder.path().join("fifo");
-    let checker = start(&format!("cd {}; {CHECK} {program} makes_a_fifo", folder.path().display()));
-    eventually("the FIFO", || folder.path().join("made").exists());
-    fs::remove_file(&fifo).unwrap();
-    mkfifo(&fifo, Mode::S_IRWXU).unwrap();
-    checker.signal(SIGTERM);
-    checker.finish().died_quietly_by(SIGTERM);
-    assert!(fifo.metadata().is_ok_and(|it| it.file_type().is_fifo()));
+fn a_check_says_what_it_waits_for_and_another_cannot_remove_its_objects() {
+    let (program, case) = (neighbours(), new_case());
+    let command = |name: &str| format!("export CASE={case}; {CHECK} --runs 1 {program} {name}");
+    let set = || {
+        let sets = fs::read_to_string("/proc/sysvipc/sem").unwrap();
+        let mut rows = sets.lines().map(|it| Vec::from_iter(it.split_whitespace()));
+        rows.find(|it| it[0] == case.to_string()).map(|it| it[1].to_owned())
+    };
+    let holder = start(&command("holds_a_key"));
+    eventually("the semaphore set", || set().is_some());
+    assert_correct(1, &format!("sh -c 'ipcrm -s {} & wait $!'", set().unwrap()));
+    let waiter = start(&command("one_key"));
+    eventually("the message", || waiter.stderr().contains(&format!("System V key {case:#x}")));
+    assert!(set().is_some());
+    holder.signal(SIGTERM);
+    holder.finish().died_quietly_by(SIGTERM);
+    assert_eq!((waiter.finish().status.code(), set()), (Some(0), None));
+}
+
+#[test]
+fn a_refused_fork_is_no_verdict() {
+    let (program, deny) = (neighbours(), deny());
+    let finished = run(&format!("{CHECK} {deny} fork {program} one_name"), "");
+    assert!(!finished.refused(1, &["cannot", "ulimit -u"]).contains("Found"));
+}
+
+#[test]
+fn a_timed_simulation_is_not_refused_for_the_processes_that_skipped_sleeps_allow() {
+    let program = neighbours();
+    // In this schedule the first process always goes, and its children never do.
+    let (faults, result) = check(&format!("--order 0x2000 {program} simulates"));
+    assert!(faults.is_empty() && result["notes"].to_string().contains("256 processes"), "{result}");
 }
 
 #[test]
@@ -78,7 +71,7 @@ fn two_checks_with_one_name_or_key_say_what_they_say_alone() {
         let command =
             format!("export CASE={case}; {under} {CHECK} --runs 8 --format json {program} {name}");
         for checker in [start(&command), start(&command)] {
-            let said = checker.finish().clean();
+            let said = checker.finish().stdout;
             let result = json_lines(&said).pop().unwrap();
             assert_eq!(result["endings"]["exit status 0"], 8, "{under} {name}: {said}");
             assert!(!said.contains("was there before"), "{under} {name}: {said}");

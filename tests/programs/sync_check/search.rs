@@ -95,7 +95,7 @@ fn a_read_may_block_before_another_process_forbids_that() {
 fn it_never_claims_more_than_it_did() {
     let program = build("tests/c/sync/outcomes.c", "-g");
     for (arguments, reason) in [
-        (format!("{program} drawing_on_its_pid"), "draws on its pid"),
+        (format!("{program} reading_random_bytes"), "reads /dev/urandom"),
         (format!("{program} splicing"), "what splice conflicts with"),
         (format!("{program} cancelling"), "what pthread_cancel conflicts with"),
         (format!("--same-output {program} waking_threads"), "one buffer"),

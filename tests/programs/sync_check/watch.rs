@@ -1,7 +1,8 @@
 //! `sync-check --watch`, through a terminal.
 
+use std::fs;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nix::sys::signal::Signal;
 
@@ -164,8 +165,8 @@ fn without_debug_information_there_are_functions_and_a_hint() {
 fn output_is_text_and_a_buffer_is_marked() {
     let program = cases();
     let mut terminal = watch(&format!("--runs 2 {program} noisy"), LARGE);
-    let screen = press(&mut terminal, &"\n".repeat(43), "Step 43,");
-    assert_has(&screen, &["stderr: pid", r"\u{1b}[2J", "buffered: held back", " more ─"]);
+    let screen = press(&mut terminal, &"\n".repeat(45), "Step 45,");
+    assert_has(&screen, &["stderr: luck", r"\u{1b}[2J", "buffered: held back", " more ─"]);
     assert!(lit(&terminal).contains("13"), "the latest of many cards is shown");
     press(&mut terminal, BACK, "other values or output");
     press(&mut terminal, " ++++++", "ENDED WELL");
@@ -176,7 +177,8 @@ fn output_is_text_and_a_buffer_is_marked() {
 #[test]
 fn a_program_that_does_not_repeat_is_said_not_to() {
     let program = cases();
-    let mut terminal = watch(&format!("--runs 2 {program} fickle {program}.count"), SMALL);
+    let mut terminal =
+        watch(&format!("--keep-files --runs 2 {program} fickle {program}.count"), SMALL);
     assert!(!press(&mut terminal, "0\n\n\n", "Step 3,").contains("another run"));
     press(&mut terminal, BACK, "The program did not repeat, so this is another run");
     quit(terminal, &program, 0);
@@ -236,8 +238,10 @@ fn ctrl_c_and_a_closed_window_leave_nothing() {
     let program = sample("left-behind", "-g");
     for signal in [Signal::SIGINT, Signal::SIGHUP] {
         let mut terminal = watch(&program.to_string(), SMALL);
-        let names = program.running().into_iter().map(|pid| format!("/dev/shm/sem.turn-{pid}"));
-        let made = Vec::from_iter(names.filter(|it| Path::new(it).exists()));
+        let maps = fs::read_to_string(format!("/proc/{}/maps", program.running()[0])).unwrap();
+        let made = maps.split_whitespace().find(|it| it.starts_with("/dev/shm/")).unwrap();
+        let scratch = PathBuf::from_iter(Path::new(made).iter().take(4));
+        assert!(scratch.is_dir());
         if signal == Signal::SIGINT {
             terminal.press("\x03")
         } else {
@@ -245,7 +249,7 @@ fn ctrl_c_and_a_closed_window_leave_nothing() {
         }
         assert_eq!(terminal.finish().signal(), Some(signal as i32));
         assert!(signal == Signal::SIGHUP || terminal.is_restored());
-        assert!(made.len() == 1 && !Path::new(&made[0]).exists() && program.running().is_empty());
+        assert!(!scratch.exists() && program.running().is_empty());
     }
 }
 

@@ -15,7 +15,7 @@ use nix::sys::stat::Mode;
 use super::listener::{HeldCall, Listener};
 use super::request::{Kind, Name, Request};
 use crate::checkers::os::system_v::SystemV;
-use crate::checkers::os::turns::{Shared, Turn, Turns};
+use crate::checkers::os::turns::{Turn, Turns};
 
 /// Tells an object from a later one of the same name. A disk uses inode numbers again.
 type Identity = (u64, Option<SystemTime>);
@@ -52,7 +52,7 @@ impl Belongings {
             Some(Request::Link { new, .. }) => self.take(new.turn())?,
             Some(Request::Get { kind, key, size, flags }) => {
                 if key != libc::IPC_PRIVATE {
-                    self.take(Shared::SystemVKey(key).into())?;
+                    self.take(Turn::SystemVKey(key))?;
                 }
                 // Nothing tells who made such an object, so we make it in the program's place.
                 if let Ok(id) = kind.get(key, size, flags | libc::IPC_EXCL)
@@ -72,8 +72,9 @@ impl Belongings {
         Ok(())
     }
 
-    fn take(&self, turn: Turn) -> Result<(), Turn> {
-        if self.turns.try_take(turn) { Ok(()) } else { Err(turn) }
+    /// An error comes again while the turn is waited for, and is reported there.
+    fn take(&mut self, turn: Turn) -> Result<(), Turn> {
+        if matches!(self.turns.try_take(&turn), Ok(true)) { Ok(()) } else { Err(turn) }
     }
 
     fn expect(&mut self, call: &HeldCall, name: Name, kind: Kind) -> Result<(), Turn> {

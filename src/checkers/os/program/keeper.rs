@@ -21,7 +21,7 @@ use super::listener::{Filter, Listener};
 use super::request::{Request, filter, request};
 use crate::checkers::os::input::file_in_memory;
 use crate::checkers::os::pipe::{Pipe, read_or_wake};
-use crate::checkers::os::turns::{Shared, Turn, Turns};
+use crate::checkers::os::turns::{Turn, Turns};
 use crate::support::error::Error;
 use crate::support::os::children::{Children, wait_for};
 use crate::support::os::clock::TICK;
@@ -96,7 +96,7 @@ impl Keeper {
         setrlimit(Resource::RLIMIT_CORE, 1, 1)
             .or_else(|_| setrlimit(Resource::RLIMIT_CORE, 0, 0))?;
         // If nothing is known of a program's names, it could share them with any other.
-        let contested = (!can_listen).then(|| Shared::Name(b"any name").into());
+        let contested = (!can_listen).then_some(Turn::AnyName);
         let filter = can_listen.then(|| filter(Pid::this()));
         Ok(Self {
             slot,

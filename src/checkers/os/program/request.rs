@@ -12,7 +12,7 @@ use nix::unistd::Pid;
 use super::arch::{OLDER, OPEN, RENAMEAT};
 use super::listener::{Filter, HeldCall, When};
 use crate::checkers::os::system_v::SystemV;
-use crate::checkers::os::turns::{Shared, Turn};
+use crate::checkers::os::turns::Turn;
 
 pub enum Request {
     /// It needs its turn, but makes nothing that could be removed.
@@ -50,8 +50,8 @@ pub enum Kind {
 impl Name {
     pub fn turn(&self) -> Turn {
         match self {
-            Self::Path(path) => Shared::Path(path).into(),
-            Self::Queue(name) => Shared::Name(name).into(),
+            Self::Path(path) => Turn::Path(path.clone()),
+            Self::Queue(name) => Turn::Queue([b"/", &name[..]].concat()),
         }
     }
 
@@ -188,7 +188,7 @@ impl Caller {
             // The kernel picks a free address.
             (AF_UNIX, []) | (AF_INET | AF_INET6, [0, 0, ..]) => None,
             (AF_UNIX | AF_INET | AF_INET6, _) => {
-                Some(Request::Use(vec![Shared::Name(address).into()]))
+                Some(Request::Use(vec![Turn::Address(address.to_vec())]))
             }
             _ => None,
         }

@@ -79,7 +79,13 @@ impl Tracer {
         self.unclaimed.remove(&tracee)
     }
 
-    /// The same, but for no longer than it takes `patience` to pass with no stop of anybody.
+    /// The next stop of any thread. `None` if the alarm or another signal comes first.
+    pub fn wait_for_any(&mut self) -> Option<(Tracee, Stop)> {
+        while self.unclaimed.is_empty() && self.collect(0) {}
+        self.unclaimed.pop_first()
+    }
+
+    /// As [`Self::wait`], but for no longer than it takes `patience` to pass with no stop of anybody.
     pub fn wait_briefly(&mut self, tracee: Tracee, patience: Duration) -> Option<Stop> {
         loop {
             if self.has_news_of(tracee) || !await_sigchld(patience) {

@@ -2,13 +2,16 @@
 
 use std::path::Path;
 
+use crate::checkers::sync::explore::round_robin::RoundRobin;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::ids::{Lock, ProcessId, TaskId};
-use crate::checkers::sync::model::record::{Backing, Ending, Waiter};
+use crate::checkers::sync::model::record::Record;
+use crate::checkers::sync::model::record::{Backing, Caveat, Ending, Waiter};
 use crate::checkers::sync::model::status::ExpectedStatus;
 use crate::checkers::sync::model::step::Choice;
 use crate::checkers::sync::model::trace::Note;
 use crate::checkers::sync::report::refusals;
+use crate::checkers::sync::runner::{Runner, Terms};
 use crate::checkers::sync::settings::Settings;
 use crate::support::error::Error;
 use crate::support::text::{CANNOT_START, printable};
@@ -23,6 +26,18 @@ pub fn accept(settings: &Settings, evidence: Evidence<'_>) -> Result<(), Error> 
         never_starts(settings, evidence).then(|| refusals::first_never_waits(&program))
     };
     refusal.map_or(Ok(()), |it| Err(Error::Failed(it)))
+}
+
+/// Refuses a program with too many processes or threads at once. A schedule that skips sleeps can
+/// give it more than it ever has by itself, so a fair schedule must do so too.
+pub fn accept_size(runner: &mut Runner<'_>, terms: Terms, first: &Record) -> Result<(), Error> {
+    let has_too_many = |record: &Record| record.caveats.contains(&Caveat::TooManyAtOnce);
+    if has_too_many(first)
+        && has_too_many(&runner.run(terms, RoundRobin::default, |_| {})?.0.record)
+    {
+        return Err(Error::Failed(refusals::too_many_at_once(first)));
+    }
+    Ok(())
 }
 
 /// A lone process is usually one half of a pair, or lacks its arguments. So only what no other

@@ -116,8 +116,11 @@ impl<'a> Check<'a> {
         if matches!(run.record.ending, Ending::Looping(..)) {
             self.timeout = Some(Duration::ZERO);
         }
+        let mut size = Ok(());
         if self.runs() == 0 {
             first_run::accept(self.settings, self.runner.evidence(&run))?;
+            let terms = self.terms(run.record.seed);
+            size = first_run::accept_size(&mut self.runner, terms, &run.record);
             self.printer.start()?;
         }
         if self.settings.log {
@@ -134,14 +137,14 @@ impl<'a> Check<'a> {
             let outcome = self.bugs.take(&mut self.runner, &mut self.detector, &run, finding);
             self.bugs.reports[printed..].iter().try_for_each(|it| self.printer.bug(it)).and(outcome)
         });
-        if counts || self.bugs.reports.len() > known {
+        if (counts && size.is_ok()) || self.bugs.reports.len() > known {
             self.coverage.add(self.runner.evidence(&run), self.settings.status);
             self.warnings.take(&self.detector, self.runner.evidence(&run));
         }
         if self.settings.same_output {
             self.detector.compare_others_with(run.record);
         }
-        outcome
+        outcome.and(size)
     }
 
     /// Prints the warnings and the last lines. `error` is what has stopped the check, if anything.

@@ -4,7 +4,7 @@ pub mod all;
 pub mod guide;
 mod patience;
 pub mod replay;
-mod round_robin;
+pub mod round_robin;
 pub mod scheduler;
 pub mod seeded;
 mod strategy;

@@ -48,7 +48,8 @@ pub enum Fact {
         signal: i32,
         target: ProcessId,
     },
-    Draws(Chance),
+    /// It has opened `/dev/urandom` or `/dev/random`, whose bytes no seed fixes.
+    ReadsRandomDevice,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,14 +95,6 @@ pub enum Holding {
     Value(i32),
 }
 
-/// What no seed fixes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Chance {
-    RandomDevice,
-    PidAsSeed,
-    Pid,
-}
-
 impl Subject {
     /// `key` is the object's, if it has one.
     pub fn means(&self, object: &Resource, key: Option<i32>) -> bool {
@@ -110,10 +103,12 @@ impl Subject {
             last.strip_prefix("sem.").unwrap_or(last).to_owned()
         };
         match (self, object) {
-            (Self::Name(name), Resource::Name(path) | Resource::Obstacle(path)) => {
+            (Self::Name(name), Resource::Name(path) | Resource::File(path)) => {
                 bare(name) == bare(&path.to_string_lossy())
             }
-            (Self::Name(name), Resource::Queue(queue)) => bare(name) == bare(queue),
+            (Self::Name(name), Resource::Queue(queue)) => {
+                bare(name) == bare(&queue.to_string_lossy())
+            }
             (Self::Name(_), _) => false,
             (Self::Key(ours), _) => Some(*ours) == key,
             (Self::Object(ours), _) => ours == object,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use super::effect::{Object, Use};
-use super::fact::{Chance, Fact};
+use super::fact::Fact;
 use super::footprint::{Footprint, Incompleteness};
 use super::ids::{Actor, Lock, MemoryId, ProcessId, SetMember, SiteId, TaskId};
 use super::layouts::Pointer;
@@ -88,9 +88,7 @@ impl Record {
     }
 
     pub fn all_doubts(&self) -> BTreeSet<Incompleteness> {
-        let draws = self.trace.iter().any(|it| {
-            matches!(it.fact(), Some(Fact::Draws(Chance::RandomDevice | Chance::PidAsSeed)))
-        });
+        let draws = self.trace.iter().any(|it| it.fact() == Some(&Fact::ReadsRandomDevice));
         let more = [
             (draws, Incompleteness::DrawsOnChance),
             (self.caveats.contains(&Caveat::UnwatchedMemory), Incompleteness::UnwatchedMemory),
@@ -230,6 +228,8 @@ pub enum Caveat {
     DroppedSignal,
     /// It was cut for its births or its steps.
     TooBig,
+    /// It was stopped for the number of processes or threads that it had at once.
+    TooManyAtOnce,
     /// It was cut since it went wrong only for a jump of the clocks.
     FalseAlarm,
     /// It was there before the run.

@@ -1,5 +1,6 @@
 //! What a program can make that outlives its processes.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,7 +11,7 @@ pub enum Resource {
     SemaphoreSet(i32),
     MessageQueue(i32),
     /// A POSIX message queue.
-    Queue(String),
-    /// A FIFO, a socket or a lock file elsewhere. It is no leak, but would spoil the next run.
-    Obstacle(PathBuf),
+    Queue(OsString),
+    /// A FIFO, a socket or a lock file elsewhere. It is no leak.
+    File(PathBuf),
 }

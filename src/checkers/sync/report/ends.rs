@@ -137,7 +137,7 @@ pub fn leak(narrator: &Narrator<'_>, leaks: &[Leftover]) -> Wording {
 /// Its name, and the call that removes it.
 fn removal(resource: &Resource) -> (String, &'static str) {
     match resource {
-        Resource::Name(path) | Resource::Obstacle(path) => match semaphore_name(path) {
+        Resource::Name(path) | Resource::File(path) => match semaphore_name(path) {
             Some(name) => (format!("the semaphore {name} ({})", printable(path)), "sem_unlink"),
             None => (printable(path), "shm_unlink"),
         },
@@ -148,7 +148,9 @@ fn removal(resource: &Resource) -> (String, &'static str) {
         Resource::MessageQueue(_) => {
             ("a System V message queue".to_owned(), "msgctl(id, IPC_RMID, NULL)")
         }
-        Resource::Queue(name) => (format!("the message queue {}", escaped(name)), "mq_unlink"),
+        Resource::Queue(name) => {
+            (format!("the message queue {}", printable(name.as_ref())), "mq_unlink")
+        }
     }
 }
 

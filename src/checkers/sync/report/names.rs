@@ -149,13 +149,13 @@ pub fn as_argument(path: &str) -> &str {
 
 pub fn object(object: &Resource) -> String {
     match object {
-        Resource::Name(path) | Resource::Obstacle(path) => {
+        Resource::Name(path) | Resource::File(path) => {
             semaphore_name(path).unwrap_or(printable(path))
         }
         Resource::Segment(_) => "the segment".to_owned(),
         Resource::SemaphoreSet(_) => "the semaphore set".to_owned(),
         Resource::MessageQueue(_) => "the message queue".to_owned(),
-        Resource::Queue(name) => escaped(name),
+        Resource::Queue(name) => printable(Path::new(name)),
     }
 }
 

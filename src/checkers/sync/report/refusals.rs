@@ -21,6 +21,15 @@ pub fn lone_process(record: &Record, program: &str) -> String {
     )
 }
 
+pub fn too_many_at_once(record: &Record) -> String {
+    if record.threads.len() > record.processes {
+        return "the program has more than 1024 threads at once; give it a smaller size".to_owned();
+    }
+    "the program has more than 256 processes at once; give it a smaller size, or look for a fork \
+     in a loop that the children run too"
+        .to_owned()
+}
+
 /// `said` is the shell's message.
 pub fn first_cannot_start(said: &str) -> String {
     format!("cannot start the command of --first: {}; check its path", shortened(said))

@@ -7,7 +7,7 @@ use humantime::format_duration;
 use crate::checkers::sync::model::bug::{Repeat, Repetition, Symptom};
 use crate::checkers::sync::model::clue::Clue;
 use crate::checkers::sync::model::evidence::Evidence;
-use crate::checkers::sync::model::fact::{Chance, Fact};
+use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::schedule::{LONGEST_SCHEDULE, Schedule};
 use crate::checkers::sync::model::status::ExpectedStatus;
 use crate::checkers::sync::settings::{DEFAULT_TIME, DEFAULT_TIMEOUT, Settings};
@@ -40,16 +40,12 @@ pub fn doubt(evidence: Evidence<'_>, repeat: &Repeat) -> Option<String> {
 
 /// Why a program does not repeat.
 pub fn likely_reason(evidence: Evidence<'_>) -> &'static str {
-    let drawn = evidence
-        .facts()
-        .filter_map(|it| if let Fact::Draws(chance) = *it.2 { Some(chance) } else { None });
-    let has_device = evidence.program.imports.iter().any(|it| it.contains("random_device"));
-    match drawn.min() {
-        _ if has_device => "it uses std::random_device",
-        Some(Chance::RandomDevice) => "it reads /dev/urandom",
-        Some(Chance::PidAsSeed) => "it takes a seed from getpid, and each run has other pids",
-        Some(Chance::Pid) => "it draws on getpid, and each run has other pids",
-        None => "it depends on a file, on its processor time or on something else outside the run",
+    if evidence.program.imports.iter().any(|it| it.contains("random_device")) {
+        "it uses std::random_device"
+    } else if evidence.facts().any(|it| *it.2 == Fact::ReadsRandomDevice) {
+        "it reads /dev/urandom"
+    } else {
+        "it depends on its processor time, or on something else outside the run"
     }
 }
 
@@ -94,6 +90,7 @@ pub fn command(settings: &Settings, runs: Runs<'_>, with_log: bool) -> String {
     for (option, is_given) in [
         ("--same-output", settings.same_output),
         ("--tty", settings.tty),
+        ("--keep-files", settings.keep_files),
         ("--strict", settings.strict),
         ("--log", with_log),
     ] {

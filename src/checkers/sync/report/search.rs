@@ -46,7 +46,7 @@ fn reason(doubt: Incompleteness) -> String {
         Incompleteness::UnknownCall(name) => return format!("it is not known what {name} conflicts with"),
         Incompleteness::DoesNotRepeat => "the program does not repeat under the same schedule",
         Incompleteness::DrawsOnChance => {
-            "the program draws on its pid or on /dev/urandom, which no seed fixes"
+            "the program reads /dev/urandom, which no seed fixes"
         }
         Incompleteness::StoppedEarly => "a run was stopped early, or was too long to search",
         Incompleteness::UnseenLocks => "its threads synchronise by other means than the C library's locks",

@@ -204,6 +204,6 @@ fn of_fact(narrator: &Narrator<'_>, entry: usize, fact: &Fact) -> Phrase {
             verb("send").and(format!("{} to {target}", signal_name(*signal)))
         }
         Fact::WritesReadOnly(_) => verb("write").and("to read-only memory"),
-        Fact::Draws(_) => verb("get").and("a value that no seed fixes"),
+        Fact::ReadsRandomDevice => verb("get").and("a value that no seed fixes"),
     }
 }

@@ -17,7 +17,6 @@ use super::stepping::{life, waking};
 use super::syscall::dispatch::Syscalls;
 use super::terminals::Terminals;
 use super::time;
-use crate::checkers::os::turns::Turn;
 use crate::checkers::sync::model::footprint::Footprint;
 use crate::checkers::sync::model::record::{Ending, Record};
 use crate::checkers::sync::model::snapshot::AtRest;
@@ -99,14 +98,14 @@ impl<'a> Execution<'a> {
         Paused { machine: &mut self.machine, syscalls: &self.syscalls }
     }
 
-    /// Fails with the turn to wait for, if another check was using one of the program's names.
-    pub fn finish(self) -> Result<Record, Turn> {
+    /// `None` if the run is to be made again.
+    pub fn finish(self) -> Option<Record> {
         let abort_reason = self.machine.journal.abort_reason();
         let (record, symbols) = self.machine.shut_down(self.ending.unwrap_or(Ending::StoppedEarly));
         *self.symbols = symbols;
         match abort_reason {
-            Some(AbortReason::Rival(turn)) => Err(turn),
-            _ => Ok(Record { last_footprint: self.latest, ..record }),
+            Some(AbortReason::Restart) => None,
+            _ => Some(Record { last_footprint: self.latest, ..record }),
         }
     }
 }

@@ -12,7 +12,8 @@
 //! | `stepping/` | What else happens to one task: an access, a call of the library, its birth and end |
 //! | `effects/` | What a step uses, and whether it would block |
 //! | `state/` | All that a run remembers, one owner to a file |
-//! | `plan`, `private_names`, `output` | What to run, under which names, and where it prints |
+//! | `plan`, `output` | What to run, and where it prints |
+//! | `shell` | The judge, which sees the run's files but is not scheduled |
 
 mod effects;
 pub mod execution;
@@ -20,8 +21,8 @@ mod livelock;
 mod offer;
 mod output;
 pub mod plan;
-pub mod private_names;
 mod settle;
+pub mod shell;
 mod snapshot;
 mod state;
 mod step;

@@ -121,20 +121,17 @@ pub fn ending(
         machine.journal.forgive_crash();
     }
     let (tasks, refuse) = (&machine.tasks, |message: &str| Err(Error::Failed(message.to_owned())));
-    if tasks.count() > MOST_PROCESSES && tasks.living_processes().len() > MOST_PROCESSES {
-        return refuse(
-            "the program has more than 256 processes at once; give it a smaller size, or look for a fork in a loop that the children run too",
-        );
-    }
-    if tasks.count() > MOST_THREADS {
-        return refuse("the program has more than 1024 threads at once; give it a smaller size");
-    }
+    let is_crowded = tasks.count() > MOST_THREADS
+        || (tasks.count() > MOST_PROCESSES && tasks.living_processes().len() > MOST_PROCESSES);
     let may_last = is_stuck || tasks.births() == 1;
     let is_too_big =
         machine.journal.next_entry() > MOST_ENTRIES || tasks.processes_born() > MOST_BIRTHS;
-    let is_too_long =
-        is_too_big || Instant::now() > if may_last { limits.last_moment } else { limits.time };
-    if is_too_big {
+    let is_too_long = is_crowded
+        || is_too_big
+        || Instant::now() > if may_last { limits.last_moment } else { limits.time };
+    if is_crowded {
+        machine.journal.add_caveat(Caveat::TooManyAtOnce);
+    } else if is_too_big {
         machine.journal.add_caveat(Caveat::TooBig);
     }
     match machine.journal.abort_reason() {
@@ -148,7 +145,8 @@ pub fn ending(
             cause,
             "run this where all of ptrace and process_vm_readv are allowed, as they are not in gVisor or on a program that changes its user",
         )),
-        Some(AbortReason::Rival(_)) => Ok(Some(Ending::StoppedEarly)),
+        Some(AbortReason::Failed(error)) => Err(error),
+        Some(AbortReason::Restart) => Ok(Some(Ending::StoppedEarly)),
         Some(AbortReason::Crash(actor, signal)) => Ok(Some(Ending::Crashed(actor, signal))),
         None if tasks.count() == 0 => Ok(Some(Ending::Finished)),
         None => Ok(is_too_long.then_some(Ending::StoppedEarly)),

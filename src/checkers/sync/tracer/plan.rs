@@ -1,5 +1,6 @@
 //! What to run, and for how long.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
@@ -11,11 +12,10 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 
 use super::output::Capture;
-use super::private_names::PrivateNames;
 use crate::checkers::os::tracing::launch::{Refusal, launch};
 use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::os::tracing::tracer::Tracer;
-use crate::checkers::os::turns::Turns;
+use crate::checkers::sync::isolation::Isolation;
 use crate::checkers::sync::model::program::Site;
 use crate::support::error::Error;
 use crate::support::os::signals::check_quit;
@@ -34,9 +34,7 @@ pub struct Plan<'a> {
     pub trace_level: TraceLevel,
     /// An early wake moves no clock but the sleeper's.
     pub hides_jumps: bool,
-    /// It takes one for each name that the program uses.
-    pub turns: Rc<Turns>,
-    pub private_names: Rc<PrivateNames>,
+    pub isolation: &'a Rc<RefCell<Isolation>>,
     /// Whether a crash there leaves the others running.
     pub is_crash_ignored: &'a dyn Fn(&Site) -> bool,
 }

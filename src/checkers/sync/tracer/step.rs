@@ -242,9 +242,10 @@ fn take_signal(current: &mut Current<'_>, signal: i32) -> nix::Result<()> {
         current.declare(dead_parent.map(|it| Use::Read.of(Object::Life(it))));
         current.declare(current.journal().has_relay().then_some(Use::Read.of(Object::Everything)));
         current.note(Note::Handles { signal });
-        current
-            .tracee()
-            .amend_signal(|head| current.clock_mut().timers_mut().with_overruns(process, head))?;
+        current.tracee().amend_signal(|head| {
+            let shown = current.files().isolation().borrow().pids.shown_in_signal(head);
+            current.clock_mut().timers_mut().with_overruns(process, head).or(Some(shown))
+        })?;
         if let Some(syscall) = current.thread().interrupted_syscall() {
             current.task_mut().note_interruption(syscall.name());
         }

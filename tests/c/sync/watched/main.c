@@ -46,7 +46,8 @@ static void fickle(const char *path) {
 
 static void noisy(void) {
     if (fork() == 0) exit(0);
-    fprintf(stderr, "pid %d\033[2J\r\n", getpid());
+    int luck;
+    if (read(open("/dev/urandom", O_RDONLY), &luck, sizeof luck) > 0) fprintf(stderr, "luck %d\033[2J\r\n", luck);
     printf("held back\n");
     strcpy(table->name, "a\033[Hb");
     for (int card = 0; card < 40; card++) table->cards[card] = card + 100;

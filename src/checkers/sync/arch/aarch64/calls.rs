@@ -4,17 +4,16 @@ use syscalls::aarch64::Sysno as Native;
 use syscalls::x86_64::Sysno;
 
 /// The C library makes the first where x86-64 has the second. Nobody reads the second's arguments.
-const STAND_INS: [(Native, Sysno); 4] = [
+const STAND_INS: [(Native, Sysno); 3] = [
     (Native::fstatat, Sysno::newfstatat),
     (Native::ppoll, Sysno::pause),
-    (Native::readlinkat, Sysno::readlink),
     (Native::getpgid, Sysno::getpgrp),
 ];
 
 pub fn named(number: i32, arguments: [u64; 6]) -> Option<Sysno> {
     let native = Native::new(usize::try_from(number).ok()?)?;
     let stands_in = match native {
-        Native::ppoll => arguments[..4] == [0; 4],
+        Native::ppoll => arguments[..4] == [0; 3],
         Native::getpgid => arguments[0] as i32 == 0,
         _ => true,
     };

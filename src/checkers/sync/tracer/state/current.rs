@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use super::clock::{Clock, Instant, SHORT_TIMEOUT};
 use super::files::Files;
-use super::files::leftovers::Contents;
 use super::footprints::Footprints;
 use super::journal::{AbortReason, Journal};
 use super::locks::Locks;
@@ -23,8 +22,9 @@ use super::tasks::task::{Next, State, Task};
 use super::tasks::thread::Thread;
 use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::os::tracing::tracer::Tracer;
-use crate::checkers::os::turns::Shared;
+use crate::checkers::os::turns::Turn;
 use crate::checkers::sync::arch::{Instruction, Registers, Sysno};
+use crate::checkers::sync::isolation::withheld::Withheld;
 use crate::checkers::sync::model::effect::{Object, Part, Use};
 use crate::checkers::sync::model::fact::{Fact, LockEvent, LockVerb};
 use crate::checkers::sync::model::footprint::Incompleteness;
@@ -277,19 +277,23 @@ impl Current<'_> {
         self.machine.clock.until(self.task().limit().unwrap_or_default())
     }
 
-    pub fn note_made(&mut self, resource: Resource, contents: Contents) {
-        let (maker, pid) = (self.task().actor(), self.leader().0);
-        self.files_mut().leftovers_mut().add(resource, contents, maker, pid);
+    pub fn note_made(&mut self, resource: Resource) {
+        let maker = self.task().actor();
+        self.files_mut().leftovers_mut().add(resource, maker, false);
     }
 
     /// False if another check has it. The run then ends here, and is made again later.
-    pub fn take_turn(&mut self, shared: Shared<'_>) -> bool {
-        let turn = shared.into();
-        let is_ours = self.machine.files.try_take_turn(turn);
-        if !is_ours {
-            self.machine.journal.abort_run(AbortReason::Rival(turn));
-        }
-        is_ours
+    pub fn take_turn(&mut self, turn: Turn) -> bool {
+        let taken = self.files().isolation().borrow_mut().take_turn(turn);
+        taken.map_err(|withheld| self.abort_for(withheld)).is_ok()
+    }
+
+    /// Ends the run, since one of its calls can be neither made nor answered.
+    pub fn abort_for(&mut self, withheld: Withheld) {
+        self.machine.journal.abort_run(match withheld {
+            Withheld::Failed(error) => AbortReason::Failed(error),
+            _ => AbortReason::Restart,
+        });
     }
 
     pub fn record(&mut self, event: Event) {

@@ -6,12 +6,11 @@ use nix::errno::Errno;
 
 use super::tasks::Tasks;
 use super::tasks::task::Task;
-use crate::checkers::os::turns::Turn;
-use crate::checkers::sync::model::fact::{Chance, Fact};
 use crate::checkers::sync::model::ids::{Actor, ProcessId, SiteId};
 use crate::checkers::sync::model::record::{Caveat, Move, Record};
 use crate::checkers::sync::model::step::Choice;
 use crate::checkers::sync::model::trace::{Entry, Event, Note};
+use crate::support::error::Error;
 
 #[derive(Clone, Default)]
 pub struct Journal {
@@ -19,7 +18,6 @@ pub struct Journal {
     trace: Vec<Entry>,
     facts: usize,
     sees_private_locks: bool,
-    chances: BTreeSet<Chance>,
     caveats: BTreeSet<Caveat>,
     abort_reason: Option<AbortReason>,
 
@@ -28,7 +26,7 @@ pub struct Journal {
 }
 
 /// What ends a run at once.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum AbortReason {
     Crash(Actor, i32),
     Not64Bit,
@@ -36,8 +34,10 @@ pub enum AbortReason {
     UnknownInstruction(SiteId),
     /// The system has refused us something.
     Refusal(Errno),
-    /// Another check is using a name that the program wants.
-    Rival(Turn),
+    /// The run is to be made again, as when another check is using a key that the program wants.
+    Restart,
+    /// The check cannot go on.
+    Failed(Error),
 }
 
 impl Journal {
@@ -46,12 +46,7 @@ impl Journal {
     }
 
     pub fn record(&mut self, actor: Actor, event: Event) {
-        if let Event::Fact(fact) = &event {
-            if matches!(**fact, Fact::Draws(chance) if !self.chances.insert(chance)) {
-                return;
-            }
-            self.facts += 1;
-        }
+        self.facts += usize::from(matches!(event, Event::Fact(_)));
         self.trace.push(Entry { actor, event });
     }
 
@@ -112,7 +107,7 @@ impl Journal {
     }
 
     pub fn abort_reason(&self) -> Option<AbortReason> {
-        self.abort_reason
+        self.abort_reason.clone()
     }
 
     pub fn abort_run(&mut self, abort_reason: AbortReason) {

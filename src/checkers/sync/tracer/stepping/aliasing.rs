@@ -30,7 +30,9 @@ pub fn watch(
     let (addresses, maps) = (pages(address, size), memory_maps(current.tracee().0));
     let listed = maps.iter().find(|it| (it.address.0..it.address.1).contains(&address));
     let Some(listed) = listed.filter(|it| !is_system_data(it, protection)) else { return Ok(()) };
-    if let MMapPath::Path(path) = &listed.pathname {
+    let listed = &mut listed.clone();
+    if let MMapPath::Path(path) = &mut listed.pathname {
+        *path = current.files().shown(path);
         current.files_mut().leftovers_mut().note_mapped(path);
     }
     let known = current.watched().count();

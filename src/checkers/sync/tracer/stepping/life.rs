@@ -48,6 +48,7 @@ pub fn begin(plan: &Plan<'_>, symbols: &mut Symbols) -> Result<Machine, Error> {
     let tracees = plan.launch(&mut tracer, &mut output)?;
     let mut machine = Machine::new(tracer, output, std::mem::take(symbols), plan);
     let begin = |tracee: Tracee| {
+        plan.isolation.borrow_mut().pids.add(tracee.0);
         let id = machine.add_first_task(Thread::new(tracee, Registers::of(tracee)?));
         make_repeatable(&mut machine.as_task(id))
     };
@@ -77,6 +78,7 @@ pub fn attend(
 /// The task's `fork` or `clone` has made a thread. Gives that thread's process.
 pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<ProcessId> {
     let (tracee, forker) = (parent.tracee().event_subject()?, parent.task().actor());
+    parent.files().isolation().borrow_mut().pids.add(tracee.0);
     let (mut process, mut space) = (forker.process, parent.task().space());
     if !offspring.is_thread {
         process = parent.tasks_mut().add_process(tracee, Some(forker.process));

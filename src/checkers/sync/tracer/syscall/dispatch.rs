@@ -9,10 +9,12 @@ use rustc_hash::FxHashMap;
 
 use super::call::{Exit, Progress, Route, Syscall};
 use super::files::WaitsFor;
+use super::isolating;
 use super::request::{Arguments, Request};
 use crate::checkers::os::process::kernel_state;
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::Sysno;
+use crate::checkers::sync::isolation::withheld::Withheld;
 use crate::checkers::sync::model::effect::{Effect, Object, Use};
 use crate::checkers::sync::model::fact::{Fact, Failure, Subject};
 use crate::checkers::sync::model::footprint::{EnablingCondition, Incompleteness};
@@ -50,6 +52,8 @@ struct PendingCall {
     /// What the call may do, as declared on its way in.
     announced: Vec<Effect>,
     request: Request,
+    /// The registers' arguments, which the program gets back after the call.
+    own_arguments: [u64; 6],
     has_blocked: bool,
     /// A signal has taken it out of the kernel, and it may be made again.
     is_restarted: bool,
@@ -60,7 +64,9 @@ impl Syscalls {
     pub fn arrive(&mut self, current: &mut Current<'_>) {
         // One that we do not know might do anything unseen, so it is taken for one that is absent.
         let number = current.registers().syscall().unwrap_or(Sysno::nfsservctl);
-        let arguments = Arguments(current.registers().arguments());
+        let own_arguments = current.registers().arguments();
+        let isolation = current.files().isolation();
+        let arguments = isolation.borrow().pids.real_arguments(number, Arguments(own_arguments));
         let (decoded, request) =
             (super::decode(number, arguments), Request::new(current, arguments));
         let is_step = decoded.is_step(current);
@@ -70,6 +76,7 @@ impl Syscalls {
             is_step,
             announced: Vec::new(),
             request,
+            own_arguments,
             has_blocked: false,
             is_restarted: false,
         };
@@ -101,6 +108,14 @@ impl Syscalls {
         if is_step {
             current.note(Note::Syscall(call.number.name()));
         }
+        let replacements = match isolating::enter(current, call.number, &mut call.request) {
+            Ok(replacements) => Ok(replacements),
+            Err(Withheld::Answer(result)) => Err(result),
+            Err(withheld) => {
+                current.abort_for(withheld);
+                return Ok(());
+            }
+        };
         let route = call.decoded.enter(current, &mut call.request);
         call.announce(current, matches!(route, Ok(Route::Kernel)));
         match route {
@@ -108,8 +123,14 @@ impl Syscalls {
                 if is_step {
                     current.signals_mut().mark_dirty(Dirty::Waits);
                 }
+                let arguments = match replacements {
+                    Ok(replacements) => replacements.applied_to(call.request.arguments()),
+                    Err(result) => {
+                        return call.finish(current, result, current.journal().has_relay());
+                    }
+                };
                 let (thread, tracer) = current.thread_and_tracer();
-                thread.enter_kernel(tracer, call.request.arguments())?;
+                thread.enter_kernel(tracer, arguments)?;
                 self.follow(current)?;
                 // What a call has done that has not come back is not known, so all that it may do counts.
                 let (call, state) = (self.of(current), current.state());
@@ -167,7 +188,11 @@ impl Syscalls {
             let stop =
                 if may_block { tracer.wait_briefly(tracee, patience) } else { tracer.wait(tracee) };
             match (stop, call.decoded.offspring()) {
-                (Some(Stop::Call), _) => return call.finish(current, has_relay),
+                (Some(Stop::Call), _) => {
+                    current.hold_before(Next::Run(0));
+                    current.thread().refresh(false)?;
+                    return call.finish(current, current.registers().result(), has_relay);
+                }
                 (Some(Stop::Ended(status)), _) => {
                     life::death(current, status);
                     return Ok(());
@@ -290,10 +315,14 @@ impl PendingCall {
         effects
     }
 
-    fn finish(&mut self, current: &mut Current<'_>, has_relay: bool) -> nix::Result<()> {
+    fn finish(
+        &mut self,
+        current: &mut Current<'_>,
+        result: i64,
+        has_relay: bool,
+    ) -> nix::Result<()> {
         current.hold_before(Next::Run(0));
-        current.thread().refresh(false)?;
-        let registers = current.registers();
+        let registers = current.registers().with_result(result);
         let Some(result) = self.request.undo(current, registers.result())? else {
             current.signals_mut().mark_dirty(Dirty::Signals);
             // Only now does it show whether the call that the handler cut into is begun again.
@@ -321,8 +350,10 @@ impl PendingCall {
                 _ => {}
             }
         }
-        let given = self.request.given().0;
-        current.thread().set_registers(registers.with_arguments(given).with_result(exit.result));
+        let result = isolating::leave(current, self.number, &self.request, exit.result);
+        current
+            .thread()
+            .set_registers(registers.with_arguments(self.own_arguments).with_result(result));
         Ok(())
     }
 }

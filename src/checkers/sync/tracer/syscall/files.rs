@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::sync::model::effect::{Effect, Object, Part, Use};
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::files::leftovers::Inode;
 use crate::checkers::sync::tracer::state::serials::KernelId;
 
 /// For whom a call may sleep in the kernel.
@@ -29,22 +28,18 @@ pub struct OpenFile {
 impl OpenFile {
     pub fn of(current: &Current<'_>, descriptor: i32) -> Option<Self> {
         let link = descriptor_path(current.tracee(), descriptor);
-        Some(Self {
-            name: link.read_link().ok()?.to_string_lossy().into_owned(),
-            metadata: link.metadata().ok()?,
-        })
+        let path = current.files().shown(&link.read_link().ok()?);
+        Some(Self { name: path.to_string_lossy().into_owned(), metadata: link.metadata().ok()? })
     }
 
-    pub fn at(path: &Path) -> Option<Self> {
-        Some(Self { name: path.to_string_lossy().into_owned(), metadata: path.metadata().ok()? })
+    /// The file that the run sees at `path`, which has no links in it.
+    pub fn named(current: &Current<'_>, path: &Path) -> Option<Self> {
+        let metadata = current.files().actual(path).metadata().ok()?;
+        Some(Self { name: path.to_string_lossy().into_owned(), metadata })
     }
 
     pub fn name(&self) -> &str {
         &self.name
-    }
-
-    pub fn inode(&self) -> Inode {
-        Inode::of(&self.metadata)
     }
 
     pub fn is_regular(&self) -> bool {

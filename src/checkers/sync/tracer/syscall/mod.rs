@@ -1,18 +1,19 @@
 //! The program's system calls. Each is decoded once, by its family, into a [`Syscall`].
 //!
 //! `call` is what a family implements, `dispatch` takes a call through the kernel, and `request`,
-//! `files` and `paths` are what families have in common. Every other file is one family.
+//! `files` and `isolating` are what families have in common. Every other file is one family.
 
 mod call;
 mod descriptors;
 pub mod dispatch;
 mod files;
 mod futex;
+mod isolating;
 mod memory;
 mod names;
 mod other;
-mod paths;
 mod processes;
+mod queues;
 mod request;
 mod signals;
 mod system_v;
@@ -24,7 +25,7 @@ use crate::checkers::sync::arch::Sysno;
 use call::{Decoded, Syscall};
 use request::Arguments;
 
-const FAMILIES: [fn(Sysno, Arguments) -> Decoded; 10] = [
+const FAMILIES: [fn(Sysno, Arguments) -> Decoded; 11] = [
     futex::decode,
     memory::decode,
     system_v::decode,
@@ -35,6 +36,7 @@ const FAMILIES: [fn(Sysno, Arguments) -> Decoded; 10] = [
     transfers::decode,
     descriptors::decode,
     names::decode,
+    queues::decode,
 ];
 
 fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {

@@ -6,8 +6,6 @@ use nix::libc::{
 };
 
 use super::call::prelude::*;
-use super::paths::PathArgument;
-use crate::checkers::sync::model::fact::Chance;
 use crate::checkers::sync::tracer::stepping::calls;
 
 const MOST_RANDOM_BYTES: u64 = 1 << 20;
@@ -19,7 +17,6 @@ enum Other {
     Private,
     /// Every C library makes this call once its code is mapped, and before `main`.
     Loaded,
-    Pid,
     /// It is the first of what `sysinfo` gives.
     Uptime {
         address: u64,
@@ -28,7 +25,6 @@ enum Other {
     PendingSignals,
     /// It only follows a path, or then changes only the process itself.
     LookUp {
-        path: PathArgument,
         writes: bool,
     },
 
@@ -53,8 +49,7 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
     Box::new(match number {
         brk | madvise | arch_prctl | set_robust_list | rseq => Other::Private,
         set_tid_address => Other::Loaded,
-        getpid => Other::Pid,
-        gettid | getuid | geteuid | getgid | getegid | getcwd => Other::Private,
+        getpid | gettid | getuid | geteuid | getgid | getegid | getcwd => Other::Private,
         prlimit64 | sched_setaffinity if arguments.int(0) != 0 => Other::Unknown(number),
         prlimit64 | getrlimit | uname | sched_getaffinity | getcpu => Other::Private,
         sigaltstack => Other::Private,
@@ -62,13 +57,8 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
         getdents64 => Other::ListFolder { descriptor: arguments.int(0) },
         sched_yield => Other::Yield,
         rt_sigpending => Other::PendingSignals,
-        readlink | chdir | statfs => {
-            Other::LookUp { path: PathArgument::first(arguments.0[0]), writes: number != readlink }
-        }
-        readlinkat => {
-            let path = PathArgument { folder: arguments.int(0), address: arguments.0[1], index: 1 };
-            Other::LookUp { path, writes: true }
-        }
+        readlink | readlinkat => Other::LookUp { writes: false },
+        chdir | statfs => Other::LookUp { writes: true },
         getrandom => Other::Random { address: arguments.0[0], length: arguments.0[1] },
         fcntl if OWN_COMMANDS.contains(&arguments.int(1)) => Other::Local,
         pipe | pipe2 | dup | socket | socketpair | eventfd | eventfd2 => Other::Local,
@@ -89,10 +79,7 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
 
 impl Syscall for Other {
     fn is_step(&self, _: &Current<'_>) -> bool {
-        !matches!(
-            self,
-            Self::Private | Self::Uptime { .. } | Self::Loaded | Self::Pid | Self::Random { .. }
-        )
+        !matches!(self, Self::Private | Self::Uptime { .. } | Self::Loaded | Self::Random { .. })
     }
 
     fn effects(&self, caller: &Current<'_>, _: Option<&Exit>) -> Vec<Effect> {
@@ -117,7 +104,7 @@ impl Syscall for Other {
     }
 
     fn makes_progress(&self) -> bool {
-        matches!(self, Self::Local | Self::LookUp { writes: true, .. } | Self::Unknown(_))
+        matches!(self, Self::Local | Self::LookUp { writes: true } | Self::Unknown(_))
     }
 
     fn waits(&self, _: &Current<'_>) -> WaitsFor {
@@ -135,20 +122,9 @@ impl Syscall for Other {
             }
             Self::Refused(errno) => Ok(Route::Return(failure(errno))),
             Self::Loaded => calls::watch(current).map(|()| Route::Kernel),
-            Self::Pid if current.site().calls("getpid") => {
-                let is_seed = current.site().mentions(|word| {
-                    ["srand", "seed", "mt19937", "engine"].iter().any(|it| word.contains(it))
-                });
-                current.tell(Fact::Draws(if is_seed { Chance::PidAsSeed } else { Chance::Pid }));
-                Ok(Route::Kernel)
-            }
             Self::HeedParent => {
                 let process = current.process();
                 current.tasks_mut().note_heeding_parent(process);
-                Ok(Route::Kernel)
-            }
-            Self::LookUp { path, .. } => {
-                path.look_up(current);
                 Ok(Route::Kernel)
             }
             _ => Ok(Route::Kernel),

@@ -1,17 +1,20 @@
 //! Starting processes and threads, replacing a program, and waiting for a child.
 
 use nix::libc::{self, CLONE_THREAD, CLONE_UNTRACED, CLONE_VM};
-use nix::unistd::Pid;
+
+use nix::errno::Errno;
 
 use super::call::prelude::*;
-use super::paths::PathArgument;
+use crate::checkers::os::process::has_our_limits;
 use crate::checkers::os::process::status;
 use crate::checkers::os::tracing::tracee::SignalSet;
 use crate::checkers::sync::arch::result::ignores_result;
 use crate::checkers::sync::model::ids::ProcessId;
 use crate::checkers::sync::tracer::state::footprints::reaping::Reaping;
+use crate::checkers::sync::tracer::state::journal::AbortReason;
 use crate::checkers::sync::tracer::stepping::life::Offspring;
 use crate::checkers::sync::tracer::stepping::{pointers, spin};
+use crate::support::error::Error;
 
 const MOST_ARGUMENTS: u64 = 1024;
 
@@ -83,6 +86,15 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     }))
 }
 
+/// A refused `fork` says nothing about the program, unless that has lowered its own limits.
+fn refuse_unless_self_imposed(current: &mut Current<'_>, cause: Errno) {
+    if has_our_limits(current.tracee().0) {
+        let way_out = "raise the limit on processes (ulimit -u) or on memory, or give it less work";
+        let error = Error::system("let the program start a process or a thread", cause, way_out);
+        current.journal_mut().abort_run(AbortReason::Failed(error));
+    }
+}
+
 impl Syscall for ProcessCall {
     fn effects(&self, caller: &Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
         match *self {
@@ -148,7 +160,6 @@ impl Syscall for ProcessCall {
             Self::Exit => pointers::take_last_look(current),
             Self::Exec { path, arguments, program } => {
                 *program = current.memory().text(*path).map(|it| it.to_string_lossy().into_owned());
-                PathArgument::first(*path).look_up(current);
                 pointers::take_last_look(current);
                 spin::allow_counter_reads(current)?;
                 let slots = (0..MOST_ARGUMENTS).map(|index| arguments.wrapping_add(8 * index));
@@ -162,9 +173,9 @@ impl Syscall for ProcessCall {
     }
 
     fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
-        // We adopt the orphans, and a program knows an orphan by its parent's being process 1.
-        if matches!(self, Self::GetParent) && exit.result == i64::from(Pid::this().as_raw()) {
-            exit.result = 1;
+        let is_refused = exit.failed_with(libc::EAGAIN) || exit.failed_with(libc::ENOMEM);
+        if is_refused && self.offspring().is_some() {
+            refuse_unless_self_imposed(current, Errno::from_raw(-exit.result as i32));
         }
         if let Some(child) = self.reported_child(current, exit)
             && current.tasks().status(child).is_some()

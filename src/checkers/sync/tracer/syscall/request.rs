@@ -6,20 +6,13 @@ use nix::errno::Errno;
 use nix::libc;
 
 use crate::checkers::os::tracing::tracee::SignalSet;
+pub use crate::checkers::sync::isolation::caller::Arguments;
+use crate::checkers::sync::isolation::files::calls::GivenPath;
 use crate::checkers::sync::tracer::state::clock::Fraction;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::results::{
     ERESTART_RESTARTBLOCK, ERESTARTNOHAND, failure,
 };
-
-#[derive(Clone, Copy)]
-pub struct Arguments(pub [u64; 6]);
-
-impl Arguments {
-    pub fn int(self, index: usize) -> i32 {
-        self.0[index] as i32
-    }
-}
 
 /// How a call takes its time limit.
 #[derive(Clone, Copy)]
@@ -33,6 +26,9 @@ pub enum Limit {
 }
 
 pub struct Request {
+    /// The paths in its arguments. They are known once the call is entered.
+    pub paths: Vec<GivenPath>,
+    /// The program's arguments, but with real pids.
     given: Arguments,
     arguments: [u64; 6],
     /// Pointers in the program's memory that we have changed, and what they were.
@@ -47,8 +43,9 @@ impl Request {
     /// Shared memory is forbidden to the kernel as well, so it is given the aliases.
     pub fn new(current: &Current<'_>, given: Arguments) -> Self {
         let arguments = given.0.map(|argument| current.space().reachable(argument));
-        let (patches, own_mask, countdown, never_restarts, is_forgotten) = Default::default();
-        Self { given, arguments, patches, own_mask, countdown, never_restarts, is_forgotten }
+        let (paths, patches, own_mask, countdown, never_restarts, is_forgotten) =
+            Default::default();
+        Self { paths, given, arguments, patches, own_mask, countdown, never_restarts, is_forgotten }
     }
 
     pub fn given(&self) -> Arguments {
@@ -61,22 +58,6 @@ impl Request {
 
     pub fn set(&mut self, index: usize, argument: u64) {
         self.arguments[index] = argument;
-    }
-
-    /// The argument is to be this string. Each has its own room below the task's stack.
-    pub fn set_text(
-        &mut self,
-        current: &Current<'_>,
-        index: usize,
-        text: &[u8],
-    ) -> nix::Result<()> {
-        const ROOM: u64 = 512;
-        self.arguments[index] = current.registers().lowest_used_stack() - ROOM * (index as u64 + 1);
-        // The program must not get our failure for its own.
-        current
-            .memory()
-            .write_bytes(self.arguments[index], &[text, &[0]].concat())
-            .map_err(|cause| if cause == Errno::EFAULT { Errno::EIO } else { cause })
     }
 
     /// For a call that is about the addresses themselves.

@@ -6,13 +6,12 @@ use nix::libc::{self, IPC_RMID, IPC_STAT, PROT_READ, PROT_WRITE, SETALL, SETVAL}
 
 use super::call::prelude::*;
 use crate::checkers::os::system_v::{SystemV, queue_length, segment_size, semaphore_value};
-use crate::checkers::os::turns::Shared;
+use crate::checkers::os::turns::Turn;
 use crate::checkers::sync::arch::page_size;
 use crate::checkers::sync::model::fact::{Holding, LockVerb};
 use crate::checkers::sync::model::footprint::Shortcut;
 use crate::checkers::sync::model::ids::{Lock, SetMember};
 use crate::checkers::sync::model::resource::Resource;
-use crate::checkers::sync::tracer::state::files::leftovers::Contents;
 use crate::checkers::sync::tracer::stepping::aliasing::{unwatch, watch};
 
 /// The kernel's default limit for one `semop`.
@@ -216,12 +215,17 @@ impl Syscall for SystemVCall {
 
         match self.verb {
             SystemVVerb::Get { kind, ref mut is_new } => {
-                let key = current.files().private_names().key(id).unwrap_or(id);
-                if key != libc::IPC_PRIVATE && !current.take_turn(Shared::SystemVKey(key)) {
+                if id != libc::IPC_PRIVATE && !current.take_turn(Turn::SystemVKey(id)) {
                     return Ok(Route::Sleep);
                 }
-                request.set(0, key as u64);
-                *is_new = !kind.has_key(key);
+                *is_new = !kind.has_key(id);
+            }
+            // A program that tidies up with `ipcs` and `ipcrm` would remove what other checks use.
+            SystemVVerb::Control { kind, command: IPC_RMID, .. }
+                if !current.files().leftovers().is_known(&resource(kind, id))
+                    && kind.exists(id) =>
+            {
+                return Ok(Route::Return(0));
             }
             SystemVVerb::Control { .. } | SystemVVerb::Receive { .. } => {}
             SystemVVerb::Attach { .. } | SystemVVerb::Detach { .. } => request.keep_addresses(),
@@ -395,10 +399,9 @@ impl SystemVCall {
             (resource(kind, id), Some(self.id).filter(|&it| it != libc::IPC_PRIVATE));
         current.tell(Fact::Opens { object: object.clone(), key, is_new });
         if is_new {
-            current.note_made(object, Contents::Disposable);
-            key.into_iter()
-                .for_each(|key| current.files().private_names().note_made(Shared::SystemVKey(key)));
+            current.note_made(object);
         } else if !current.files().leftovers().has(&object) {
+            current.files_mut().leftovers_mut().note_inherited(object);
             current.journal_mut().add_caveat(Caveat::OldKey(self.id));
             let holding = match kind {
                 SystemV::Segment => segment_size(id).map(Holding::Bytes),

@@ -136,9 +136,6 @@ impl Syscall for Transfer {
         let Ok(count) = u64::try_from(exit.result) else { return Ok(Progress::None) };
         if self.is_sending {
             current.drain_output();
-            self.file
-                .iter()
-                .for_each(|file| current.files_mut().leftovers_mut().note_written(file.inode()));
             if let (STDOUT_FILENO, Payload::Buffer([address, length])) =
                 (self.descriptor, self.data)
             {

@@ -3,23 +3,22 @@
 pub mod buffers;
 pub mod leftovers;
 
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use self::buffers::Buffers;
 use self::leftovers::Leftovers;
-use crate::checkers::os::turns::{Turn, Turns};
-use crate::checkers::sync::model::record::{Ending, Leftover, Memory, Record};
-use crate::checkers::sync::model::trace::{Entry, Note};
+use crate::checkers::sync::isolation::Isolation;
+use crate::checkers::sync::model::record::Record;
 use crate::checkers::sync::tracer::output::Capture;
 use crate::checkers::sync::tracer::plan::Plan;
-use crate::checkers::sync::tracer::private_names::PrivateNames;
 
 pub struct Files {
     output: Capture,
     buffers: Buffers,
     leftovers: Leftovers,
-    turns: Rc<Turns>,
-    private_names: Rc<PrivateNames>,
+    isolation: Rc<RefCell<Isolation>>,
     reaches_outside: bool,
 }
 
@@ -29,8 +28,7 @@ impl Files {
             output,
             buffers: Buffers::default(),
             leftovers: Leftovers::default(),
-            turns: Rc::clone(&plan.turns),
-            private_names: Rc::clone(&plan.private_names),
+            isolation: Rc::clone(plan.isolation),
             reaches_outside: false,
         }
     }
@@ -55,13 +53,18 @@ impl Files {
         &mut self.leftovers
     }
 
-    pub fn private_names(&self) -> &PrivateNames {
-        &self.private_names
+    pub fn isolation(&self) -> Rc<RefCell<Isolation>> {
+        Rc::clone(&self.isolation)
     }
 
-    /// False if another check is using the name.
-    pub fn try_take_turn(&self, turn: Turn) -> bool {
-        self.turns.try_take(turn)
+    /// Where the file that the run sees at `path` really is.
+    pub fn actual(&self, path: &Path) -> PathBuf {
+        self.isolation.borrow().files.actual(path)
+    }
+
+    /// The path under which the run knows a file that the kernel calls `actual`.
+    pub fn shown(&self, actual: &Path) -> PathBuf {
+        self.isolation.borrow().files.shown(actual)
     }
 
     /// Whether the program has opened a socket, so that a wait may be for something outside the run.
@@ -76,20 +79,8 @@ impl Files {
     /// Removes what the program has made, and adds what is known of its files to `record`. The
     /// processes must have ended.
     pub fn close(mut self, record: Record) -> Record {
-        let is_injection = |it: &Entry| matches!(it.note(), Some(Note::Injected { .. }));
-        if matches!(record.ending, Ending::Finished) && !record.trace.iter().any(is_injection) {
-            self.leftovers.spare_ordinary_files();
-        }
-        let (names, [stdout, stderr]) = (&self.private_names, self.output.close());
-        let memory = |it: Memory| Memory { backing: names.public_backing(it.backing), ..it };
-        let leftover = |it: Leftover| Leftover { resource: names.public(it.resource), ..it };
-        Record {
-            memories: record.memories.into_iter().map(memory).collect(),
-            stdout,
-            stderr,
-            leftovers: self.leftovers.remove().into_iter().map(leftover).collect(),
-            doublings: self.buffers.close(),
-            ..record
-        }
+        let leftovers = self.leftovers.remove(|path| self.isolation.borrow().files.actual(path));
+        let [stdout, stderr] = self.output.close();
+        Record { stdout, stderr, leftovers, doublings: self.buffers.close(), ..record }
     }
 }
