@@ -269,6 +269,7 @@ static void *meet(void *name) {
 }
 
 // They come in one of six orders, and the two that have waited leave in one of two.
+// A spurious wake-up of either adds ten schedules to each order.
 static void meeting(void) {
     pthread_t players[3];
     pthread_once(&once, shuffle);

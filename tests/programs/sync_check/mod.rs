@@ -10,6 +10,7 @@ mod neighbours;
 mod orders;
 mod reports;
 mod search;
+mod threads;
 mod verdicts;
 mod watch;
 

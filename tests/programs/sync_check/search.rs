@@ -62,14 +62,14 @@ fn conflicts_through_the_kernel_give_every_outcome() {
 #[test]
 fn threads_that_wait_on_a_condition_waste_no_run() {
     let program = build("tests/c/sync/outcomes.c", "-g");
-    assert_eq!(assert_proved(&format!("{program} meeting")), 12);
+    assert_eq!(assert_proved(&format!("{program} meeting")), 72);
 }
 
 #[test]
 fn a_loop_that_a_signal_ends_repeats_wherever_in_it_the_signal_comes() {
     let program = build("tests/c/sync/orderings.c", "-g");
     for _ in 0..5 {
-        assert_eq!(assert_proved(&format!("{program} handler_and_a_spin")), 2);
+        assert_eq!(assert_proved(&format!("{program} handler_and_a_spin")), 4);
     }
 }
 

@@ -51,8 +51,10 @@ impl Tracee {
         unsafe { self.request(libc::PTRACE_SYSCALL, 0, signal as usize) }.map(drop)
     }
 
-    pub fn single_step(self) -> nix::Result<()> {
-        ptrace::step(self.0, None)
+    /// With a `signal` that has a handler, it stops before the handler's first instruction.
+    pub fn single_step(self, signal: i32) -> nix::Result<()> {
+        // SAFETY: this request reads and writes none of our memory.
+        unsafe { self.request(libc::PTRACE_SINGLESTEP, 0, signal as usize) }.map(drop)
     }
 
     pub fn interrupt(self) -> nix::Result<()> {

@@ -32,3 +32,18 @@ pub enum Callee {
     /// Whatever the loader has put in the slot at this address.
     Imported(u64),
 }
+
+/// An address that an instruction names outright, so that it is known without a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reference {
+    /// A jump, from the instruction at these addresses.
+    Jump {
+        from: std::ops::Range<u64>,
+        to: u64,
+    },
+    Call(u64),
+    Data {
+        address: u64,
+        writes: bool,
+    },
+}

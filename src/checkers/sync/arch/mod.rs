@@ -13,7 +13,7 @@ pub mod result;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
 
-pub use decoded::{Callee, Exclusive, Operand};
+pub use decoded::{Callee, Exclusive, Operand, Reference};
 pub use native::frames::{
     FRAME_POINTER, LEAF_FRAME, RETURN_ADDRESS, SPARE, STACK_POINTER, VENDOR, without_signature,
 };
@@ -23,7 +23,7 @@ pub use native::platform::{
 };
 pub use native::registers::Registers;
 pub use native::routine::{
-    callee, is_outlined_atomic, leads_to_exclusive_store, reach_of_load, synchronises,
+    callee, is_outlined_atomic, leads_to_exclusive_store, reach_of_load, references, synchronises,
 };
 /// System calls go by the names of x86-64, which has them all. Only `Registers` knows numbers.
 pub use syscalls::x86_64::Sysno;

@@ -8,7 +8,7 @@ use crate::checkers::sync::model::effect::{self, Part};
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::{Fact, LockVerb};
 use crate::checkers::sync::model::ids::{Location, Lock, ProcessId};
-use crate::checkers::sync::model::trace::{AccessKind, Direction, Event, Note};
+use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
 
 const MOST_READERS: usize = 8;
 
@@ -35,15 +35,15 @@ pub fn reversible(evidence: Evidence<'_>, with_output: bool) -> Vec<Pair> {
     let (mut clocks, mut latest, mut pairs) = (Clocks::default(), HashMap::new(), Vec::new());
     let mut untaken = HashMap::<Lock, VecDeque<usize>>::new();
     for (later, entry) in evidence.record.trace.iter().enumerate() {
-        let process = entry.actor.process;
+        let task = entry.actor.task;
         if let Some((object, writes)) =
             operation(evidence, later).filter(|it| with_output || it.0 != Object::Stdout)
         {
             let (clock, known): (_, &mut Vec<_>) =
-                (clocks.of(process), latest.entry(object).or_default());
+                (clocks.of(task), latest.entry(object).or_default());
             for &(earlier, epoch, wrote) in known.iter() {
                 let other = evidence.actor(earlier);
-                let is_free = other.process == process || !clock.comes_after(epoch);
+                let is_free = !clock.comes_after(epoch);
                 let is_rival = other.task != entry.actor.task && (wrote || writes);
                 if is_rival && is_free && !are_on_two_signals(evidence, [earlier, later]) {
                     pairs.push([earlier, later]);
@@ -53,12 +53,14 @@ pub fn reversible(evidence: Evidence<'_>, with_output: bool) -> Vec<Pair> {
                 !writes && (wrote || evidence.actor(earlier).task != entry.actor.task)
             });
             known.truncate(MOST_READERS);
-            known.push((later, clock.epoch(process), writes));
+            known.push((later, clock.epoch(task), writes));
         }
         let forces = |object: &effect::Object| {
             matches!(
                 object,
                 effect::Object::Life(_)
+                    | effect::Object::StartOf(_)
+                    | effect::Object::EndOf(_)
                     | effect::Object::ChildrenOf(_)
                     | effect::Object::Kernel(Part::Contents | Part::Room, _)
                     | effect::Object::Sockets
@@ -66,20 +68,20 @@ pub fn reversible(evidence: Evidence<'_>, with_output: bool) -> Vec<Pair> {
         };
         match (&entry.event, entry.lock_event().filter(|it| signals.contains(&it.lock))) {
             (Event::Release(object), _) if forces(object) => {
-                clocks.release(process, Medium::Kernel(*object))
+                clocks.release(task, Medium::Kernel(*object))
             }
             (Event::Acquire(object), _) if forces(object) => {
-                clocks.acquire(process, Medium::Kernel(*object))
+                clocks.acquire(task, Medium::Kernel(*object))
             }
             (_, Some(it)) if it.verb == LockVerb::Gives => {
-                clocks.release(process, Medium::Post(later));
+                clocks.release(task, Medium::Post(later));
                 untaken.entry(it.lock).or_default().push_back(later);
             }
             // The posts that are still counted in its value could have come later.
             (_, Some(it)) if it.verb == LockVerb::Takes => {
                 let posts = untaken.entry(it.lock).or_default();
                 let needed = posts.len().saturating_sub(it.value.unwrap_or(0).max(0) as usize);
-                posts.drain(..needed).for_each(|post| clocks.acquire(process, Medium::Post(post)));
+                posts.drain(..needed).for_each(|post| clocks.acquire(task, Medium::Post(post)));
             }
             _ => {}
         }
@@ -114,6 +116,13 @@ pub fn counterpart(evidence: Evidence<'_>, entry: usize, other: Evidence<'_>) ->
 pub fn operation(evidence: Evidence<'_>, entry: usize) -> Option<(Object, bool)> {
     let (trace, actor) = (&evidence.record.trace, evidence.actor(entry));
     Some(match &trace[entry].event {
+        // Between threads, the order of their locks says more than that of what the locks guard.
+        Event::Access(Access { at, kind: AccessKind::Plain, .. })
+            if evidence.record.memory(at.memory).is_private()
+                && !evidence.record.threads.is_empty() =>
+        {
+            return None;
+        }
         Event::Access(access)
             if !access.continues
                 && !matches!(access.kind, AccessKind::Primitive | AccessKind::Setup) =>

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::shadow::{PastAccess, Shadow};
 use super::vector_clock::VectorClock;
 use crate::checkers::sync::model::effect::Object;
-use crate::checkers::sync::model::ids::{Actor, Location, MemoryId, ProcessId};
+use crate::checkers::sync::model::fact::Fact;
+use crate::checkers::sync::model::ids::{Actor, Location, MemoryId, TaskId};
 use crate::checkers::sync::model::trace::Race;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Entry, Event};
 
@@ -13,7 +14,7 @@ use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Entry, 
 const MOST_RACES: usize = 5000;
 const WIDEST_ATOMIC: u32 = 8;
 
-/// What a process can release and acquire.
+/// What a task can release and acquire.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Medium {
     Kernel(Object),
@@ -24,7 +25,7 @@ pub enum Medium {
 
 #[derive(Default)]
 pub struct Clocks {
-    of_process: Vec<VectorClock>,
+    of_task: Vec<VectorClock>,
     of_medium: HashMap<Medium, VectorClock>,
 }
 
@@ -32,31 +33,49 @@ pub struct Clocks {
 pub fn races(trace: &[Entry], declared: &HashSet<Location>) -> Vec<Race> {
     let atomic_words = &atomic_words(trace) | declared;
     let (mut clocks, mut shadows) = (Clocks::default(), HashMap::<MemoryId, Shadow>::new());
+    let is_sampled = trace.iter().any(|it| matches!(it.event, Event::Acquire(Object::Atomics)));
     let (mut races, mut seen) = (Vec::new(), HashSet::new());
-    for (later, &Entry { actor: Actor { process, site, .. }, ref event }) in
+    for (later, &Entry { actor: Actor { process, task, site }, ref event }) in
         trace.iter().enumerate()
     {
         let access = match *event {
             Event::Access(access) => access,
             Event::Release(object) => {
-                clocks.release(process, Medium::Kernel(object));
+                clocks.release(task, Medium::Kernel(object));
                 continue;
             }
             Event::Acquire(object) => {
-                clocks.acquire(process, Medium::Kernel(object));
+                clocks.acquire(task, Medium::Kernel(object));
                 continue;
             }
-            Event::Note(_) | Event::Fact(_) => continue,
+            Event::Fact(ref fact) => {
+                if let Fact::Frees { start, size } = **fact {
+                    shadows
+                        .entry(start.memory)
+                        .or_default()
+                        .forget(start.offset..start.offset + size);
+                }
+                continue;
+            }
+            Event::Note(_) => continue,
         };
         let is_atomic = is_atomic(&access, &atomic_words);
         let writes = access.direction != Direction::Read;
         if is_atomic && access.direction != Direction::Write {
-            clocks.acquire(process, Medium::Word(access.at));
+            clocks.acquire(task, Medium::Word(access.at));
+            // `shared_ptr` loads both of its counts at once.
+            if access.size == WIDEST_ATOMIC {
+                let upper = Location { offset: access.at.offset + 4, ..access.at };
+                clocks.acquire(task, Medium::Word(upper));
+            }
+            if is_sampled {
+                clocks.acquire(task, Medium::Kernel(Object::Unwatched(process)));
+            }
         }
-        // A primitive may touch its object after the release that lets another process reuse it.
+        // A primitive may touch its object after the release that lets another task reuse it.
         if !(access.kind == AccessKind::Primitive && access.continues) {
-            let clock = &*clocks.of(process);
-            let touch = PastAccess { entry: later, epoch: clock.epoch(process), writes, is_atomic };
+            let clock = &*clocks.of(task);
+            let touch = PastAccess { entry: later, epoch: clock.epoch(task), writes, is_atomic };
             let memory = access.at.memory;
             shadows.entry(memory).or_default().touch(access.bytes(), touch, |other, offset| {
                 let (earlier, at) = (other.entry, Location { memory, offset });
@@ -68,7 +87,10 @@ pub fn races(trace: &[Entry], declared: &HashSet<Location>) -> Vec<Race> {
             });
         }
         if is_atomic && writes {
-            clocks.release(process, Medium::Word(access.at));
+            clocks.release(task, Medium::Word(access.at));
+            if is_sampled {
+                clocks.release(task, Medium::Kernel(Object::Atomics));
+            }
         }
     }
     races
@@ -109,24 +131,24 @@ fn is_atomic(access: &Access, atomic_words: &HashSet<Location>) -> bool {
 }
 
 impl Clocks {
-    pub fn of(&mut self, process: ProcessId) -> &mut VectorClock {
-        for unborn in self.of_process.len()..=process.index() {
-            self.of_process.push(VectorClock::at_birth(ProcessId(unborn as u16)));
+    pub fn of(&mut self, task: TaskId) -> &mut VectorClock {
+        for unborn in self.of_task.len()..=task.0 as usize {
+            self.of_task.push(VectorClock::at_birth(TaskId(unborn as u32)));
         }
-        &mut self.of_process[process.index()]
+        &mut self.of_task[task.0 as usize]
     }
 
-    pub fn release(&mut self, process: ProcessId, medium: Medium) {
-        self.of(process);
-        let clock = &mut self.of_process[process.index()];
+    pub fn release(&mut self, task: TaskId, medium: Medium) {
+        self.of(task);
+        let clock = &mut self.of_task[task.0 as usize];
         self.of_medium.entry(medium).or_default().join(clock);
-        clock.tick(process);
+        clock.tick(task);
     }
 
-    pub fn acquire(&mut self, process: ProcessId, medium: Medium) {
-        self.of(process);
+    pub fn acquire(&mut self, task: TaskId, medium: Medium) {
+        self.of(task);
         if let Some(released) = self.of_medium.get(&medium) {
-            self.of_process[process.index()].join(released);
+            self.of_task[task.0 as usize].join(released);
         }
     }
 }

@@ -8,6 +8,7 @@ use super::keys::{self, BugKey, functions};
 use super::lock_history::LockHistories;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::ids::Location;
+use crate::checkers::sync::model::layouts::ShapeKind;
 use crate::checkers::sync::model::program::words;
 use crate::checkers::sync::model::trace::AccessKind;
 use crate::checkers::sync::model::trace::Race;
@@ -35,6 +36,9 @@ pub fn find(evidence: Evidence<'_>) -> Vec<Race> {
 /// A type that has an atomic there may be a coincidence, so both lines must bear it out: they name
 /// the field, or have a macro that may hide its name.
 fn is_declared_atomic(evidence: Evidence<'_>, race: &Race) -> bool {
+    if evidence.record.memory(race.at.memory).is_private() {
+        return evidence.field(race.at).is_some_and(|it| it.shape.kind == ShapeKind::Atomic);
+    }
     let size = evidence.record.memory(race.at.memory).size;
     let is_macro =
         |word: &str| word.len() > 3 && word.chars().all(|it| it.is_uppercase() || it == '_');

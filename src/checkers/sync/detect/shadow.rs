@@ -33,7 +33,7 @@ impl Shadow {
                 (other.writes || touch.writes) && !(other.is_atomic && touch.is_atomic)
             };
             earlier.iter().filter(conflicts).for_each(|&other| meet(other, offset));
-            let kind = |touch: &PastAccess| (touch.epoch.process, touch.writes, touch.is_atomic);
+            let kind = |touch: &PastAccess| (touch.epoch.task, touch.writes, touch.is_atomic);
             earlier.retain(|other| kind(other) != kind(&touch));
             earlier.push(touch);
         }
@@ -43,6 +43,14 @@ impl Shadow {
             covered.iter().for_each(|start| _ = self.0.remove(start));
             self.0.insert(bytes.start, vec![touch]);
         }
+    }
+
+    /// Drops the history of these bytes, which have been given back to the allocator.
+    pub fn forget(&mut self, bytes: Range<u64>) {
+        self.split_at(bytes.end);
+        let covered: Vec<u64> = self.0.range(bytes.clone()).map(|(&start, _)| start).collect();
+        covered.iter().for_each(|start| _ = self.0.remove(start));
+        self.0.insert(bytes.start, Vec::new());
     }
 
     fn split_at(&mut self, offset: u64) {

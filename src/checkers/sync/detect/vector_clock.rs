@@ -1,11 +1,11 @@
-//! Vector clocks: how much of each process's life is known to have come before.
+//! Vector clocks: how much of each task's life is known to have come before.
 
-use crate::checkers::sync::model::ids::ProcessId;
+use crate::checkers::sync::model::ids::TaskId;
 
-/// A stretch of one process's life between two releases.
+/// A stretch of one task's life between two releases.
 #[derive(Clone, Copy)]
 pub struct Epoch {
-    pub process: ProcessId,
+    pub task: TaskId,
     time: u32,
 }
 
@@ -13,19 +13,19 @@ pub struct Epoch {
 pub struct VectorClock(Vec<u32>);
 
 impl VectorClock {
-    pub fn at_birth(process: ProcessId) -> Self {
-        let mut clock = Self(vec![0; process.index() + 1]);
-        clock.tick(process);
+    pub fn at_birth(task: TaskId) -> Self {
+        let mut clock = Self(vec![0; task.0 as usize + 1]);
+        clock.tick(task);
         clock
     }
 
-    /// `owner` is the process whose clock this is.
-    pub fn tick(&mut self, owner: ProcessId) {
-        self.0[owner.index()] += 1;
+    /// `owner` is the task whose clock this is.
+    pub fn tick(&mut self, owner: TaskId) {
+        self.0[owner.0 as usize] += 1;
     }
 
-    pub fn epoch(&self, owner: ProcessId) -> Epoch {
-        Epoch { process: owner, time: self.0[owner.index()] }
+    pub fn epoch(&self, owner: TaskId) -> Epoch {
+        Epoch { task: owner, time: self.0[owner.0 as usize] }
     }
 
     pub fn join(&mut self, other: &Self) {
@@ -34,6 +34,6 @@ impl VectorClock {
     }
 
     pub fn comes_after(&self, epoch: Epoch) -> bool {
-        self.0.get(epoch.process.index()).is_some_and(|&known| known >= epoch.time)
+        self.0.get(epoch.task.0 as usize).is_some_and(|&known| known >= epoch.time)
     }
 }

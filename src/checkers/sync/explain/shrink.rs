@@ -23,6 +23,14 @@ pub fn shrink(
     mut best: Schedule,
     mut try_schedule: impl FnMut(&Schedule) -> Attempted,
 ) -> Schedule {
+    // A report says that the bug needs a spurious wake-up if its schedule still has one.
+    let is_spurious = |it: &Choice| matches!(it, Choice::SpuriousWake(_));
+    if best.choices().any(|it| is_spurious(&it))
+        && let Attempted::Kept(plain) =
+            try_schedule(&best.choices().filter(|it| !is_spurious(it)).collect())
+    {
+        best = plain;
+    }
     // `None` once the time is up, and otherwise whether it is better.
     let mut offer =
         |best: &mut Schedule, stretches: &[Burst]| match try_schedule(&joined(stretches)) {

@@ -16,6 +16,8 @@ pub struct Seeded {
     is_coarse: bool,
     /// With the step at which it is due.
     injection: Option<(Injection, u64)>,
+    /// A wait that could end spuriously does so in one turn out of so many.
+    spurious_odds: Option<u64>,
     steps: u64,
     most_steps: u64,
     patience: Patience,
@@ -42,7 +44,17 @@ impl Seeded {
         let mut dice = Dice::new(seed);
         let injection = injection.map(|(injection, steps)| (injection, dice.below(steps.max(1))));
         let (is_coarse, patience) = (seed % 3 != 1, Patience::default());
-        Self { dice, is_coarse, injection, steps: 0, most_steps, patience, stage: TurnStage::Start }
+        let spurious_odds = seed.is_multiple_of(2).then(|| 1 << (seed / 2 % 7));
+        Self {
+            dice,
+            spurious_odds,
+            is_coarse,
+            injection,
+            steps: 0,
+            most_steps,
+            patience,
+            stage: TurnStage::Start,
+        }
     }
 
     /// From the birth of the second process or thread on.
@@ -81,6 +93,13 @@ impl Seeded {
         choice
     }
 
+    /// Every other seed has one. The seeds differ in how many waits they tend to let pass first.
+    fn spurious_wake(&mut self, enabled: &Enabled) -> Option<Choice> {
+        let odds = self.spurious_odds.filter(|_| !enabled.may_wake_spuriously.is_empty())?;
+        (self.dice.below(odds) == 0)
+            .then(|| Choice::SpuriousWake(self.dice.pick(&enabled.may_wake_spuriously)))
+    }
+
     fn begin_turn(&mut self, enabled: &Enabled) -> Choice {
         let Some(Step { task, action, .. }) = self.dice.next(enabled) else {
             self.stage = TurnStage::Ticked;
@@ -110,7 +129,7 @@ impl Scheduler for Seeded {
             TurnStage::FastForwarded => return Some(self.begin_turn(enabled)),
             TurnStage::Start if enabled.time == Time::Due => (TurnStage::Ticked, Choice::Tick),
             _ if self.steps >= self.most_steps && !self.patience.has_given_up() => return None,
-            _ => match self.inject(enabled) {
+            _ => match self.inject(enabled).or_else(|| self.spurious_wake(enabled)) {
                 Some(injection) => (TurnStage::Start, injection),
                 None if self.patience.is_spent(enabled) => {
                     (TurnStage::FastForwarded, Choice::FastForward)

@@ -29,7 +29,7 @@ pub struct Serial(pub u32);
 pub enum Object {
     /// A byte of watched memory. A lock is known by its first byte.
     Byte(Location),
-    /// A lock or a futex in the private memory of a process.
+    /// A byte of the private memory of a process, or the lock or the futex that begins there.
     Word(ProcessId, u64),
     /// A descriptor's number, which the threads of a process have in common.
     Descriptor(ProcessId, i32),
@@ -40,7 +40,14 @@ pub enum Object {
     Acting(ProcessId),
     /// Whether a process has been created, has stopped, has ended or has been reaped.
     Life(ProcessId),
+    StartOf(TaskId),
     EndOf(TaskId),
+    /// The readers of the read-write lock at this address, whom only its writers wait for.
+    Readers(ProcessId, u64),
+    /// What the threads of a process have done unwatched, which may include any atomic operation.
+    Unwatched(ProcessId),
+    /// All atomic variables together. What runs unwatched may have read any of them.
+    Atomics,
     /// Whether a task's wait ends by a wake-up or by its timeout.
     WaitOf(TaskId),
     ChildrenOf(ProcessId),
@@ -66,6 +73,8 @@ pub enum Object {
     Clock,
     /// The one signal that `--inject` may send.
     Injection,
+    /// The one spurious wake-up that a run may have.
+    SpuriousWake,
     /// Whatever a call with unknown effects may have changed.
     UnknownCalls,
     /// Every step adds to this, so a use that does not commute with `Add` conflicts with them all.
@@ -161,6 +170,7 @@ impl Object {
                 | Self::Stdout
                 | Self::Clock
                 | Self::Injection
+                | Self::SpuriousWake
         )
     }
 

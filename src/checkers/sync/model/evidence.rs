@@ -51,6 +51,9 @@ impl<'a> Evidence<'a> {
 
     /// As the source has it: `hands[2].size`.
     pub fn field(self, at: Location) -> Option<Field> {
+        if self.record.memory(at.memory).is_private() {
+            return self.record.names.field(at);
+        }
         let field = self.program.layouts.field(self.record.memory(at.memory).size, at.offset);
         field.filter(|_| self.named.contains(&at.memory))
     }

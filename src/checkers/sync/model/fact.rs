@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::ids::{Lock, MemoryId, ProcessId};
+use super::ids::{Location, Lock, MemoryId, ProcessId};
 use super::resource::Resource;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +32,11 @@ pub enum Fact {
         file_size: Option<u64>,
     },
     Unmaps(Range<u64>),
+    /// These bytes of private memory are given back, so no later access races with an earlier one.
+    Frees {
+        start: Location,
+        size: u64,
+    },
     /// The processor has refused it this address.
     Faults(u64),
     /// It is about to write to memory that it has mapped only for reading.

@@ -61,6 +61,38 @@ pub struct Pointer {
     pub is_lasting: bool,
 }
 
+/// A variable in private memory, or a block of the heap that a variable points to.
+#[derive(Clone)]
+pub struct Variable {
+    pub name: String,
+    pub start: Location,
+    pub size: u64,
+    /// The type of the variable, or of one element of the block.
+    pub shape: Option<Rc<Shape>>,
+    pub is_behind_pointer: bool,
+}
+
+impl Variable {
+    pub fn contains(&self, at: Location) -> bool {
+        at.memory == self.start.memory && at.offset.wrapping_sub(self.start.offset) < self.size
+    }
+
+    /// `None` unless `at` lies within the variable.
+    pub fn field(&self, at: Location) -> Option<Field> {
+        let offset = self.contains(at).then(|| at.offset - self.start.offset)?;
+        let name = &self.name;
+        let typed = self.shape.as_ref().and_then(|shape| match self.is_behind_pointer {
+            true => Field::behind(name, shape, offset),
+            false => Field::within(shape, offset)
+                .map(|field| Field { path: format!("{name}{}", field.path), ..field }),
+        });
+        Some(typed.unwrap_or_else(|| Field {
+            path: if self.is_behind_pointer { format!("{name}[…]") } else { name.clone() },
+            shape: Rc::new(Shape { size: self.size, kind: ShapeKind::Opaque }),
+        }))
+    }
+}
+
 #[derive(Default)]
 pub struct Layouts(Vec<Rc<Shape>>);
 

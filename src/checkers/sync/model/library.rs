@@ -25,11 +25,15 @@ pub enum Purpose {
     Await,
     Meet,
     Join,
+    /// It runs its second argument, unless another call has done so.
+    Once,
+    /// It is a block of the heap, whose bytes may next be given to any thread.
+    Free,
     /// It tells or learns how far another thread has got, with no step to show for it.
     Unfollowed,
 }
 
-const PURPOSES: [(Purpose, &[&str]); 12] = [
+const PURPOSES: [(Purpose, &[&str]); 14] = [
     (Purpose::Open, &["sem_open", "shm_open"]),
     (Purpose::Set, &["sem_init"]),
     (
@@ -52,6 +56,7 @@ const PURPOSES: [(Purpose, &[&str]); 12] = [
             "pthread_rwlock_rdlock",
             "pthread_rwlock_wrlock",
             "pthread_spin_lock",
+            "flockfile",
         ],
     ),
     (
@@ -70,18 +75,56 @@ const PURPOSES: [(Purpose, &[&str]); 12] = [
             "pthread_rwlock_clockrdlock",
             "pthread_rwlock_clockwrlock",
             "pthread_spin_trylock",
+            "ftrylockfile",
         ],
     ),
     (
         Purpose::Give,
-        &["sem_post", "pthread_mutex_unlock", "pthread_rwlock_unlock", "pthread_spin_unlock"],
+        &[
+            "sem_post",
+            "pthread_mutex_unlock",
+            "pthread_rwlock_unlock",
+            "pthread_spin_unlock",
+            "funlockfile",
+        ],
     ),
     (Purpose::Look, &["sem_getvalue"]),
     (Purpose::Signal, &["pthread_cond_signal", "pthread_cond_broadcast"]),
     (Purpose::Await, &["pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait"]),
     (Purpose::Meet, &["pthread_barrier_wait"]),
-    (Purpose::Join, &["pthread_join"]),
-    (Purpose::Unfollowed, &["pthread_cancel", "pthread_once", "pthread_tryjoin_np"]),
+    (
+        Purpose::Join,
+        &[
+            "pthread_join",
+            "thrd_join",
+            "pthread_tryjoin_np",
+            "pthread_timedjoin_np",
+            "pthread_clockjoin_np",
+        ],
+    ),
+    (Purpose::Once, &["pthread_once", "call_once"]),
+    (Purpose::Free, &["free", "realloc"]),
+    (
+        Purpose::Unfollowed,
+        &[
+            "pthread_cancel",
+            "rand",
+            "random",
+            "srand",
+            "srandom",
+            "drand48",
+            "lrand48",
+            "mrand48",
+            "strtok",
+            "localtime",
+            "gmtime",
+            "ctime",
+            "asctime",
+            "setenv",
+            "putenv",
+            "unsetenv",
+        ],
+    ),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -52,6 +52,33 @@ pub struct Site {
     pub library: Option<String>,
     /// It may be in a lock of a C library that we cannot recognise.
     pub is_doubtful: bool,
+    pub role: Role,
+    /// The frame, counted from the innermost, that runs next when the library's work is done. It
+    /// is `None` in the program's code, and in a library that may call back into that.
+    pub resumes_in: Option<usize>,
+    /// The program's code has called the library to start a thread.
+    pub starts_thread: bool,
+    /// It is in a C library that is linked into the program.
+    pub is_in_static_library: bool,
+}
+
+/// Whose code runs at a site. That decides which of its accesses to private memory are recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// The program's, with all that was compiled into it from headers.
+    Program,
+    /// A function that only works on the memory that it is given, such as `memcpy`.
+    Copying,
+    /// An output function. It reads the program's memory, and writes its own under a lock.
+    Printing,
+    /// Code that may synchronise through any word that it touches: the guard of a C++ static, or
+    /// a library that is not known.
+    Synchronising,
+    /// The allocator, the loader, and the functions on threads and locks.
+    #[default]
+    Internal,
+    /// Any other function of the C or C++ library. What it uses on the heap may be its own.
+    Other,
 }
 
 #[derive(Clone, Default)]

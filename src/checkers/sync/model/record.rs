@@ -8,8 +8,8 @@ use std::process::ExitStatus;
 use super::effect::{Object, Use};
 use super::fact::Fact;
 use super::footprint::{Footprint, Incompleteness};
-use super::ids::{Actor, Lock, MemoryId, ProcessId, SetMember, SiteId, TaskId};
-use super::layouts::Pointer;
+use super::ids::{Actor, Location, Lock, MemoryId, ProcessId, SetMember, SiteId, TaskId};
+use super::layouts::{Field, Pointer, Variable};
 use super::resource::Resource;
 use super::schedule::Schedule;
 use super::step::Choice;
@@ -59,6 +59,14 @@ pub struct Move {
 pub struct Names {
     pub pointers: Vec<Pointer>,
     pub locks: BTreeMap<Lock, String>,
+    pub variables: Vec<Variable>,
+}
+
+impl Names {
+    /// What lies at `at` in private memory, by the latest variable that was found there.
+    pub fn field(&self, at: Location) -> Option<Field> {
+        self.variables.iter().rev().find_map(|it| it.field(at))
+    }
 }
 
 impl Record {
@@ -191,11 +199,28 @@ pub struct Memory {
     pub inode: u64,
 }
 
+impl Memory {
+    pub fn is_private(&self) -> bool {
+        matches!(self.backing, Backing::Private(_))
+    }
+}
+
 #[derive(Clone, PartialEq, Eq)]
 pub enum Backing {
     Anonymous,
-    SystemV { key: i32 },
+    SystemV {
+        key: i32,
+    },
     File(PathBuf),
+    /// The memory of one process. Its offsets are addresses.
+    Private(Segment),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Segment {
+    Globals,
+    Heap,
+    Stack(TaskId),
 }
 
 /// Something that the program has made, and that would outlive it.
@@ -224,6 +249,10 @@ pub struct Objection {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Caveat {
     UnwatchedMemory,
+    /// The threads of some process synchronise in ways that cannot be followed.
+    UnwatchedThreads,
+    /// A long loop over private memory was watched only at its start.
+    Sampled,
     EmptyInput,
     DroppedSignal,
     /// It was cut for its births or its steps.

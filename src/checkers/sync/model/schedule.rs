@@ -60,6 +60,7 @@ impl fmt::Display for Choice {
             Self::Tick => f.write_str("t"),
             Self::TimeOut(task) => write!(f, "t{}", task.0),
             Self::FastForward => f.write_str("l"),
+            Self::SpuriousWake(task) => write!(f, "s{}", task.0),
             Self::Interrupt => f.write_str("i"),
         }
     }
@@ -96,6 +97,7 @@ fn parse_word(word: &str) -> Option<(Choice, u32)> {
         ("i", "") => Choice::Interrupt,
         ("t", task) => Choice::TimeOut(TaskId(task.parse().ok()?)),
         ("w", task) => Choice::Wake(TaskId(task.parse().ok()?)),
+        ("s", task) => Choice::SpuriousWake(TaskId(task.parse().ok()?)),
         ("k", process) => Choice::Kill(ProcessId(process.parse().ok()?)),
         _ => Choice::Step(TaskId(choice.parse().ok()?)),
     };
@@ -108,7 +110,7 @@ mod tests {
 
     #[test]
     fn an_order_is_written_as_it_is_read_and_nonsense_is_refused() {
-        for text in ["0x9,1x4,w2,tx2,t1,l,k3,i,12", "none"] {
+        for text in ["0x9,1x4,w2,tx2,t1,l,s2,k3,i,12", "none"] {
             let mut copy = Schedule::default();
             text.parse::<Schedule>().unwrap().choices().for_each(|choice| copy.push(choice));
             assert_eq!(copy.to_string(), text);

@@ -16,6 +16,8 @@ pub struct Enabled {
     pub time: Time,
     /// Those whose timeouts or timers come next, if they are so close that any might be the first.
     pub ties: Vec<TaskId>,
+    /// Those that are about to wait on a condition, and may be woken from it with no signal.
+    pub may_wake_spuriously: Vec<TaskId>,
     pub livelock: Option<Livelock>,
     /// There has been a second process or thread. An order begins there.
     pub is_concurrent: bool,
@@ -94,6 +96,8 @@ pub enum Choice {
     Tick,
     /// The same, but only for one of the ties.
     TimeOut(TaskId),
+    /// The wait on a condition that the task is about to begin will end with no signal.
+    SpuriousWake(TaskId),
     /// The loops of a standstill are believed: time passes to its event, or it is the run's end.
     FastForward,
     /// SIGKILL from outside.
@@ -122,6 +126,7 @@ impl Enabled {
             Choice::TimeOut(task) => self.ties.contains(&task) && self.allows(Choice::Tick),
             Choice::FastForward => self.livelock.is_some_and(|it| it.outlook != Outlook::Endless),
             Choice::Kill(process) => self.living.contains(&process),
+            Choice::SpuriousWake(task) => self.may_wake_spuriously.contains(&task),
             Choice::Interrupt => true,
         }
     }

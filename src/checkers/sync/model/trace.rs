@@ -114,6 +114,8 @@ pub enum Note {
     Calls(Lock),
     Blocks,
     Wakes,
+    /// Its wait on this condition is going to end with no signal.
+    WakesSpuriously(Lock),
     TimesOut,
     Spins,
     /// Of its own doing. Its death follows.

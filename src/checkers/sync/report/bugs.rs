@@ -29,6 +29,7 @@ pub fn report(settings: &Settings, evidence: Evidence<'_>, bug: &Bug) -> Report 
     let help = reasons.into_iter().take(count).find_map(|it| it.help).map(Help::untested).or(help);
     notes.extend(semaphores_in_the_source(narrator, bug));
     notes.extend(ends::injection(narrator));
+    notes.extend(ends::spurious_wake(narrator));
     notes.extend(repeat::doubt(evidence, &bug.repeat));
     let race = if let Symptom::Races(races) = &bug.symptom { Some(races[0].at) } else { None };
     Report {

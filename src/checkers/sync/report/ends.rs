@@ -219,3 +219,17 @@ pub fn ending(status: Option<ExitStatus>) -> String {
 pub fn shortened(line: &str) -> String {
     escaped(&String::from_iter(line.chars().take(SHOWN_OF_A_LINE)))
 }
+
+/// Says so if a wait on a condition has ended with no signal in this run.
+pub fn spurious_wake(narrator: &Narrator<'_>) -> Option<String> {
+    narrator.record.trace.iter().find_map(|entry| {
+        let Note::WakesSpuriously(condition) = entry.note()? else { return None };
+        Some(format!(
+            "{} wakes spuriously from its wait on {} ({}). POSIX lets a wait return with no signal, \
+             so the condition must be tested in a `while` loop",
+            narrator.who(entry.actor),
+            narrator.lock(condition),
+            narrator.site(entry.actor).shown()[0],
+        ))
+    })
+}

@@ -9,7 +9,7 @@ use crate::checkers::sync::model::fact::{Fact, Subject};
 use crate::checkers::sync::model::ids::{Location, Lock, MemoryId, SetMember};
 use crate::checkers::sync::model::layouts::{Field, Pointer};
 use crate::checkers::sync::model::library::Primitive;
-use crate::checkers::sync::model::record::Backing;
+use crate::checkers::sync::model::record::{Backing, Memory, Segment};
 use crate::checkers::sync::model::resource::Resource;
 use crate::support::text::{escaped, printable};
 
@@ -77,16 +77,25 @@ impl Narrator<'_> {
             Backing::SystemV { key: 0 } => format!("the System V segment attached at {place}"),
             Backing::SystemV { key } => format!("the System V segment with key {key:#x}"),
             Backing::File(path) => printable(path),
+            Backing::Private(Segment::Globals) => "the globals".to_owned(),
+            Backing::Private(Segment::Heap) => "the heap".to_owned(),
+            Backing::Private(Segment::Stack(owner)) => format!("the stack of thread {}", owner.0),
         }
     }
 
     /// What a memory is called in a position. `None` if the program has only one.
     pub fn mapping(&self, memory: MemoryId) -> Option<String> {
-        (self.record.memories.len() > 1).then(|| format!("mapping {}", memory.0 + 1))
+        let shared = |memories: &[Memory]| memories.iter().filter(|it| !it.is_private()).count();
+        let (all, own) = (&self.record.memories, self.record.memory(memory));
+        (shared(all) > 1 && !own.is_private())
+            .then(|| format!("mapping {}", shared(&all[..=memory.0 as usize])))
     }
 
     pub fn position(&self, at: Location) -> String {
         match self.mapping(at.memory) {
+            _ if self.record.memory(at.memory).is_private() => {
+                format!("address {:#x} in {}", at.offset, self.memory(at.memory))
+            }
             Some(mapping) => format!("offset {} of {mapping}", at.offset),
             None => format!("offset {}", at.offset),
         }
@@ -111,7 +120,9 @@ impl Narrator<'_> {
 
     /// Whether the field's path also names memory somewhere else.
     fn is_ambiguous(&self, at: Location, field: &Field) -> bool {
-        if self.field(at).is_some_and(|it| it.path == field.path) {
+        if self.record.memory(at.memory).is_private() {
+            return false;
+        } else if self.field(at).is_some_and(|it| it.path == field.path) {
             let size = self.record.memory(at.memory).size;
             return self
                 .named

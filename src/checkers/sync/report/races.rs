@@ -19,8 +19,10 @@ pub fn races(narrator: &Narrator<'_>, races: &[Race]) -> Wording {
     let [does, then] = accesses.map(action);
     let narrower = if accesses[0].size <= accesses[1].size { accesses[0] } else { accesses[1] };
     let is_own = pair.iter().all(|&it| !narrator.site(narrator.actor(it)).is_in_library);
+    let is_private = narrator.record.memory(at.memory).is_private();
     let variable =
         match if is_own { values::variable(narrator, narrower) } else { narrator.variable(at) } {
+            Name::Position(_) if is_private => format!("a part of {}", narrator.memory(at.memory)),
             Name::Position(_) => "shared memory".to_owned(),
             name => name.to_string(),
         };
@@ -28,7 +30,10 @@ pub fn races(narrator: &Narrator<'_>, races: &[Race]) -> Wording {
         "{first} {does} {variable} and {second} {then} it, and nothing synchronises the two"
     ));
     let memory = narrator.memory(at.memory);
-    wording.notes.push(format!("the memory is at offset {} of {memory}", at.offset));
+    wording.notes.push(match is_private {
+        true => format!("the memory is in {memory}"),
+        false => format!("the memory is at offset {} of {memory}", at.offset),
+    });
 
     let mut named = BTreeSet::new();
     for (count, entry) in races.iter().flat_map(|race| [race.earlier, race.later]).enumerate() {

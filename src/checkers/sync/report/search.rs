@@ -6,8 +6,7 @@ use crate::support::text::counted;
 
 const TERMS: &str = "\"all\" means: with this input and these random bytes; memory is sequentially consistent; \
     a sleep of under a minute may end at any point, and longer ones, timeouts and timers only when nobody else can go on; \
-    what the clocks show, and a look in a polling loop that sees nothing new, make no new schedule; \
-    threads share data only under locks";
+    what the clocks show, and a look in a polling loop that sees nothing new, make no new schedule";
 
 /// The end of the last line.
 pub fn extent(coverage: &Coverage, reach: &SearchProgress) -> String {
@@ -51,7 +50,7 @@ fn reason(doubt: Incompleteness) -> String {
         Incompleteness::StoppedEarly => "a run was stopped early, or was too long to search",
         Incompleteness::UnseenLocks => "its threads synchronise by other means than the C library's locks",
         Incompleteness::UnseenOutput => "its threads print into one buffer, in an order that cannot be seen",
-        Incompleteness::UnwatchedMemory => "some shared memory could not be watched",
+        Incompleteness::UnwatchedMemory => "some memory was not fully watched",
         Incompleteness::SleepNearTimeout => "a sleep was not ended early, so as not to bring a timeout near",
         Incompleteness::SignalHeldUp => "a condition was signalled without its mutex, and the C library made that wait for a woken thread",
 Incompleteness::WaitsOutside => "something outside the run has ended a wait",

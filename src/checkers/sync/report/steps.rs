@@ -138,6 +138,9 @@ fn of_note(narrator: &Narrator<'_>, entry: usize, note: Note) -> Phrase {
         Note::Blocks if callee.is_none() => verb("block"),
         Note::Blocks => verb("block").and(format!("in {}", narrator.callee(actor, ""))),
         Note::Wakes => verb("wake"),
+        Note::WakesSpuriously(lock) => {
+            verb("wait").on(narrator.lock(lock)).and("and will wake spuriously")
+        }
         Note::TimesOut => verb("time").and("out"),
         Note::Spins => verb("loop"),
         Note::Crashes => verb("crash"),
@@ -193,6 +196,7 @@ fn of_fact(narrator: &Narrator<'_>, entry: usize, fact: &Fact) -> Phrase {
         Fact::Resizes { size, .. } => verb("set").and(holding(Holding::Bytes(*size))),
         Fact::Maps { end, .. } => verb("map").and(counted(*end, "byte")),
         Fact::Unmaps(_) => verb("unmap").and("shared memory"),
+        Fact::Frees { .. } => verb("free").and("memory"),
         Fact::Faults(address) => verb("touch").and(format!("the address {address:#x}")),
         Fact::ReadsStrayPointer { .. } => verb("read").and("an address"),
         Fact::Runs(program) => verb("run").and(escaped(program)),

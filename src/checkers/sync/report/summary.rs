@@ -114,10 +114,6 @@ fn extent(coverage: &Coverage, has_bugs: bool) -> String {
 fn limits(coverage: &Coverage, program: &Program, has_bugs: bool) -> Vec<String> {
     let limits = [
         (
-            coverage.has_threads,
-            "races between the threads of one process were not looked for; -fsanitize=thread finds those",
-        ),
-        (
             coverage.has_doubtful_accesses,
             "the C library cannot be told from the program, so races that may be its own were held back; link with glibc, and do not strip a static program",
         ),
@@ -143,6 +139,8 @@ fn caveat(caveat: &Caveat) -> String {
         Caveat::UnwatchedMemory => {
             "some shared memory could not be watched, such as huge pages".to_owned()
         }
+        Caveat::UnwatchedThreads => "races between threads were not looked for, since that needs C or C++ that starts and locks its threads through glibc (with -g if it is static); -fsanitize=thread may find them".to_owned(),
+        Caveat::Sampled => "private memory was only sampled: a long loop was watched at its start, and then ran unwatched".to_owned(),
         Caveat::EmptyInput => {
             "the program read its stdin, which was empty; give it --input FILE".to_owned()
         }

@@ -14,8 +14,9 @@ use object::{
 };
 
 use super::declarations::Variable;
+use super::globals::Globals;
 use super::unwind::Frames;
-use crate::checkers::sync::arch::{self, Callee, page_size};
+use crate::checkers::sync::arch::{self, Callee, Reference, page_size};
 use crate::checkers::sync::model::library::Function;
 use crate::checkers::sync::model::place::{Line, Place};
 use crate::checkers::sync::model::program::LoadExtent;
@@ -41,6 +42,9 @@ pub struct Image {
     /// Those of the C library that we look into, if it is in here.
     pub library_functions: Vec<(u64, Function)>,
     pub variables: Vec<Variable>,
+    pub globals: Globals,
+    /// The addresses of the stubs through which it calls libraries, and of its entry point.
+    stubs: Vec<Range<u64>>,
     lines: Option<Loader>,
 }
 
@@ -86,7 +90,13 @@ impl Image {
         let known =
             functions.iter().filter_map(|(at, name)| Some((at.start, Function::named(name)?)));
         let library_functions = known.filter(|_| errno_location.is_some()).collect();
+        let stubs =
+            elf.sections().filter(|it| it.name().is_ok_and(|name| name.starts_with(".plt")));
+        let stubs = stubs.map(|it| it.address()..it.address() + it.size());
+        let entry = frames.as_ref().and_then(|it| it.routine(elf.entry()));
         Some(Self {
+            globals: if is_library { Globals::default() } else { Globals::read(&elf) },
+            stubs: stubs.chain(entry).collect(),
             path: path.to_owned(),
             frames: frames.unwrap_or_default(),
             is_library,
@@ -124,6 +134,61 @@ impl Image {
     /// One that is neither the user's nor the C library or its like.
     pub fn is_other_library(&self) -> bool {
         self.is_library && !is_runtime(&self.name())
+    }
+
+    pub fn is_loader(&self) -> bool {
+        self.is_library && self.name().starts_with("ld-")
+    }
+
+    /// It is a program that has the C library inside it.
+    pub fn is_static(&self) -> bool {
+        !self.is_library && self.errno_location.is_some()
+    }
+
+    /// It is a library that may have locks of its own making.
+    pub fn may_synchronise(&self) -> bool {
+        self.is_other_library() && !self.name().starts_with("libm.")
+    }
+
+    pub fn is_stub(&self, address: u64) -> bool {
+        self.stubs.iter().any(|it| it.contains(&address))
+    }
+
+    /// Whether its accesses to private memory can be judged. That needs C or C++ with the C
+    /// library's locks and allocator, and a way to tell that library from the program.
+    pub fn can_be_followed(&self) -> bool {
+        const RUNTIMES: [&str; 9] = [
+            "Py_BytesMain",
+            "Py_Main",
+            "perl_run",
+            "ruby_init",
+            "JLI_Launch",
+            "node_module_register",
+            "hs_init",
+            "__asan_init",
+            "__tsan_init",
+        ];
+        let defined = || self.functions.iter().map(|it| it.1.as_str());
+        let mut names = defined().chain(self.imports.values().map(String::as_str));
+        let is_installed = self.path.starts_with("/bin") || self.path.starts_with("/usr/bin");
+        match (self.is_library, self.is_static()) {
+            (true, _) => self.is_c_library() || !defined().any(|name| name == "malloc"),
+            _ if is_installed || self.has_own_locks() => false,
+            _ if names.any(|name| RUNTIMES.contains(&name)) => false,
+            (_, true) => self.has_lines(),
+            (_, false) => !defined().any(|name| name == "malloc"),
+        }
+    }
+
+    /// Whether it has a use for the function `name` of the C library.
+    pub fn uses(&self, name: &str) -> bool {
+        self.imports.values().chain(self.functions.iter().map(|it| &it.1)).any(|it| it == name)
+    }
+
+    /// What the routine that has `address` in it refers to.
+    pub fn references(&self, address: u64) -> Vec<Reference> {
+        let routine = self.frames.routine(address).unwrap_or_default();
+        arch::references(&self.code(routine.clone()), routine.start)
     }
 
     /// This may be a lock of the C library's: musl has no tables to unwind by, and a stripped static
@@ -224,7 +289,7 @@ impl Image {
     }
 }
 
-fn demangled(name: &str) -> String {
+pub(super) fn demangled(name: &str) -> String {
     addr2line::demangle_auto(name.into(), None).into_owned()
 }
 

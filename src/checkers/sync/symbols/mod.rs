@@ -2,7 +2,11 @@
 
 pub mod code_map;
 mod declarations;
+mod frame;
+mod globals;
 mod image;
+mod roles;
+mod routines;
 mod site;
 pub mod source;
 pub mod stacks;

@@ -1,51 +1,11 @@
 //! What a stack means: where in the program's own code it is, and what that code has called.
 
-use super::image::Image;
+use super::frame::{Frame, is_primitive};
+use super::roles::{Roles, roles_of};
 use super::source;
 use crate::checkers::sync::model::place::Place;
 use crate::checkers::sync::model::program::{LoadExtent, Site};
 use crate::checkers::sync::model::trace::AccessKind;
-
-/// An address in a file. For a caller it is the last byte of its call.
-#[derive(Clone, Copy)]
-pub(super) struct Frame<'a> {
-    pub image: &'a Image,
-    pub address: u64,
-}
-
-impl Frame<'_> {
-    pub fn is_own(self) -> bool {
-        !self.own_places().is_empty()
-    }
-
-    fn is_in_c_library(self) -> bool {
-        self.image.is_c_library()
-            || (!self.image.is_library && self.image.places(self.address).is_empty())
-    }
-
-    fn own_places(self) -> Vec<Place> {
-        if self.image.has_lines() {
-            let is_own =
-                |place: &Place| place.line.as_ref().is_some_and(|line| !source::is_foreign(line));
-            return self.image.places(self.address).into_iter().filter(is_own).collect();
-        }
-        // A static program has the C library inside it.
-        let place = self.image.bare_place(self.address);
-        let is_reserved = |name: &String| name.starts_with('_') || is_primitive(name);
-        let is_own = !self.image.is_library && !place.function.iter().any(is_reserved);
-        Vec::from_iter(is_own.then_some(place))
-    }
-
-    /// The functions that it lies in, inlined ones too, short of the program's own.
-    fn foreign_functions(self) -> Vec<String> {
-        let places = self.image.places(self.address);
-        if places.is_empty() {
-            return Vec::from_iter(self.image.function(self.address).filter(|_| !self.is_own()));
-        }
-        let foreign = places.into_iter().take_while(|it| it.line.iter().any(source::is_foreign));
-        foreign.filter_map(|place| place.function).collect()
-    }
-}
 
 /// `frames` begins with the innermost. It is empty for code that is in no file.
 pub(super) fn site_of(frames: &[Frame<'_>]) -> Site {
@@ -72,7 +32,15 @@ pub(super) fn site_of(frames: &[Frame<'_>]) -> Site {
         !frame.is_in_c_library()
             || frame.foreign_functions().iter().any(|it| is_primitive(&public_name(it)))
     };
+    let Roles { role, resumes_in, starts_thread } = roles_of(frames);
+    let is_from_program = own.is_some() || caller.is_some_and(|it| it.is_program());
     Site {
+        role,
+        resumes_in,
+        starts_thread,
+        is_in_static_library: frames
+            .first()
+            .is_some_and(|it| it.image.is_static() && !it.is_program()),
         kind: match callee.as_deref() {
             Some(name) if is_primitive(name) && name.ends_with("_init") => AccessKind::Setup,
             Some(name) if is_primitive(name) => AccessKind::Primitive,
@@ -85,7 +53,7 @@ pub(super) fn site_of(frames: &[Frame<'_>]) -> Site {
             .as_deref()
             .filter(|it| is_wrapped(it))
             .map_or(0, |it| wrappers(&places, it)),
-        is_own_call: own.is_some() && between.iter().all(passes_it_on),
+        is_own_call: is_from_program && between.iter().all(passes_it_on),
         library: inner.iter().find(|it| it.image.is_other_library()).map(|it| it.image.name()),
         is_doubtful: top.is_some_and(|top| top.image.may_hide_a_lock(top.address)),
         load_extent: top.map_or(LoadExtent::All, |top| top.image.reach_of_load(top.address)),
@@ -108,10 +76,6 @@ fn wrappers<'a>(places: &'a [Place], mut callee: &'a str) -> usize {
 fn is_wrapped(name: &str) -> bool {
     is_primitive(name)
         || ["sem", "shm", "msg", "mq_", "mmap", "fork"].iter().any(|it| name.starts_with(it))
-}
-
-fn is_primitive(name: &str) -> bool {
-    ["sem_", "pthread_", "mtx_", "cnd_"].iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// `__new_sem_wait` is `sem_wait`, `__memcpy_chk` is `memcpy`, and C++ loses its types.

@@ -1,22 +1,26 @@
 //! Walks the stack of a stopped thread. What it learns of files and stacks serves every run.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use nix::unistd::Pid;
 use procfs::process::{MMPermissions, MMapPath, MemoryMap};
+use rangemap::RangeSet;
 use rustc_hash::FxHashMap;
 
 use super::code_map::{CodeAddress, CodeMap};
 use super::declarations::{self, Home};
-use super::image::Image;
-use super::site::{Frame, site_of};
+use super::frame::Frame;
+use super::image::{Image, demangled};
+use super::routines::{globals_used, loop_exits};
+use super::site::site_of;
 use super::unwind::Rule;
 use crate::checkers::os::process::memory_maps;
 use crate::checkers::sync::arch::{Registers, without_signature};
 use crate::checkers::sync::model::ids::SiteId;
-use crate::checkers::sync::model::layouts::Shape;
+use crate::checkers::sync::model::layouts::{Shape, ShapeKind};
 use crate::checkers::sync::model::library::Function;
 use crate::checkers::sync::model::program::{Program, words};
 
@@ -142,7 +146,8 @@ impl Symbols {
                     }
                     Home::Frame { ref function, offset, from_frame_pointer }
                         if function.contains(&call.code.address)
-                            && named.contains(&variable.name.as_str()) =>
+                            && (named.contains(&variable.name.as_str())
+                                || variable.name == "this") =>
                     {
                         let base = if from_frame_pointer {
                             call.frame_pointer
@@ -160,6 +165,108 @@ impl Symbols {
         let count = globals.partition_point(|it| named.contains(&it.name.as_str()));
         globals.splice(count..count, locals);
         globals
+    }
+
+    /// The address and the stack pointer with which the frame at `depth` goes on after its call.
+    pub fn way_back_to(
+        &mut self,
+        depth: usize,
+        (thread, map, registers): (Pid, &mut CodeMap, &Registers),
+        word_at: impl FnMut(u64) -> Option<u64>,
+    ) -> Option<(u64, u64)> {
+        let (calls, _) = self.unwind(thread, map, registers, word_at);
+        calls.get(depth).map(|it| (it.address + 1, it.stack))
+    }
+
+    /// For each of the program's loops that the thread is in, the innermost first: the addresses
+    /// at which it is left. A return leaves a loop too.
+    pub fn loop_exits(
+        &mut self,
+        (thread, map, registers): (Pid, &mut CodeMap, &Registers),
+        word_at: impl FnMut(u64) -> Option<u64>,
+    ) -> Vec<Vec<u64>> {
+        let (calls, mut loops) = (self.unwind(thread, map, registers, word_at).0, Vec::new());
+        for (depth, call) in calls.iter().enumerate() {
+            let (image, address) = (&self.images[call.code.image], call.code.address);
+            if (Frame { image, address }).is_program() {
+                let way_back = calls.get(depth + 1).map(|caller| caller.address + 1);
+                loops.extend(loop_exits(image, address).into_iter().map(|exits| {
+                    let exits = exits.into_iter().map(|it| it.wrapping_add(call.address - address));
+                    exits.chain(way_back).collect()
+                }));
+            }
+        }
+        loops
+    }
+
+    /// The variable in the thread's frames that has `address` in it.
+    pub fn local_at(
+        &mut self,
+        address: u64,
+        (thread, map, registers): (Pid, &mut CodeMap, &Registers),
+        word_at: impl FnMut(u64) -> Option<u64>,
+    ) -> Option<Visible> {
+        let (calls, _) = self.unwind(thread, map, registers, word_at);
+        let call = calls
+            .iter()
+            .find(|it| (it.stack..it.callers_stack).contains(&address))
+            .or(calls.first())?;
+        self.images[call.code.image].variables.iter().find_map(|variable| {
+            let Home::Frame { ref function, offset, from_frame_pointer } = variable.home else {
+                return None;
+            };
+            let base = if from_frame_pointer { call.frame_pointer } else { call.callers_stack };
+            let start = base.wrapping_add_signed(offset);
+            let fits = address.wrapping_sub(start) < variable.shape.size;
+            (fits && function.contains(&call.code.address)).then(|| Visible {
+                name: variable.name.clone(),
+                address: start,
+                shape: Rc::clone(&variable.shape),
+                is_lasting: false,
+            })
+        })
+    }
+
+    /// The global that has `address` in it, by its debug information or else by its symbol.
+    pub fn global_at(&self, map: &CodeMap, address: u64) -> Option<Visible> {
+        self.loaded(map).find_map(|(image, bias)| {
+            let (addresses, symbol) = image.globals.symbol(address.wrapping_sub(bias))?;
+            let is_it = |home: &Home| matches!(*home, Home::Static(it) if it == addresses.start);
+            let opaque = Shape { size: addresses.end - addresses.start, kind: ShapeKind::Opaque };
+            let (name, shape) = match image.variables.iter().find(|it| is_it(&it.home)) {
+                Some(variable) => (variable.name.clone(), Rc::clone(&variable.shape)),
+                None => (demangled(symbol), Rc::new(opaque)),
+            };
+            let address = addresses.start.wrapping_add(bias);
+            Some(Visible { name, address, shape, is_lasting: true })
+        })
+    }
+
+    /// The addresses of the program's own globals.
+    pub fn globals(&self, map: &CodeMap) -> RangeSet<u64> {
+        let all = self
+            .loaded(map)
+            .flat_map(|(image, bias)| image.globals.bytes().iter().map(move |it| biased(it, bias)));
+        all.collect()
+    }
+
+    /// The globals that the function at `address` uses, and whether it writes each.
+    pub fn globals_used_by(&self, map: &CodeMap, address: u64) -> Vec<(Range<u64>, bool)> {
+        let Some(code) = map.locate(address) else { return Vec::new() };
+        let used = globals_used(&self.images[code.image], code.address).into_iter();
+        used.map(|(it, writes)| (biased(&it, address - code.address), writes)).collect()
+    }
+
+    /// Whether the accesses of this process to its private memory can be judged.
+    pub fn can_be_followed(&self, map: &CodeMap) -> bool {
+        self.loaded(map).all(|(image, _)| image.can_be_followed())
+            && self.loaded(map).any(|(image, _)| !image.library_functions.is_empty())
+    }
+
+    /// Whether the program's own files use any of these functions of the C library.
+    pub fn uses_any(&self, map: &CodeMap, names: &[&str]) -> bool {
+        let mut own = self.loaded(map).filter(|(image, _)| !image.is_library);
+        own.any(|(image, _)| names.iter().any(|name| image.uses(name)))
     }
 
     /// The address of the C library's `FILE` for stdout.
@@ -294,4 +401,8 @@ impl Symbols {
             Some(self.images.len() - 1)
         })
     }
+}
+
+fn biased(addresses: &Range<u64>, bias: u64) -> Range<u64> {
+    addresses.start.wrapping_add(bias)..addresses.end.wrapping_add(bias)
 }

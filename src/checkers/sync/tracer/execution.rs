@@ -13,6 +13,7 @@ use super::snapshot::Paused;
 use super::state::journal::AbortReason;
 use super::state::machine::Machine;
 use super::step::step;
+use super::stepping::calls;
 use super::stepping::{life, waking};
 use super::syscall::dispatch::Syscalls;
 use super::terminals::Terminals;
@@ -80,6 +81,7 @@ impl<'a> Execution<'a> {
                 step(machine, syscalls, task);
             }
             Choice::Wake(task) => waking::wake_chosen(machine, task),
+            Choice::SpuriousWake(task) => life::attend(machine, task, calls::wake_spuriously),
             Choice::Tick => time::tick(machine, syscalls),
             Choice::TimeOut(task) => time::time_out(machine, syscalls, task),
             Choice::FastForward => {

@@ -10,6 +10,7 @@ use super::state::current::Current;
 use super::state::journal::AbortReason;
 use super::state::machine::Machine;
 use super::state::tasks::task::{Next, State, Task};
+use super::stepping::spurious;
 use super::stepping::waking;
 use super::syscall::dispatch::Syscalls;
 use super::time;
@@ -61,6 +62,7 @@ pub fn enabled(machine: &mut Machine, syscalls: &Syscalls, latest: Footprint) ->
         living: machine.tasks.living_processes(),
         time: time::outlook(machine),
         ties: time::ties(machine),
+        may_wake_spuriously: spurious::candidates(machine),
         livelock: livelock::find(machine),
         is_concurrent: machine.tasks.births() > 1,
         latest,
@@ -99,7 +101,7 @@ fn preview(current: &mut Current<'_>, syscalls: &Syscalls) -> Option<Preview> {
 
 fn action(machine: &Machine, syscalls: &Syscalls, id: TaskId, next: Next) -> Action {
     match next {
-        Next::Run(_) => Action::RunOn,
+        Next::Run(_) | Next::InnerAccess(_) => Action::RunOn,
         Next::Access { .. } => Action::Access(machine.site(id).kind),
         Next::Syscall => Action::Syscall(syscalls.name(id)),
         Next::Call => Action::Call,

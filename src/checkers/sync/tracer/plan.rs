@@ -53,6 +53,17 @@ pub enum TraceLevel {
     },
 }
 
+impl TraceLevel {
+    /// How many accesses to the memory of threads are looked at inside calls such as `printf`.
+    pub(super) fn library_budget(self) -> u32 {
+        match self {
+            Self::Plain => 0,
+            Self::Close => 1000,
+            Self::Exhaustive { .. } => 20_000,
+        }
+    }
+}
+
 pub struct Limits {
     pub time: Instant,
     /// A hang may be watched, or a first fork awaited, beyond `time` and until this.

@@ -65,7 +65,7 @@ fn stance(current: &Current<'_>, syscalls: &Syscalls) -> Option<Stance> {
         State::Ready(Next::Call) => current.task().call().map_or(Stance::RunsOn, |call| {
             Stance::Before(Event::Note(Note::Calls(current.lock_at(call.arguments[0]))))
         }),
-        State::Ready(Next::Run(_) | Next::Respin) => Stance::RunsOn,
+        State::Ready(Next::Run(_) | Next::Respin | Next::InnerAccess(_)) => Stance::RunsOn,
         State::Ready(Next::Return(_) | Next::BreakOff | Next::FinishSyscall) => Stance::Woken,
         State::InKernel
             if current.tasks().count() > MOST_TASKS_FOR_PIPES

@@ -9,8 +9,9 @@ use super::state::machine::Machine;
 use super::state::signals::Dirty;
 use super::state::tasks::task::{Next, State};
 use super::stepping::ahead::{Reached, run_ahead};
+use super::stepping::delivery::{self, Delivered};
 use super::stepping::spin::{self, Halt, SLICE};
-use super::stepping::{access, calls, life, patching};
+use super::stepping::{access, calls, life, patching, protection, suspension, threads};
 use super::syscall::dispatch::begin_again;
 use super::syscall::dispatch::{Syscalls, come_back};
 use crate::checkers::os::tracing::tracee::Origin;
@@ -19,6 +20,7 @@ use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::TaskId;
+use crate::checkers::sync::model::program::Role;
 use crate::checkers::sync::model::trace::{AccessKind, Note};
 
 /// So that a loop of calls that are no steps still lets the others go.
@@ -30,9 +32,23 @@ pub fn step(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
 
         current.tasks_mut().count_step();
         spin::trap_counter_reads(current)?;
-        advance(current, syscalls)
+        threads::serialise(current, true);
+        advance(current, syscalls)?;
+        if current.state().is_some() { end_step(current) } else { Ok(()) }
     });
     machine.tasks.rouse_spinning_siblings(id);
+}
+
+/// Other tasks go next, so nothing of this one's may be left unwatched or in their way.
+fn end_step(current: &mut Current<'_>) -> nix::Result<()> {
+    suspension::end_loop(current)?;
+    threads::serialise(current, false);
+    match current.task().state() {
+        State::Ready(_) | State::Asleep | State::OnFutex(_) | State::Spinning => {
+            protection::open_kernel_buffers(current)
+        }
+        _ => Ok(()),
+    }
 }
 
 fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()> {
@@ -46,6 +62,9 @@ fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()
     }
     while let Some(State::Ready(next)) = current.state() {
         let mut reached = None;
+        if !matches!(next, Next::Run(1..)) {
+            delivery::restore_actions(current)?;
+        }
         if next.is_operation() {
             if std::mem::take(&mut owes_its_operation) {
                 begin_operation(current);
@@ -63,10 +82,14 @@ fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()
                 current.tracee().resume(0).and_then(|()| syscalls.follow(current))?
             }
             Next::Access { address, .. } => {
-                reached = patching::lifted(current, |it| access::perform(it, address))?
-                    .map(Reached::Stop);
+                reached = access::perform(current, address, true)?.map(Reached::Stop)
             }
-            Next::Respin => match spin::try_for_loop(current)? {
+            Next::InnerAccess(address) => {
+                reached = access::perform(current, address, false)?.map(Reached::Stop)
+            }
+            Next::Respin => match protection::before_running(current)
+                .and_then(|()| spin::try_for_loop(current))?
+            {
                 Some(Halt::Stopped(stop)) => reached = Some(Reached::Stop(stop)),
                 Some(_) => current.task_mut().set_state(State::Spinning),
                 None => current.hold_before(Next::Run(0)),
@@ -76,13 +99,14 @@ fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()
                 Err(outcome) => return hold(current, &outcome),
             },
         }
-        let is_at_breakpoint = match reached {
+        let is_ours = match reached {
             Some(reached) => arrive(current, syscalls, reached)?,
-            None => false,
+            None => matches!(next, Next::InnerAccess(_)),
         };
-        // A breakpoint that is no step must not change where a step ends.
-        stops +=
-            usize::from(!is_at_breakpoint || current.state() == Some(State::Ready(Next::Call)));
+        // A breakpoint or a fault that is no step must not change where a step ends.
+        let is_step =
+            matches!(current.state(), Some(State::Ready(Next::Call | Next::Access { .. })));
+        stops += usize::from(!is_ours || is_step);
         if current.journal().abort_reason().is_some() {
             break;
         }
@@ -120,13 +144,23 @@ fn begin_operation(current: &mut Current<'_>) {
 }
 
 /// In the tracer for as long as that works, and then on the processor.
-fn run_on(current: &mut Current<'_>, signal: i32) -> nix::Result<Result<Reached, Halt>> {
+fn run_on(current: &mut Current<'_>, mut signal: i32) -> nix::Result<Result<Reached, Halt>> {
+    if signal != 0 {
+        match delivery::deliver(current, signal)? {
+            Delivered::Run(left) => signal = left,
+            Delivered::Stopped(stop) => return Ok(Ok(Reached::Stop(stop))),
+        }
+    }
     if signal == 0 {
         if let Some(reached) = run_ahead(current)? {
             return Ok(Ok(reached));
+        } else if let Some(address) = patching::covered_access(current)? {
+            return Ok(Ok(Reached::Access(address)));
         } else if let Some(stop) = patching::step_over(current)? {
             return Ok(Ok(Reached::Stop(stop)));
         }
+        delivery::restore_actions(current)?;
+        protection::before_running(current)?;
     }
     Ok(match spin::run(current, signal)? {
         Halt::Stopped(stop) => Ok(Reached::Stop(stop)),
@@ -134,7 +168,7 @@ fn run_on(current: &mut Current<'_>, signal: i32) -> nix::Result<Result<Reached,
     })
 }
 
-/// True at a breakpoint.
+/// True at a breakpoint, or at an access to watched memory.
 fn arrive(
     current: &mut Current<'_>,
     syscalls: &mut Syscalls,
@@ -149,7 +183,15 @@ fn arrive(
                 && current.space().breakpoints().has(before.instruction())
             {
                 current.thread().set_registers(before);
+                current.thread().note_forced(libc::SIGTRAP)?;
                 return arrive(current, syscalls, Reached::Breakpoint);
+            }
+            if stop == Stop::Signal(libc::SIGSEGV)
+                && let Some(address) = current.tracee().forbidden_address()?
+                && access::is_our_fault(current, address)
+            {
+                current.thread().note_forced(libc::SIGSEGV)?;
+                return arrive(current, syscalls, Reached::Access(address));
             }
             current.locate();
             take_in(current, syscalls, stop)?;
@@ -161,7 +203,7 @@ fn arrive(
         }
         Reached::Access(address) => {
             current.locate();
-            access::arrive(current, address);
+            return access::arrive(current, address).map(|()| true);
         }
     }
     Ok(false)
@@ -172,6 +214,12 @@ fn is_same_step(current: &Current<'_>, syscalls: &Syscalls, next: Next) -> bool 
     let (site, so_far) = (current.site(), current.task().library_call());
     let goes_on = site.is_in_library && so_far.is_under_way();
     match next {
+        // Each atomic operation is a step, also where a header of the C++ library makes it.
+        Next::Access { address, .. }
+            if site.role == Role::Program && current.space().mapping(address).is_none() =>
+        {
+            false
+        }
         Next::Access { address, .. } => {
             goes_on && so_far.is_new((current.task().whereabouts().instruction, address))
         }
@@ -203,13 +251,11 @@ fn hold(current: &mut Current<'_>, outcome: &Halt) -> nix::Result<()> {
 fn take_in(current: &mut Current<'_>, syscalls: &mut Syscalls, stop: Stop) -> nix::Result<()> {
     match stop {
         Stop::Call => syscalls.arrive(current),
+        Stop::Signal(libc::SIGSEGV) if spin::catch_counter_read(current)? => {}
         Stop::Signal(signal) => {
-            let is_fault = signal == libc::SIGSEGV;
-            let address = if is_fault { current.tracee().forbidden_address()? } else { None };
-            match address.filter(|&address| current.space().mapping(address).is_some()) {
-                Some(address) => access::arrive(current, address),
-                None if is_fault && spin::catch_counter_read(current)? => {}
-                None => take_signal(current, signal)?,
+            delivery::correct_address(current, signal)?;
+            if !delivery::put_off(current, signal)? {
+                take_signal(current, signal)?;
             }
         }
         Stop::JobControl => {

@@ -147,6 +147,10 @@ impl Registers {
         self.with(LINK, self.instruction()).at(function)
     }
 
+    pub fn redirected(self, function: u64, argument: u64) -> Self {
+        self.with(0, argument).at(function)
+    }
+
     pub fn flags(&self) -> u64 {
         self.all[STATE] & FLAGS
     }

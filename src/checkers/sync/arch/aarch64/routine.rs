@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use yaxpeax_arm::armv8::a64::{Opcode, Operand as Part, ShiftStyle};
 
 use super::instruction::{Instruction, Jump, LENGTH, decode_all};
-use crate::checkers::sync::arch::decoded::{Callee, Exclusive};
+use crate::checkers::sync::arch::decoded::{Callee, Exclusive, Reference};
 use crate::checkers::sync::arch::flow::Cell;
 use crate::checkers::sync::model::program::LoadExtent;
+use crate::checkers::sync::model::trace::Direction;
 
 /// The architecture promises an exclusive pair success only within so many instructions.
 const LONGEST_PAIR: usize = 32;
@@ -160,4 +161,44 @@ fn slot_of_jump(instructions: &[Instruction]) -> Option<u64> {
     let Part::RegPreIndex(base, offset, false) = load.parts[1] else { return None };
     let page = writer_of(base).filter(|it| it.opcode == Opcode::ADRP)?.target()?;
     Some(page.wrapping_add_signed(offset.into()))
+}
+
+/// An address of data is put together in a register, which is followed from `adrp` to its use.
+pub fn references(code: &[u8], address: u64) -> Vec<Reference> {
+    let (mut found, mut known) = (Vec::new(), BTreeMap::<u16, u64>::new());
+    for it in decode_all(code, address) {
+        match it.jump() {
+            Some(Jump::Call(to)) => found.push(Reference::Call(to)),
+            Some(Jump::Always(to) | Jump::Maybe(to)) => {
+                found.push(Reference::Jump { from: it.address..it.address + LENGTH, to });
+            }
+            _ => {}
+        }
+        let direction = it.direction();
+        let accessed = it.parts.iter().find_map(|part| match *part {
+            Part::RegPreIndex(base, offset, _) => {
+                Some(known.get(&base)?.wrapping_add_signed(offset.into()))
+            }
+            Part::RegRegOffset(base, ..) | Part::RegPostIndex(base, _) => known.get(&base).copied(),
+            _ => None,
+        });
+        if let Some((address, direction)) = accessed.zip(direction) {
+            found.push(Reference::Data { address, writes: direction != Direction::Read });
+        }
+        let value = match (it.opcode, it.parts[1], it.parts[2]) {
+            (Opcode::ADRP | Opcode::ADR, ..) => it.target(),
+            (Opcode::ADD, Part::RegisterOrSP(_, base), Part::Immediate(offset)) => {
+                known.get(&base).map(|page| page + u64::from(offset))
+            }
+            _ => None,
+        };
+        if let Part::Register(_, target) | Part::RegisterOrSP(_, target) = it.parts[0]
+            && direction != Some(Direction::Write)
+            && it.jump().is_none()
+        {
+            known.remove(&target);
+            known.extend(value.map(|value| (target, value)));
+        }
+    }
+    found
 }

@@ -130,6 +130,11 @@ impl Registers {
         Self(user_regs_struct { rip: function, rsp: self.0.rsp - WORD, ..self.0 })
     }
 
+    /// At the start of a function: at the start of `function` instead, with this first argument.
+    pub fn redirected(self, function: u64, argument: u64) -> Self {
+        Self(user_regs_struct { rip: function, rdi: argument, ..self.0 })
+    }
+
     pub fn flags(&self) -> u64 {
         self.0.eflags & FLAGS
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use iced_x86::{Code, FlowControl, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
 
 use super::instruction::{Instruction, decoder};
-use crate::checkers::sync::arch::decoded::Callee;
+use crate::checkers::sync::arch::decoded::{Callee, Reference};
 use crate::checkers::sync::model::program::LoadExtent;
 
 /// `code` is the whole of a library's routine, and the load is `offset` bytes into it.
@@ -93,4 +93,25 @@ pub fn callee(address: u64, code_at: impl Fn(u64) -> Vec<u8>) -> Option<Callee> 
     let first = decode(target).into_iter().find(|it| !is_padding(it))?;
     let is_stub = first.mnemonic() == Mnemonic::Jmp && first.is_ip_rel_memory_operand();
     Some(if is_stub { Callee::Imported(first.ip_rel_memory_address()) } else { Callee::At(target) })
+}
+
+/// The jumps, calls and static data of the routine whose `code` begins at `address`.
+pub fn references(code: &[u8], address: u64) -> Vec<Reference> {
+    let mut factory = InstructionInfoFactory::new();
+    let reference = |it: iced_x86::Instruction| {
+        if it.op0_kind() == OpKind::NearBranch64 {
+            let (from, to) = (it.ip()..it.next_ip(), it.near_branch_target());
+            let is_call = it.mnemonic() == Mnemonic::Call;
+            return Some(if is_call { Reference::Call(to) } else { Reference::Jump { from, to } });
+        }
+        let is_static = it.op_kinds().any(|kind| kind == OpKind::Memory)
+            && matches!(it.memory_base(), Register::RIP | Register::None);
+        let writes = factory
+            .info(&it)
+            .used_memory()
+            .iter()
+            .any(|used| used.base() != Register::RSP && used.access() != OpAccess::Read);
+        is_static.then(|| Reference::Data { address: it.memory_displacement64(), writes })
+    };
+    decoder(code, address).into_iter().filter_map(reference).collect()
 }

@@ -131,7 +131,7 @@ fn sizes(evidence: Evidence<'_>) -> BTreeMap<MemoryId, Size> {
             Backing::File(_) => {
                 *size = files.get(&memory.inode).map_or(*size, |&file| file.min(*size))
             }
-            Backing::Anonymous => {}
+            Backing::Anonymous | Backing::Private(_) => {}
         }
     }
     mapped

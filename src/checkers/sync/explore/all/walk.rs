@@ -191,17 +191,20 @@ impl Walk {
         enabled.steps.iter().filter(is_open).map(|it| Choice::Step(it.task)).collect()
     }
 
+    /// The choices that may be made or not: the signal of `--inject`, and a spurious wake-up.
     fn injections(&self, enabled: &Enabled) -> Vec<Choice> {
         let victims = |are_first: bool| {
             let living = enabled.living.iter().filter(|&&it| (it == ProcessId::FIRST) == are_first);
             living.map(|&it| Choice::Kill(it)).collect()
         };
-        match self.injection.filter(|_| !enabled.living.is_empty()) {
+        let signals = match self.injection.filter(|_| !enabled.living.is_empty()) {
             None => Vec::new(),
             Some(Injection::KillChild) => victims(false),
             Some(Injection::KillParent) => victims(true),
             Some(Injection::Interrupt) => vec![Choice::Interrupt],
-        }
+        };
+        let wakes = enabled.may_wake_spuriously.iter().copied().map(Choice::SpuriousWake);
+        signals.into_iter().chain(wakes).collect()
     }
 
     /// The same task while it can, and then the next. `None` if all are in the sleep set.

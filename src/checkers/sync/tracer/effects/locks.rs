@@ -35,7 +35,7 @@ pub fn object_of(current: &Current<'_>, lock: Lock) -> Object {
 /// Of a task that is held at the start of a call.
 pub fn condition(current: &mut Current<'_>) -> Option<EnablingCondition> {
     let call = current.task().call().filter(|it| !it.has_begun)?;
-    if call.function.purpose == Purpose::Join {
+    if call.function.purpose == Purpose::Join && !call.function.name.ends_with("_np") {
         let thread = current.tasks().thread_at(current.process(), call.arguments[0])?;
         let is_met = current.tasks().get(thread).is_none() || thread == current.id;
         return Some(EnablingCondition { object: Object::EndOf(thread), is_met, need: None });
@@ -65,10 +65,13 @@ pub fn begin(current: &mut Current<'_>) {
     let object = object_of(current, current.lock_at(address));
     match call.function.purpose {
         Purpose::Open => return,
+        Purpose::Once if is_once_done(current, address) => {
+            return current.declare([Use::Read.of(object)]);
+        }
         Purpose::Join => {
             let thread = current.tasks().thread_at(current.process(), address);
-            return current
-                .declare(thread.map(|it| Use::Await.of(Object::EndOf(it)).unsynchronised()));
+            let how = if call.function.name.ends_with("_np") { Use::Read } else { Use::Await };
+            return current.declare(thread.map(|it| how.of(Object::EndOf(it)).unsynchronised()));
         }
         Purpose::Await => {
             let mutex = object_of(current, current.lock_at(mutex));
@@ -116,6 +119,12 @@ pub fn end(machine: &mut Machine, entry: usize) {
         }
         footprints.note_level(object, Some(footprints.holders.level(object)));
     }
+}
+
+/// Whether the routine of the `pthread_once_t` at `address` has been run.
+pub fn is_once_done(current: &Current<'_>, address: u64) -> bool {
+    const DONE: i32 = 2;
+    current.memory().read_bytes(address) == Ok(DONE.to_ne_bytes())
 }
 
 /// How much of a lock's level the function takes.

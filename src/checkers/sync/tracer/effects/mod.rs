@@ -28,6 +28,16 @@ impl Current<'_> {
         }
     }
 
+    /// All that the task has done so far happens before whatever follows a later `acquire`. This
+    /// is for an operation whose conflicts are declared at another moment, or that ends a proof.
+    pub fn release(&mut self, objects: impl IntoIterator<Item = Object>) {
+        objects.into_iter().for_each(|it| self.record(Event::Release(it)));
+    }
+
+    pub fn acquire(&mut self, objects: impl IntoIterator<Item = Object>) {
+        objects.into_iter().for_each(|it| self.record(Event::Acquire(it)));
+    }
+
     /// Records only the happens-before edges of `effect`.
     pub fn synchronise(&mut self, effect: Effect) {
         if effect.acquires && self.is_concurrent() {
@@ -44,7 +54,13 @@ impl Current<'_> {
 pub fn of_wide_access(task: &Current<'_>, bytes: Range<u64>, direction: Direction) -> Vec<Effect> {
     let how = if direction == Direction::Read { Read } else { Write };
     let bytes = if task.search().is_some() { bytes } else { 0..0 };
-    bytes.filter_map(|it| Some(how.of(Object::Byte(task.space().location(it)?)))).collect()
+    let object = |address: u64| match task.space().location(address) {
+        Some(at) => Some(Object::Byte(at)),
+        None => {
+            task.space().private().segment(address).map(|_| Object::Word(task.process(), address))
+        }
+    };
+    bytes.filter_map(object).map(|it| how.of(it)).collect()
 }
 
 /// The task's process has stopped, gone on or ended, and its parent gets SIGCHLD.

@@ -28,8 +28,9 @@ use crate::checkers::sync::isolation::withheld::Withheld;
 use crate::checkers::sync::model::effect::{Object, Part, Use};
 use crate::checkers::sync::model::fact::{Fact, LockEvent, LockVerb};
 use crate::checkers::sync::model::footprint::Incompleteness;
-use crate::checkers::sync::model::ids::{Lock, ProcessId, TaskId};
-use crate::checkers::sync::model::program::Site;
+use crate::checkers::sync::model::ids::{Location, Lock, ProcessId, TaskId};
+use crate::checkers::sync::model::program::{Role, Site};
+use crate::checkers::sync::model::record::Segment;
 use crate::checkers::sync::model::resource::Resource;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
 use crate::checkers::sync::symbols::stacks::Symbols;
@@ -231,6 +232,35 @@ impl Current<'_> {
         done.map(|()| self.thread().set_registers(registers)).is_some()
     }
 
+    /// The place of `address` in the trace, if that lies in watched memory, shared or private.
+    pub fn location(&mut self, address: u64) -> Option<Location> {
+        self.space().location(address).or_else(|| {
+            let (space, segment) = (self.task().space(), self.space().private().segment(address)?);
+            Some(Location { memory: self.machine.memory.private(space, segment), offset: address })
+        })
+    }
+
+    /// Whether the trace is to show an access to private memory from where the task stands.
+    pub fn records_private(&self, address: u64, direction: Direction) -> bool {
+        let (private, site) = (self.space().private(), self.site());
+        let segment = private.segment(address);
+        let is_in_library_frame = segment == Some(Segment::Stack(self.id))
+            && address < self.task().whereabouts().caller.0;
+        private.is_of_concern(address)
+            && match site.role {
+                Role::Program => true,
+                _ if is_in_library_frame => false,
+                Role::Copying => true,
+                _ if !private.has_threads() => false,
+                Role::Synchronising => true,
+                Role::Printing => direction == Direction::Read,
+                // In a static program the library's own globals lie among the program's.
+                Role::Other if segment == Some(Segment::Globals) => !site.is_in_static_library,
+                Role::Other => segment != Some(Segment::Heap),
+                Role::Internal => false,
+            }
+    }
+
     pub fn lock_at(&self, address: u64) -> Lock {
         let private = Lock::Private { process: self.process(), address };
         self.space().location(address).map_or(private, Lock::Word)
@@ -336,7 +366,35 @@ impl Current<'_> {
 
     /// The same, for what the kernel does with a buffer of the task's.
     pub fn touch_for_kernel(&mut self, address: u64, length: u64, direction: Direction) {
-        self.touch(address..address.saturating_add(length), direction, AccessKind::Plain, false);
+        let bytes = address..address.saturating_add(length);
+        self.touch(bytes.clone(), direction, AccessKind::Plain, false);
+        self.touch_private(bytes, direction, AccessKind::Plain, true);
+    }
+
+    /// Records an access to these bytes if they are private and the trace is to show it.
+    pub fn touch_private(
+        &mut self,
+        bytes: Range<u64>,
+        direction: Direction,
+        kind: AccessKind,
+        continues: bool,
+    ) {
+        if !bytes.is_empty()
+            && self.records_private(bytes.start, direction)
+            && let Some(at) = self.location(bytes.start)
+        {
+            let size = u32::try_from(bytes.end - bytes.start).unwrap_or(u32::MAX);
+            let (changes, value) = (direction != Direction::Read, None);
+            self.record(Event::Access(Access {
+                at,
+                size,
+                direction,
+                kind,
+                continues,
+                changes,
+                value,
+            }));
+        }
     }
 
     /// Takes in what the program has printed. True if there was something.

@@ -13,6 +13,7 @@ pub struct Locks {
     undone: BTreeMap<(ProcessId, SetMember), i32>,
     /// Each is a wake that one of these waiters is to get.
     owed_wakes: VecDeque<Vec<TaskId>>,
+    has_woken_spuriously: bool,
 }
 
 impl Locks {
@@ -39,6 +40,14 @@ impl Locks {
 
     pub fn owed_wake(&self) -> Option<&[TaskId]> {
         self.owed_wakes.front().map(Vec::as_slice)
+    }
+
+    pub fn has_woken_spuriously(&self) -> bool {
+        self.has_woken_spuriously
+    }
+
+    pub fn note_spurious_wake(&mut self) {
+        self.has_woken_spuriously = true;
     }
 
     pub fn settle_wake(&mut self) {

@@ -7,6 +7,7 @@ use super::journal::Journal;
 use super::locks::Locks;
 use super::memory::WatchedMemory;
 use super::memory::space::Space;
+use super::pruning::prune;
 use super::random::Random;
 use super::serials::Serials;
 use super::signals::Signals;
@@ -53,7 +54,7 @@ impl Machine {
                 TraceLevel::Plain | TraceLevel::Close => None,
             },
             serials: Serials::default(),
-            memory: WatchedMemory::default(),
+            memory: WatchedMemory::new(plan.trace_level.library_budget()),
             files: Files::new(output, plan),
             random,
             symbols,
@@ -99,12 +100,12 @@ impl Machine {
 }
 
 fn complete(journal: Journal, tasks: &Tasks, memory: &WatchedMemory) -> Record {
-    Record {
+    prune(Record {
         memories: memory.so_far(),
         names: memory.names().clone().close(),
         processes: tasks.processes_born(),
         threads: tasks.threads().clone(),
         status: tasks.status(ProcessId::FIRST),
         ..journal.close()
-    }
+    })
 }

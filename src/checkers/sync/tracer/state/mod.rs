@@ -20,6 +20,7 @@ pub mod journal;
 pub mod locks;
 pub mod machine;
 pub mod memory;
+mod pruning;
 pub mod random;
 pub mod results;
 pub mod serials;

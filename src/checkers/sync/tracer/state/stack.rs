@@ -31,6 +31,27 @@ impl Stack<'_> {
         symbols.return_addresses(thread.tracee().0, code, &thread.registers(), word)
     }
 
+    /// The address and the stack pointer with which the frame at `depth` goes on after its call.
+    pub fn way_back_to(self, depth: usize) -> Option<(u64, u64)> {
+        let Self { symbols, thread, code } = self;
+        let word = |address| thread.page_cache().word(address);
+        symbols.way_back_to(depth, (thread.tracee().0, code, &thread.registers()), word)
+    }
+
+    /// For each loop that the task is in, the innermost first: the addresses at which it is left.
+    pub fn loop_exits(self) -> Vec<Vec<u64>> {
+        let Self { symbols, thread, code } = self;
+        let word = |address| thread.page_cache().word(address);
+        symbols.loop_exits((thread.tracee().0, code, &thread.registers()), word)
+    }
+
+    /// The local variable that has `address` in it.
+    pub fn local_at(self, address: u64) -> Option<Visible> {
+        let Self { symbols, thread, code } = self;
+        let word = |address| thread.page_cache().word(address);
+        symbols.local_at(address, (thread.tracee().0, code, &thread.registers()), word)
+    }
+
     /// The functions of the C library that get a breakpoint, with their addresses.
     pub fn library_functions(self) -> Vec<(u64, Function)> {
         self.symbols.library_functions(self.thread.tracee().0, self.code)

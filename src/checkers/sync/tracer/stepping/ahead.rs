@@ -33,7 +33,9 @@ pub fn run_ahead(current: &mut Current<'_>) -> nix::Result<Option<Reached>> {
     }
     let has_met_breakpoint = current.task().has_met_breakpoint(registers.instruction());
     let (space, page_cache) = (current.space(), current.task().thread().page_cache());
-    let (mut bus, mut reached) = (PrivateBus { space, page_cache, forbidden: None }, None);
+    let is_suspended = current.task().watch().suspension.is_some();
+    let mut bus = PrivateBus { space, page_cache, is_suspended, forbidden: None };
+    let mut reached = None;
     for count in 0..MOST_INSTRUCTIONS {
         let address = registers.instruction();
         let breakpoint = space.breakpoints().at(address);
@@ -76,14 +78,19 @@ fn is_answered_by_us(syscall: Option<Sysno>) -> bool {
 struct PrivateBus<'a> {
     space: &'a Space,
     page_cache: &'a PageCache,
-    /// The shared address at which an instruction was turned back.
+    /// Watched private memory may be used unseen.
+    is_suspended: bool,
+    /// The watched address at which an instruction was turned back.
     forbidden: Option<u64>,
 }
 
 impl PrivateBus<'_> {
     fn admit(&mut self, address: u64) -> Option<&PageCache> {
-        self.forbidden = self.space.mapping(address).map(|_| address);
-        self.forbidden.is_none().then_some(self.page_cache)
+        let is_watched = self.space.mapping(address).is_some()
+            || (!self.is_suspended && self.space.private().segment(address).is_some());
+        self.forbidden = is_watched.then_some(address);
+        // A private view of a file changes when another process writes to that.
+        (!is_watched && self.space.file_view(address).is_none()).then_some(self.page_cache)
     }
 }
 

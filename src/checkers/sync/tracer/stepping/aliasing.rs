@@ -6,6 +6,7 @@ use nix::errno::Errno;
 use nix::libc::{MREMAP_FIXED, MREMAP_MAYMOVE, PROT_READ, PROT_WRITE};
 use procfs::process::{MMapPath, MemoryMap};
 
+use super::protection;
 use crate::checkers::os::process::memory_maps;
 use crate::checkers::sync::arch::{Sysno, page_size};
 use crate::checkers::sync::model::fact::{Fact, Holding, LockVerb, Subject};
@@ -86,14 +87,10 @@ pub fn unwatch(current: &mut Current<'_>, addresses: Range<u64>) -> nix::Result<
     gone.iter().try_for_each(|it| current.inject(Sysno::munmap, &[it.alias, it.length()]).map(drop))
 }
 
-/// Opens all the task's shared memory to it, or forbids it again.
+/// Opens all the task's shared memory for as long as it is alone, or forbids it again.
 pub fn set_open(current: &mut Current<'_>, is_open: bool) -> nix::Result<()> {
     current.watched_mut().set_open(is_open);
-    Vec::from_iter(current.space().parts(0..u64::MAX)).iter().try_for_each(|mapping| {
-        let protection = if is_open { mapping.protection } else { 0 };
-        let arguments = [mapping.addresses.start, mapping.length(), protection];
-        current.inject(Sysno::mprotect, &arguments).map(drop)
-    })
+    protection::protect_shared(current, !is_open)
 }
 
 /// Such as the C library's tables of locales.

@@ -2,20 +2,19 @@
 //! library itself refuses. A breakpoint catches each on its way in, and another on its way out.
 
 use super::naming::name_lock;
-use super::patching;
+use super::{locking, patching, protection, spurious, suspension, threads};
 use crate::checkers::sync::model::fact::{Fact, Failure, LockEvent, LockVerb, Subject};
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Actor, Lock};
 use crate::checkers::sync::model::library::{Function, Primitive, Purpose};
 use crate::checkers::sync::model::trace::{Event, Note};
+use crate::checkers::sync::tracer::effects::locks::is_once_done;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::tasks::caught_call::Call;
 use crate::checkers::sync::tracer::state::tasks::task::Next;
 
 /// A process with one thread is seldom so busy with locks, and we stop watching it.
 const MOST_HITS: u32 = 2000;
-/// What glibc leaves in a `pthread_once_t`. The C++ library has several, all done before `main`.
-const ONCE_DONE: i32 = 2;
 /// No `__errno_location` has more instructions.
 const LONGEST_ERRNO_LOCATION: usize = 64;
 
@@ -28,7 +27,15 @@ pub fn watch(current: &mut Current<'_>) -> nix::Result<()> {
     {
         current.doubt(Incompleteness::UnseenLocks);
     }
-    functions.retain(|(_, it)| with_locks || it.purpose == Purpose::Open);
+    let (has_threads, is_search) = (current.space().has_threads(), current.search().is_some());
+    let is_watched = current.space().private().has_threads();
+    functions.retain(|(_, it)| match it.purpose {
+        Purpose::Open => true,
+        Purpose::Free => is_watched,
+        Purpose::Unfollowed => has_threads && is_search,
+        Purpose::Once | Purpose::Join => has_threads,
+        _ => with_locks && (has_threads || !it.name.ends_with("lockfile")),
+    });
     functions.into_iter().try_for_each(|(at, it)| patching::set(current, at, Some(it)))
 }
 
@@ -38,10 +45,12 @@ pub fn arrive(current: &mut Current<'_>) -> nix::Result<()> {
     let address = registers.instruction();
     current.task_mut().meet_breakpoint(address);
     current.hold_before(Next::Run(0));
+    suspension::at_breakpoint(current)?;
     if let Some(call) =
         current.task_mut().end_call(|it| it.way_back == (address, registers.stack()))
     {
         leave(current, call)?;
+        spurious::go_on(current, call);
     }
     if let Some(function) = current.space().breakpoints().at(address).and_then(|it| it.function) {
         enter(current, function)?;
@@ -55,40 +64,57 @@ pub fn arrive(current: &mut Current<'_>) -> nix::Result<()> {
     Ok(())
 }
 
+/// The task is held before a wait on a condition, which is to end with no signal.
+pub fn wake_spuriously(current: &mut Current<'_>) -> nix::Result<()> {
+    spurious::begin(current);
+    arrive(current)
+}
+
 /// The step of a thread that is held before a call on a private lock.
 pub fn perform(current: &mut Current<'_>) {
     current.hold_before(Next::Run(0));
     let Some(call) = current.task().call() else { return };
     let look = (current.registers().instruction(), call.arguments[0]);
     current.task_mut().note_access(look, true);
+    current.task_mut().watch_mut().note_synchronisation();
+    spurious::declare(current, call);
     current.note(Note::Calls(current.lock_at(call.arguments[0])));
     begin(current, call);
 }
 
 fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
+    if function.purpose == Purpose::Free && !current.space().private().has_threads() {
+        return Ok(());
+    }
     let (whereabouts, registers) = (current.stack().whereabouts(), current.registers());
     let way_back =
         registers.way_back(|address| current.memory().read(address).ok().map(|[word]| word));
     let is_own = current.symbols().program()[whereabouts.site].is_own_call;
+    if is_own {
+        suspension::at_call(current, whereabouts.caller);
+    }
+    if let (Purpose::Free, Some(way_back)) = (function.purpose, way_back) {
+        current.task_mut().move_to(whereabouts);
+        threads::note_free(current, registers.call_arguments()[0], is_own);
+        return suspension::until_return(current, way_back, whereabouts.caller);
+    }
     let Some(way_back) = way_back.filter(|_| is_own || function.purpose == Purpose::Open) else {
         return Ok(());
     };
     if function.purpose == Purpose::Unfollowed {
-        let is_done = function.name == "pthread_once"
-            && current.memory().read_bytes(registers.call_arguments()[0])
-                == Ok(ONCE_DONE.to_ne_bytes());
-        if current.has_siblings() && !is_done {
+        if current.has_siblings() {
             current.doubt(Incompleteness::UnknownCall(function.name));
         }
         return Ok(());
     }
     let actor = Actor { site: whereabouts.site, ..current.task().actor() };
     let (arguments, caller) = (registers.call_arguments(), whereabouts.caller);
-    let call = Call { function, arguments, has_begun: false, actor, way_back, caller };
+    let may_run_once = function.purpose == Purpose::Once && !is_once_done(current, arguments[0]);
+    let call =
+        Call { function, arguments, has_begun: false, may_run_once, actor, way_back, caller };
     current.task_mut().begin_call(call);
     match function.purpose {
         Purpose::Open => return patching::set(current, way_back.0, None),
-        Purpose::Join => {}
         _ if is_seen_in_memory(current, call.primitive(), arguments[0]) => return Ok(()),
         _ => patching::set(current, way_back.0, None)?,
     }
@@ -105,6 +131,9 @@ fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
 
 fn begin(current: &mut Current<'_>, call: Call) {
     let [object, mutex, value] = call.arguments;
+    if current.space().has_threads() {
+        locking::begin(current, call);
+    }
     match call.function.purpose {
         Purpose::Set => tell(current, call, object, LockVerb::Sets, Some(value as i32)),
         Purpose::Give => {
@@ -125,8 +154,12 @@ fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
     let has_failed = match name {
         "sem_open" => result == 0,
         "shm_open" => (result as i32) < 0,
+        "flockfile" => false,
         _ => result as i32 != 0,
     };
+    if current.space().has_threads() {
+        locking::leave(current, call, if has_failed { result as i32 } else { 0 });
+    }
     match purpose {
         Purpose::Take | Purpose::TryToTake if !has_failed => {
             current.looping().note_primitive_moved();
@@ -171,6 +204,7 @@ fn errno(current: &mut Current<'_>) -> nix::Result<Option<i32>> {
     let Some(function) = current.symbols().errno_location(current.space().code()) else {
         return Ok(None);
     };
+    protection::open(current, &protection::signal_frames(current))?;
     let (saved, (thread, tracer)) = (current.registers(), current.thread_and_tracer());
     thread.set_registers(saved.calling_again(function));
     for _ in 0..LONGEST_ERRNO_LOCATION {

@@ -32,7 +32,7 @@ pub fn perform(current: &mut Current<'_>) -> nix::Result<bool> {
             return Ok(true);
         } else if !may_store && count > 0 {
             return Ok(true);
-        } else if !may_store || !current.memory().shared_operands(&instruction).is_empty() {
+        } else if !may_store || !current.memory().watched_operands(&instruction).is_empty() {
             break;
         }
         let (thread, tracer) = current.thread_and_tracer();

@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 use nix::errno::Errno;
 use nix::libc::{AT_EXECFN, AT_IGNORE, AT_NULL, AT_RANDOM, AT_SYSINFO_EHDR};
 
-use super::{calls, waking};
+use super::{calls, threads, waking};
 use crate::checkers::os::process::descriptors;
 use crate::checkers::os::system_v::semaphore_value;
 use crate::checkers::os::tracing::launch::Refusal;
@@ -27,6 +27,7 @@ use crate::checkers::sync::tracer::state::clock::timers::TimerId;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::journal::AbortReason;
 use crate::checkers::sync::tracer::state::machine::Machine;
+use crate::checkers::sync::tracer::state::memory::private::PrivateMemory;
 use crate::checkers::sync::tracer::state::memory::space::Space;
 use crate::checkers::sync::tracer::state::serials::KernelId;
 use crate::checkers::sync::tracer::state::signals::Dirty;
@@ -84,17 +85,8 @@ pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<Proc
         process = parent.tasks_mut().add_process(tracee, Some(forker.process));
         parent.note(Note::Starts(process));
     }
-    if offspring.shares_memory {
-        let is_second = offspring.is_thread && !parent.space().has_threads();
-        parent.space_mut().note_shared(offspring.is_thread);
-        if is_second {
-            calls::watch(parent)?;
-            if parent.search().is_some_and(|it| it.sees_output()) {
-                // What the threads print is mixed in one buffer, where its order cannot be seen.
-                parent.doubt(Incompleteness::UnseenOutput);
-            }
-        }
-    } else {
+    if !offspring.shares_memory {
+        threads::update(parent, PrivateMemory::expect_signals);
         let (copy, forking) = (parent.space().forked(), parent.tracee());
         space = parent.watched_mut().add_space(copy);
         if let Some(stdout) = parent.symbols().stdout(parent.space().code()) {
@@ -103,15 +95,30 @@ pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<Proc
     }
     // One that is killed at birth is found dead like any other.
     let registers = parent.tasks_mut().tracer().expect(tracee).and_then(|_| Registers::of(tracee));
-    let thread = Thread::new(tracee, registers.unwrap_or(parent.registers()));
+    let mut thread = Thread::new(tracee, registers.unwrap_or(parent.registers()));
+    if offspring.shares_memory {
+        thread.share_memory_with(parent.task().thread());
+    }
     let whereabouts = parent.task().whereabouts();
     let child = parent.tasks_mut().add(|id| Task::new(id, thread, process, space, whereabouts));
     if offspring.is_thread {
         parent.tasks_mut().note_id_address(child, offspring.id_address);
-    }
-    if !offspring.is_thread {
+        threads::start(parent, child, offspring.id_address);
+        if !parent.space().has_threads() {
+            parent.space_mut().note_thread();
+            calls::watch(parent)?;
+            if parent.search().is_some_and(|it| it.sees_output()) {
+                // What the threads print is mixed in one buffer, where its order cannot be seen.
+                parent.doubt(Incompleteness::UnseenOutput);
+            }
+        }
+    } else {
         parent.declare([Use::Add.of(Object::Life(process))]);
-        parent.other(child).synchronise(Use::Await.of(Object::Life(process)));
+        let signal_stack = parent.task().watch().signal_stack.clone();
+        let child = &mut parent.other(child);
+        child.task_mut().watch_mut().signal_stack = signal_stack;
+        threads::update(child, PrivateMemory::expect_signals);
+        child.synchronise(Use::Await.of(Object::Life(process)));
     }
     Ok(process)
 }
@@ -163,6 +170,7 @@ pub fn death(dead: &mut Current<'_>, status: ExitStatus) {
         dead.journal_mut().abort_run(AbortReason::Crash(actor, signal));
     }
     dead.drain_output();
+    threads::note_death(dead);
     waking::bury(dead);
     dead.declare([Use::Add.of(Object::EndOf(id)).unsynchronised()]);
     if dead.is_leader() {

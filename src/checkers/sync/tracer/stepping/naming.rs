@@ -2,8 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::checkers::sync::model::ids::{Lock, MemoryId};
-use crate::checkers::sync::model::layouts::{Field, Pointer, Shape, ShapeKind};
+use super::threads;
+use crate::checkers::sync::model::ids::{Location, Lock, MemoryId};
+use crate::checkers::sync::model::layouts::{Field, Pointer, Shape, ShapeKind, Variable};
+use crate::checkers::sync::model::record::Segment;
 use crate::checkers::sync::symbols::stacks::Visible;
 use crate::checkers::sync::tracer::state::current::Current;
 
@@ -33,6 +35,75 @@ pub fn name_memory(current: &mut Current<'_>, memory: MemoryId) {
             is_lasting,
         });
     }
+}
+
+/// The task is about to touch `address`, which is private and watched.
+pub fn name_private(current: &mut Current<'_>, address: u64) {
+    let (segment, site) = (current.space().private().segment(address), current.task().actor().site);
+    // A variable on a stack needs a name only if another thread uses it.
+    let Some(at) =
+        current.location(address).filter(|_| segment != Some(Segment::Stack(current.id)))
+    else {
+        return;
+    };
+    if !current.watched_mut().names_mut().begin_private_try(site, at) {
+        return;
+    }
+    let declared = |it: Visible| Variable {
+        name: it.name,
+        start: Location { offset: it.address, ..at },
+        size: it.shape.size,
+        shape: Some(it.shape),
+        is_behind_pointer: false,
+    };
+    let variable = match segment {
+        Some(Segment::Globals) => {
+            current.symbols().global_at(current.space().code(), address).map(declared)
+        }
+        Some(Segment::Stack(owner)) if current.tasks().get(owner).is_some() => {
+            current.other(owner).stack().local_at(address).map(declared)
+        }
+        _ => None,
+    };
+    if let Some(variable) = variable.or_else(|| behind_pointer(current, at)) {
+        current.watched_mut().names_mut().add_variable(variable);
+    }
+}
+
+/// Whether the task's site reads a local variable at `address` that is declared `_Atomic`.
+pub fn is_atomic_local(current: &mut Current<'_>, address: u64) -> bool {
+    let site = current.task().actor().site;
+    current.watched().names().reads_atomic_local(site).unwrap_or_else(|| {
+        let local = current.stack().local_at(address);
+        let field = local.and_then(|it| Field::within(&it.shape, address - it.address));
+        let is_atomic = field.is_some_and(|it| it.shape.kind == ShapeKind::Atomic);
+        current.watched_mut().names_mut().note_local(site, is_atomic);
+        is_atomic
+    })
+}
+
+/// The object or the block of the heap that has `at` in it, by a pointer that the task has to it.
+fn behind_pointer(current: &mut Current<'_>, at: Location) -> Option<Variable> {
+    let variables = current.stack().variables();
+    // A `std::vector` has three pointers, of which the first is to its elements.
+    let vectors =
+        variables.iter().filter(|it| it.shape.size == 24 && it.shape.kind == ShapeKind::Opaque);
+    let vectors = vectors.filter_map(|it| {
+        let [address] = current.memory().read(it.address).ok()?;
+        Some(Held { path: it.name.clone(), address, pointee: None, is_lasting: it.is_lasting })
+    });
+    let all = pointers(current, &variables)
+        .into_iter()
+        .chain(vectors)
+        .filter(|it| it.address <= at.offset);
+    let fitting = all.filter_map(|it| {
+        let block = threads::block_at(current, it.address).map(|block| block.end - block.start);
+        let size = block.or(it.pointee.as_ref().map(|pointee| pointee.size))?;
+        (at.offset - it.address < size).then_some((it, size))
+    });
+    let (best, size) = fitting.min_by_key(|(it, _)| (it.pointee.is_none(), !it.is_lasting))?;
+    let start = Location { offset: best.address, ..at };
+    Some(Variable { name: best.path, start, size, shape: best.pointee, is_behind_pointer: true })
 }
 
 /// The task is about to use `lock`.

@@ -1,6 +1,6 @@
 //! Puts breakpoints into the program, and gets a task past one.
 
-use super::exclusive;
+use super::{exclusive, protection};
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::{BREAKPOINT, Exclusive};
 use crate::checkers::sync::model::library::Function;
@@ -16,6 +16,11 @@ pub fn set(current: &mut Current<'_>, address: u64, function: Option<Function>) 
         current.space_mut().breakpoints_mut().insert(address, breakpoint);
     }
     Ok(())
+}
+
+pub fn unset(current: &mut Current<'_>, address: u64) -> nix::Result<()> {
+    let gone = current.space_mut().breakpoints_mut().take(address);
+    gone.map_or(Ok(()), |it| patch(current, address, it.covered).map(drop))
 }
 
 pub fn remove(current: &mut Current<'_>) -> nix::Result<()> {
@@ -36,6 +41,21 @@ pub fn lifted<T>(
     patch(current, address, BREAKPOINT).map(|_| outcome)
 }
 
+/// The watched address that is used by the instruction under the breakpoint that the task has met.
+pub fn covered_access(current: &mut Current<'_>) -> nix::Result<Option<u64>> {
+    let address = current.registers().instruction();
+    let breakpoint = current.space().breakpoints().at(address);
+    let Some(breakpoint) = breakpoint.filter(|_| current.task().has_met_breakpoint(address)) else {
+        return Ok(None);
+    };
+    let mut operands = current.memory().watched_operands(&breakpoint.instruction);
+    if current.task().watch().suspension.is_some() {
+        operands.iter().try_for_each(|it| protection::open_private(current, &it.bytes()))?;
+        operands.retain(|it| current.space().mapping(it.address).is_some());
+    }
+    Ok(operands.first().map(|it| it.address))
+}
+
 /// If the task has met the breakpoint at which it stands, does the instruction under that. Gives
 /// the stop that came instead of its end, if one did.
 pub fn step_over(current: &mut Current<'_>) -> nix::Result<Option<Stop>> {
@@ -45,11 +65,10 @@ pub fn step_over(current: &mut Current<'_>) -> nix::Result<Option<Stop>> {
         return Ok(None);
     };
     let Breakpoint { instruction, .. } = breakpoint;
-    let is_done = current.memory().shared_operands(&instruction).is_empty()
-        && match instruction.exclusive() {
-            Some(Exclusive::Load) => exclusive::perform(current)?,
-            _ => current.emulate(&instruction),
-        };
+    let is_done = match instruction.exclusive() {
+        Some(Exclusive::Load) => exclusive::perform(current)?,
+        _ => current.emulate(&instruction),
+    };
     if is_done {
         return Ok(None);
     }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use nix::libc::{EAGAIN, FUTEX_TID_MASK};
 
-use super::pointers;
+use super::{pointers, threads};
 use crate::checkers::sync::arch::{Instruction, Operand};
 use crate::checkers::sync::model::fact::{Fact, Failure, LockVerb};
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::Primitive;
-use crate::checkers::sync::model::program::LoadExtent;
+use crate::checkers::sync::model::program::{LoadExtent, Role};
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event};
 use crate::checkers::sync::tracer::effects;
 use crate::checkers::sync::tracer::state::current::Current;
@@ -30,11 +30,18 @@ pub struct Done {
     pub after: Option<Vec<u8>>,
     /// It is not the first access of its call of a library.
     pub continues: bool,
+    pub is_step: bool,
 }
 
 impl Done {
     pub fn record(&self, current: &mut Current<'_>) {
         self.operands.iter().for_each(|operand| self.record_operand(current, operand));
+        if let Some((operand, contents)) = self.operands.first().zip(self.after.as_deref()) {
+            threads::note_contents(current, contents, operand.address);
+        }
+        if !self.is_step {
+            return;
+        }
         let is_primitive = current.site().kind == AccessKind::Primitive;
         match self.write().filter(|(before, after)| before != after) {
             Some((before, after)) if is_primitive => {
@@ -61,18 +68,41 @@ impl Done {
         if bytes != operand.bytes() {
             current.declare(effects::of_wide_access(current, operand.bytes(), direction));
         }
-        let kind = current.site().kind.of_access(direction, self.instruction.is_atomic());
+        let is_shared = current.space().parts(operand.bytes()).next().is_some();
+        let kind = match is_shared {
+            true => current.site().kind.of_access(direction, self.instruction.is_atomic()),
+            false => self.private_kind(current, operand),
+        };
         let (value, continues) = (self.after.as_deref().and_then(number), self.continues);
-        match current.space().location(operand.address) {
+        match current.location(operand.address) {
             Some(at) if value.is_some() && bytes == operand.bytes() => {
                 let changes =
                     direction != Direction::Read && self.write().is_none_or(|it| it.0 != it.1);
                 let size = operand.size as u32;
                 let access = Access { at, size, direction, kind, continues, changes, value };
                 current.record(Event::Access(access));
-                draw_facts(current, access);
+                if is_shared {
+                    draw_facts(current, access);
+                }
             }
-            _ => current.touch(bytes, direction, kind, continues),
+            _ if is_shared => current.touch(bytes, direction, kind, continues),
+            _ => current.touch_private(bytes, direction, kind, continues),
+        }
+    }
+
+    fn private_kind(&self, current: &Current<'_>, operand: &Operand) -> AccessKind {
+        let (site, private) = (current.site(), current.space().private());
+        // What a handler does to its variables is no data race, in whichever thread it runs.
+        let is_handlers = current.task().watch().handler_depth > 0
+            && private.has_threads()
+            && private.handler_variables().contains(&operand.address);
+        // The functions of an atomic type use their own frames as any other does.
+        let is_in_own_frame = !self.is_step && site.role == Role::Program;
+        match site.kind {
+            _ if is_handlers || site.role == Role::Synchronising => AccessKind::Atomic,
+            _ if is_in_own_frame => AccessKind::Plain,
+            AccessKind::Primitive | AccessKind::Setup => AccessKind::Plain,
+            kind => kind.of_access(operand.direction, self.instruction.is_atomic()),
         }
     }
 

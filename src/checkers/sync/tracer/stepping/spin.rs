@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
-use nix::libc::{PR_SET_TSC, PR_TSC_ENABLE, PR_TSC_SIGSEGV, SIGTRAP};
+use nix::libc::{PR_SET_TSC, PR_TSC_ENABLE, PR_TSC_SIGSEGV, SIGSEGV, SIGTRAP};
 
 use crate::checkers::os::process::cpu_time;
 use crate::checkers::os::tracing::tracer::Stop;
@@ -117,6 +117,7 @@ pub fn catch_counter_read(current: &mut Current<'_>) -> nix::Result<bool> {
     }
     current.looping().note_counter_use(CounterUse::Seen);
     current.hold_before(Next::Run(0));
+    current.thread().note_forced(SIGSEGV)?;
     set_counter_mode(current, PR_TSC_ENABLE).map(|()| true)
 }
 
@@ -170,7 +171,7 @@ fn walk_lap(
         let mut is_done = false;
         if let Some(half) = instruction.exclusive() {
             is_done = (half == Exclusive::Load || *has_loaded)
-                && current.memory().shared_operands(&instruction).is_empty()
+                && current.memory().watched_operands(&instruction).is_empty()
                 && current.emulate(&instruction);
             *has_loaded = is_done && half == Exclusive::Load;
         }

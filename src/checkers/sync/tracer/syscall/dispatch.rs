@@ -7,6 +7,7 @@ use nix::libc;
 use procfs::process::ProcState;
 use rustc_hash::FxHashMap;
 
+use super::buffers::before_kernel;
 use super::call::{Exit, Progress, Route, Syscall};
 use super::files::WaitsFor;
 use super::isolating;
@@ -28,6 +29,7 @@ use crate::checkers::sync::tracer::state::results::{
 };
 use crate::checkers::sync::tracer::state::signals::Dirty;
 use crate::checkers::sync::tracer::state::tasks::task::{Next, State};
+use crate::checkers::sync::tracer::stepping::protection;
 use crate::checkers::sync::tracer::stepping::{aliasing, life, waking};
 use crate::support::os::signals::check_quit;
 
@@ -107,6 +109,7 @@ impl Syscalls {
         }
         if is_step {
             current.note(Note::Syscall(call.number.name()));
+            current.task_mut().watch_mut().note_synchronisation();
         }
         let replacements = match isolating::enter(current, call.number, &mut call.request) {
             Ok(replacements) => Ok(replacements),
@@ -129,6 +132,8 @@ impl Syscalls {
                         return call.finish(current, result, current.journal().has_relay());
                     }
                 };
+                let is_known = !call.announced.contains(&Effect::UNKNOWN);
+                before_kernel(current, call.number, Arguments(arguments), is_known)?;
                 let (thread, tracer) = current.thread_and_tracer();
                 thread.enter_kernel(tracer, arguments)?;
                 self.follow(current)?;
@@ -322,6 +327,7 @@ impl PendingCall {
         has_relay: bool,
     ) -> nix::Result<()> {
         current.hold_before(Next::Run(0));
+        protection::await_kernel(current);
         let registers = current.registers().with_result(result);
         let Some(result) = self.request.undo(current, registers.result())? else {
             current.signals_mut().mark_dirty(Dirty::Signals);

@@ -3,6 +3,7 @@
 //! `call` is what a family implements, `dispatch` takes a call through the kernel, and `request`,
 //! `files` and `isolating` are what families have in common. Every other file is one family.
 
+mod buffers;
 mod call;
 mod descriptors;
 pub mod dispatch;

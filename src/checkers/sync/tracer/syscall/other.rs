@@ -7,6 +7,7 @@ use nix::libc::{
 
 use super::call::prelude::*;
 use crate::checkers::sync::tracer::stepping::calls;
+use crate::checkers::sync::tracer::stepping::threads;
 
 const MOST_RANDOM_BYTES: u64 = 1 << 20;
 
@@ -47,7 +48,7 @@ enum Other {
 pub fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
     use Sysno::*;
     Box::new(match number {
-        brk | madvise | arch_prctl | set_robust_list | rseq => Other::Private,
+        madvise | arch_prctl | set_robust_list | rseq => Other::Private,
         set_tid_address => Other::Loaded,
         getpid | gettid | getuid | geteuid | getgid | getegid | getcwd => Other::Private,
         prlimit64 | sched_setaffinity if arguments.int(0) != 0 => Other::Unknown(number),
@@ -121,7 +122,10 @@ impl Syscall for Other {
                 Ok(Route::Return(bytes.len() as i64))
             }
             Self::Refused(errno) => Ok(Route::Return(failure(errno))),
-            Self::Loaded => calls::watch(current).map(|()| Route::Kernel),
+            Self::Loaded => {
+                threads::note_loaded(current, current.registers().arguments()[0]);
+                calls::watch(current).map(|()| Route::Kernel)
+            }
             Self::HeedParent => {
                 let process = current.process();
                 current.tasks_mut().note_heeding_parent(process);

@@ -150,6 +150,14 @@ impl Footprints {
             Choice::Tick | Choice::TimeOut(_) | Choice::FastForward => {
                 return self.waits.note_time_passing(tasks);
             }
+            Choice::SpuriousWake(task) => {
+                // There is only one in a run, so any two conflict.
+                let process = tasks[task].actor().process;
+                return self.effects.extend([
+                    Use::Add.of(Object::Running(process)),
+                    Use::Write.of(Object::SpuriousWake),
+                ]);
+            }
             Choice::Wake(_) => return,
         };
         self.effects
@@ -195,14 +203,23 @@ impl Footprints {
     fn add_accesses(&mut self, scene: &Scene<'_>) {
         let lock_of = |it: &Effect| if let Object::Byte(at) = it.object { Some(at) } else { None };
         let locks = Vec::from_iter(self.effects.iter().filter_map(lock_of));
-        for access in scene.entries.iter().filter_map(Entry::access) {
+        for (actor, access) in scene.entries.iter().filter_map(|it| Some((it.actor, it.access()?)))
+        {
+            let owner = scene.memory.is_private(access.at.memory).then_some(actor.process);
             let whole = scene.serials.of(scene.memory.kernel_id(access.at.memory));
-            self.add_access(access, Object::Kernel(Part::Contents, whole), &locks);
+            self.add_access(access, Object::Kernel(Part::Contents, whole), &locks, owner);
         }
     }
 
-    /// `locks` are those that the step has declared an effect on.
-    fn add_access(&mut self, access: Access, whole: Object, locks: &[Location]) {
+    /// `locks` are those that the step has declared an effect on. Private memory has an `owner`, and
+    /// goes by its addresses, since another run may number the memories in another order.
+    fn add_access(
+        &mut self,
+        access: Access,
+        whole: Object,
+        locks: &[Location],
+        owner: Option<ProcessId>,
+    ) {
         let how = if access.changes { Use::Write } else { Use::Read };
         if access.size > LONGEST_ACCESS {
             return self.add(how.of(whole));
@@ -213,7 +230,9 @@ impl Footprints {
         };
         let is_inner = access.kind == AccessKind::Primitive && locks.iter().any(is_in);
         let bytes = access.bytes().map(|offset| Location { offset, ..access.at });
-        let bytes = bytes.filter(|at| !(is_inner && locks.contains(at))).map(Object::Byte);
+        let bytes = bytes.filter(|at| !(is_inner && locks.contains(at)));
+        let bytes =
+            bytes.map(|at| owner.map_or(Object::Byte(at), |it| Object::Word(it, at.offset)));
         let effects = bytes.map(|it| if is_inner { Use::Within.of(it) } else { how.of(it) });
         for effect in effects.chain([Use::Within.of(whole)]) {
             if effect.how != Use::Within || !self.effects.contains(&effect) {

@@ -28,12 +28,22 @@ impl Breakpoints {
         self.set.contains_key(&address)
     }
 
+    /// The address at which the library's function `name` begins, if it has a breakpoint.
+    pub fn start_of(&self, name: &str) -> Option<u64> {
+        let is_it = |it: &Breakpoint| it.function.is_some_and(|function| function.name == name);
+        self.set.iter().filter(|(_, it)| is_it(it)).map(|(&address, _)| address).min()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.set.is_empty()
     }
 
     pub fn insert(&mut self, address: u64, breakpoint: Breakpoint) {
         self.set.insert(address, breakpoint);
+    }
+
+    pub fn take(&mut self, address: u64) -> Option<Breakpoint> {
+        self.set.remove(&address)
     }
 
     pub fn take_all(&mut self) -> FxHashMap<u64, Breakpoint> {

@@ -2,16 +2,23 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::checkers::sync::model::ids::{Lock, MemoryId, SiteId};
-use crate::checkers::sync::model::layouts::Pointer;
+use crate::checkers::sync::model::ids::{Location, Lock, MemoryId, SiteId};
+use crate::checkers::sync::model::layouts::{Pointer, Variable};
 use crate::checkers::sync::model::record::Names;
 
 const MOST_POINTERS: usize = 4096;
+const MOST_VARIABLES: usize = 512;
+/// One site may reach several variables, through a pointer.
+const TRIES_OF_A_SITE: u8 = 4;
 
 #[derive(Clone, Default)]
 pub struct KnownNames {
     tried: FxHashSet<(SiteId, MemoryId)>,
     pointers: Vec<Pointer>,
+    variables: Vec<Variable>,
+    tries: FxHashMap<SiteId, u8>,
+    /// Whether the local variable that each site reads is declared atomic.
+    atomic_locals: FxHashMap<SiteId, bool>,
     locks: FxHashMap<Lock, Option<String>>,
 }
 
@@ -27,6 +34,31 @@ impl KnownNames {
         }
     }
 
+    /// False if `at` in private memory has a name, or is not worth another look from this site.
+    pub fn begin_private_try(&mut self, site: SiteId, at: Location) -> bool {
+        let tries = self.tries.entry(site).or_default();
+        if *tries >= TRIES_OF_A_SITE
+            || self.variables.len() >= MOST_VARIABLES
+            || self.variables.iter().any(|it| it.contains(at))
+        {
+            return false;
+        }
+        *tries += 1;
+        true
+    }
+
+    pub fn add_variable(&mut self, variable: Variable) {
+        self.variables.push(variable);
+    }
+
+    pub fn reads_atomic_local(&self, site: SiteId) -> Option<bool> {
+        self.atomic_locals.get(&site).copied()
+    }
+
+    pub fn note_local(&mut self, site: SiteId, is_atomic: bool) {
+        self.atomic_locals.insert(site, is_atomic);
+    }
+
     pub fn has_tried(&self, lock: Lock) -> bool {
         self.locks.contains_key(&lock)
     }
@@ -37,6 +69,6 @@ impl KnownNames {
 
     pub fn close(self) -> Names {
         let locks = self.locks.into_iter().filter_map(|(lock, name)| Some((lock, name?)));
-        Names { pointers: self.pointers, locks: locks.collect() }
+        Names { pointers: self.pointers, locks: locks.collect(), variables: self.variables }
     }
 }

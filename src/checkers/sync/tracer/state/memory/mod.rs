@@ -1,7 +1,9 @@
-//! The shared memory of a run, and the address spaces that have it.
+//! The watched memory of a run, and the address spaces that have it.
 
+pub mod actions;
 pub mod breakpoints;
 pub mod known_names;
+pub mod private;
 pub mod shared_copy;
 pub mod space;
 pub mod stored_pointers;
@@ -19,7 +21,7 @@ use self::stored_pointers::StoredPointers;
 use super::memory::space::Space;
 use super::serials::KernelId;
 use crate::checkers::sync::model::ids::{MemoryId, SiteId};
-use crate::checkers::sync::model::record::{Backing, Memory};
+use crate::checkers::sync::model::record::{Backing, Memory, Segment};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct SpaceId(usize);
@@ -37,6 +39,8 @@ pub struct WatchedMemory {
     copy: SharedCopy,
     names: KnownNames,
     pointers: StoredPointers,
+    /// How many more accesses to private memory inside library calls are looked at.
+    library_budget: u32,
 }
 
 impl Index<SpaceId> for WatchedMemory {
@@ -54,6 +58,47 @@ impl IndexMut<SpaceId> for WatchedMemory {
 }
 
 impl WatchedMemory {
+    pub fn new(library_budget: u32) -> Self {
+        Self { library_budget, ..Self::default() }
+    }
+
+    /// False once the budget for looking into library calls is used up.
+    pub fn spend_on_library(&mut self) -> bool {
+        let is_left = self.library_budget > 0;
+        self.library_budget -= u32::from(is_left);
+        is_left
+    }
+
+    /// The memory that stands for one segment of an address space in the trace.
+    pub fn private(&mut self, space: SpaceId, segment: Segment) -> MemoryId {
+        if let Some(memory) = self[space].private().memory(segment) {
+            return memory;
+        }
+        let (memory, backing) = (MemoryId(self.memories.len() as u32), Backing::Private(segment));
+        // No file has such an inode.
+        let inode = u64::MAX - u64::from(memory.0);
+        let mapped_at = SiteId::default();
+        self.memories.push((((0, 0), inode), Memory { backing, size: u64::MAX, mapped_at, inode }));
+        self[space].private_mut().note_memory(segment, memory);
+        memory
+    }
+
+    pub fn is_private(&self, memory: MemoryId) -> bool {
+        self.memories[memory.0 as usize].1.is_private()
+    }
+
+    /// Whether some process has the file with this inode mapped as shared memory.
+    pub fn has_file(&self, inode: u64) -> bool {
+        self.memories
+            .iter()
+            .any(|(_, it)| it.inode == inode && matches!(it.backing, Backing::File(_)))
+    }
+
+    /// Whether some process has a private view of the file with this inode.
+    pub fn is_viewed(&self, inode: u64) -> bool {
+        self.spaces.iter().any(|space| space.views_file(inode))
+    }
+
     pub fn add_space(&mut self, space: Space) -> SpaceId {
         self.spaces.push(space);
         SpaceId(self.spaces.len() - 1)

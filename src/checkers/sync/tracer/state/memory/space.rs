@@ -1,10 +1,13 @@
-//! One address space, and where it has shared memory.
+//! One address space, and what of it is watched.
 
 use std::ops::Range;
 
+use rangemap::RangeMap;
 use rustc_hash::FxHashMap;
 
+use super::actions::Actions;
 use super::breakpoints::Breakpoints;
+use super::private::PrivateMemory;
 use crate::checkers::sync::arch::{page_size, remote_address};
 use crate::checkers::sync::model::ids::{Location, SiteId};
 use crate::checkers::sync::symbols::code_map::CodeMap;
@@ -48,12 +51,17 @@ impl Mapping {
 #[derive(Clone, Default)]
 pub struct Space {
     mappings: Vec<Mapping>,
+    /// The shared memory has its permissions for a moment.
+    is_open: bool,
+    private: PrivateMemory,
+    /// The private mappings of files, with their inodes. Each shows what others write to its file.
+    file_views: RangeMap<u64, u64>,
+    actions: Actions,
     code: CodeMap,
     breakpoints: Breakpoints,
     has_threads: bool,
     syscall_instruction: u64,
     aliases_used: u64,
-    is_shared: bool,
     has_unwatched: bool,
     /// How often in a row emulation from a site has not got as far as a step.
     misses: FxHashMap<SiteId, u8>,
@@ -61,7 +69,7 @@ pub struct Space {
 
 impl Space {
     pub fn forked(&self) -> Self {
-        Self { is_shared: false, has_threads: false, ..self.clone() }
+        Self { private: self.private.forked(), has_threads: false, ..self.clone() }
     }
 
     pub fn code(&self) -> &CodeMap {
@@ -89,10 +97,51 @@ impl Space {
         &mut self.breakpoints
     }
 
-    /// With another thread, or with a child of `vfork`.
-    pub fn note_shared(&mut self, with_thread: bool) {
-        self.is_shared = true;
-        self.has_threads |= with_thread;
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    pub fn set_open(&mut self, is_open: bool) {
+        self.is_open = is_open;
+    }
+
+    pub fn private(&self) -> &PrivateMemory {
+        &self.private
+    }
+
+    pub fn private_mut(&mut self) -> &mut PrivateMemory {
+        &mut self.private
+    }
+
+    pub fn actions(&self) -> &Actions {
+        &self.actions
+    }
+
+    pub fn actions_mut(&mut self) -> &mut Actions {
+        &mut self.actions
+    }
+
+    pub fn note_file_view(&mut self, pages: Range<u64>, inode: u64) {
+        self.file_views.insert(pages, inode);
+    }
+
+    pub fn forget_file_views(&mut self, pages: Range<u64>) {
+        if !pages.is_empty() {
+            self.file_views.remove(pages);
+        }
+    }
+
+    /// The inode of the file that `address` is a private view of.
+    pub fn file_view(&self, address: u64) -> Option<u64> {
+        if self.file_views.is_empty() { None } else { self.file_views.get(&address).copied() }
+    }
+
+    pub fn views_file(&self, inode: u64) -> bool {
+        self.file_views.iter().any(|(_, &it)| it == inode)
+    }
+
+    pub fn note_thread(&mut self) {
+        self.has_threads = true;
     }
 
     /// It has had a second one.
@@ -105,9 +154,10 @@ impl Space {
         self.has_unwatched = true;
     }
 
-    /// It has mappings, and the rest of it changes only by its one thread.
+    /// It has watched memory, and the rest of it changes only by its own tasks.
     pub fn is_all_in_view(&self) -> bool {
-        !self.mappings.is_empty() && !self.is_shared && !self.has_unwatched
+        let is_watched = !self.mappings.is_empty() || !self.private.watched().is_empty();
+        is_watched && !self.private.is_unfollowed() && !self.has_unwatched
     }
 
     pub fn is_promising(&self, site: SiteId) -> bool {
@@ -134,6 +184,14 @@ impl Space {
     /// An address at which the same byte is not forbidden.
     pub fn reachable(&self, address: u64) -> u64 {
         self.mapping(address).map_or(address, |mapping| mapping.alias_of(address))
+    }
+
+    /// The address by which the program knows this byte of an alias.
+    pub fn unaliased(&self, alias: u64) -> Option<u64> {
+        self.mappings.iter().find_map(|mapping| {
+            let into = alias.checked_sub(mapping.alias)?;
+            (into < mapping.length()).then_some(mapping.addresses.start + into)
+        })
     }
 
     pub fn address_of(&self, at: Location) -> Option<u64> {

@@ -41,8 +41,12 @@ impl TaskMemory<'_> {
     /// Gives how many bytes could be read.
     pub fn read_some(&self, address: u64, bytes: &mut [u8]) -> nix::Result<usize> {
         let Some(mapping) = self.space.mapping(address) else {
-            self.thread.page_cache().flush();
-            return self.thread.tracee().read_some(address, bytes);
+            let cache = self.thread.page_cache();
+            if self.is_cached(address, bytes.len()) && cache.load(address, bytes).is_some() {
+                return Ok(bytes.len());
+            }
+            cache.flush();
+            return cache.real().read_some(address, bytes);
         };
         let (alias, at) = (mapping.alias_of(address), mapping.location(address));
         let (copy, stops) = (self.copy, self.stops);
@@ -78,8 +82,12 @@ impl TaskMemory<'_> {
 
     pub fn write_bytes(&self, address: u64, bytes: &[u8]) -> nix::Result<()> {
         let Some(mapping) = self.space.mapping(address) else {
-            self.thread.page_cache().forget();
-            return self.thread.tracee().write(address, bytes);
+            let cache = self.thread.page_cache();
+            if self.is_cached(address, bytes.len()) && cache.store(address, bytes).is_some() {
+                return Ok(());
+            }
+            cache.forget();
+            return cache.real().write(address, bytes);
         };
         let copy = self.copy;
         // One that fails may have written a part.
@@ -97,11 +105,21 @@ impl TaskMemory<'_> {
         if address == 0 { Ok(()) } else { self.write_bytes(address, bytes.as_flattened()) }
     }
 
-    /// Those of the instruction at which it stands.
-    pub fn shared_operands(&self, instruction: &Instruction) -> Vec<Operand> {
-        let mut operands = instruction.operands(self.thread.registers());
-        operands.retain(|operand| self.space.parts(operand.bytes()).next().is_some());
+    /// The operands of the task's instruction that lie in watched memory, shared or private.
+    pub fn watched_operands(&self, instruction: &Instruction) -> Vec<Operand> {
+        let (mut operands, private) =
+            (instruction.operands(self.thread.registers()), self.space.private());
+        operands.retain(|operand| {
+            self.space.parts(operand.bytes()).next().is_some()
+                || (!private.watched().is_empty() && private.watched().overlaps(&operand.bytes()))
+        });
         operands
+    }
+
+    /// Watched private memory is used a few bytes at a time, and so is worth the cache.
+    fn is_cached(&self, address: u64, length: usize) -> bool {
+        const WIDEST_OPERAND: usize = 64;
+        length <= WIDEST_OPERAND && self.space.private().segment(address).is_some()
     }
 
     fn read_exact(&self, address: u64, bytes: &mut [u8]) -> nix::Result<()> {

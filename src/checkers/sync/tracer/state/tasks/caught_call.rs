@@ -9,6 +9,8 @@ pub struct Call {
     pub arguments: [u64; 3],
     /// It has had a step.
     pub has_begun: bool,
+    /// It is to `pthread_once`, and the routine had not been run when it was made.
+    pub may_run_once: bool,
     pub actor: Actor,
     /// The address and the stack pointer with which it returns.
     pub way_back: (u64, u64),

@@ -1,10 +1,13 @@
 //! The living threads of a run, and all its processes.
 
 pub mod caught_call;
+mod fingerprint;
 pub mod loops;
 pub mod page_cache;
+pub mod real_memory;
 pub mod task;
 pub mod thread;
+pub mod watch;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};

@@ -1,10 +1,12 @@
-//! A copy of the private memory that a held thread has used lately, to save system calls.
+//! A copy of the private memory that the held threads of one address space have used lately.
+//! It saves system calls.
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
+use super::real_memory::RealMemory;
 use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::sync::arch::{Instruction, LONGEST_INSTRUCTION};
 
@@ -14,7 +16,7 @@ const PAGE: usize = 4096;
 const MOST_PAGES: usize = 128;
 
 pub struct PageCache {
-    tracee: Tracee,
+    real: RealMemory,
     lines: RefCell<FxHashMap<u64, Page>>,
 }
 
@@ -27,7 +29,12 @@ struct Page {
 
 impl PageCache {
     pub fn of(tracee: Tracee) -> Self {
-        Self { tracee, lines: RefCell::default() }
+        Self { real: RealMemory::of(tracee), lines: RefCell::default() }
+    }
+
+    /// The memory behind the cache. Flush the cache before reading that, and forget it before writing.
+    pub fn real(&self) -> &RealMemory {
+        &self.real
     }
 
     pub fn load(&self, address: u64, bytes: &mut [u8]) -> Option<()> {
@@ -44,7 +51,7 @@ impl PageCache {
         self.with_line(address, |line, offset| {
             let target = line.bytes.get_mut(offset..offset + bytes.len())?;
             if !line.is_written {
-                self.tracee.write(address, bytes).ok()?;
+                self.real.write(address, bytes).ok()?;
             }
             target.copy_from_slice(bytes);
             (line.is_dirty, line.is_written) = (line.is_written, true);
@@ -68,7 +75,7 @@ impl PageCache {
     /// Before the real memory is read. It can only fail for a thread that is dead.
     pub fn flush(&self) {
         for (&start, line) in self.lines.borrow_mut().iter_mut().filter(|(_, it)| it.is_dirty) {
-            _ = self.tracee.write(start, &line.bytes[..]);
+            _ = self.real.write(start, &line.bytes[..]);
             line.is_dirty = false;
         }
     }
@@ -92,7 +99,7 @@ impl PageCache {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(room) => {
                 let mut bytes = Box::new([0; PAGE]);
-                self.tracee.read(*room.key(), &mut bytes[..]).ok()?;
+                self.real.read(*room.key(), &mut bytes[..]).ok()?;
                 room.insert(Page { bytes, is_written: false, is_dirty: false })
             }
         };

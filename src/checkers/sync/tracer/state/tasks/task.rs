@@ -5,6 +5,7 @@ use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
 use super::caught_call::Call;
 use super::loops::{Loop, Position};
 use super::thread::Thread;
+use super::watch::TaskWatch;
 use crate::checkers::os::tracing::tracee::{Origin, SignalSet};
 use crate::checkers::sync::model::ids::{Actor, Location, ProcessId, TaskId};
 use crate::checkers::sync::symbols::stacks::Whereabouts;
@@ -30,6 +31,7 @@ pub struct Task {
     looping: Loop,
     /// It was not in the kernel when it last got a signal, which it may ignore.
     may_have_signal: bool,
+    watch: TaskWatch,
     is_signalled: bool,
     /// That of its system call. It is kept when the kernel begins the call again.
     deadline: Option<Instant>,
@@ -74,6 +76,8 @@ pub enum Next {
         at: Location,
         writes: bool,
     },
+    /// Makes an access to watched private memory at this address, which is no step.
+    InnerAccess(u64),
     Syscall,
     /// The library's function at whose start it stands.
     Call,
@@ -129,6 +133,7 @@ impl Task {
             interrupted: None,
             looping: Loop::default(),
             may_have_signal: false,
+            watch: TaskWatch::default(),
             is_signalled: false,
             deadline: None,
             may_expire: false,
@@ -160,6 +165,7 @@ impl Task {
 
     pub fn enter_program(&mut self, thread: Thread, space: SpaceId) {
         (self.thread, self.space, self.calls) = (thread, space, Vec::new());
+        self.watch = TaskWatch::default();
     }
 
     pub fn state(&self) -> State {
@@ -246,6 +252,19 @@ impl Task {
 
     pub fn take_interruption(&mut self) -> Option<(Actor, &'static str)> {
         self.interrupted.take()
+    }
+
+    /// The caught calls that have not returned, whether it is still in them or has jumped out.
+    pub fn unfinished_calls(&self) -> &[Call] {
+        &self.calls
+    }
+
+    pub fn watch(&self) -> &TaskWatch {
+        &self.watch
+    }
+
+    pub fn watch_mut(&mut self) -> &mut TaskWatch {
+        &mut self.watch
     }
 
     pub fn looping(&self) -> &Loop {

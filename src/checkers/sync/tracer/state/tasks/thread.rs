@@ -1,26 +1,20 @@
 //! A held thread. We change its registers and memory here, and it learns of that when it next runs.
 
 use std::hash::Hasher;
+use std::rc::Rc;
 
 use nix::errno::Errno;
 use nix::libc;
-use procfs::process::{MMPermissions, MMapPath, MemoryMap};
 
+use super::fingerprint::hash_memory;
 use super::page_cache::PageCache;
-use crate::checkers::os::process::memory_maps;
 use crate::checkers::os::tracing::tracee::{SignalSet, Tracee};
 use crate::checkers::os::tracing::tracer::{Stop, Tracer};
-use crate::checkers::sync::arch::{Registers, SMALLEST_GUARD, Sysno, page_size};
+use crate::checkers::sync::arch::{Registers, Sysno};
 use crate::checkers::sync::tracer::state::results::will_restart;
 
 /// After so many turns in the tracer it runs for real, and so meets any signal from outside.
 const MOST_EMULATIONS: u32 = 1000;
-/// A process with more private data has no fingerprint, and so is never found to hang.
-const MOST_HASHED: u64 = 256 << 20;
-
-/// So much memory above a guard page is another thread's stack, of which only the top is hashed.
-const SMALLEST_STACK: u64 = 1 << 20;
-const TOP_OF_STACK: u64 = 64 << 10;
 
 pub struct Thread {
     tracee: Tracee,
@@ -28,26 +22,44 @@ pub struct Thread {
     are_registers_changed: bool,
     /// The kernel holds it on its way into a system call, and would do that.
     is_at_entry: bool,
-    page_cache: PageCache,
+    page_cache: Rc<PageCache>,
     /// The run's count of generation when it was last seen to have no signal.
     quiet_at: Option<u64>,
     emulations: u32,
+    /// Its signal mask, if that has been read since it could last change.
+    mask: Option<SignalSet>,
+    forced: Forced,
+    /// The signal at which it is stopped, if that is to go back into its queue.
+    returned_signal: i32,
+}
+
+/// The signals that our faults and traps have raised in a thread. The kernel resets the action of
+/// such a signal if that is ignored or blocked.
+#[derive(Clone, Copy, Default)]
+pub struct Forced {
+    pub all: SignalSet,
+    pub blocked: SignalSet,
 }
 
 impl Thread {
     /// It is stopped, and not on its way into a system call.
     pub fn new(tracee: Tracee, registers: Registers) -> Self {
-        let (page_cache, quiet_at) = (PageCache::of(tracee), None);
-        let (are_registers_changed, is_at_entry) = (false, false);
         Self {
             tracee,
             registers,
-            are_registers_changed,
-            is_at_entry,
-            page_cache,
-            quiet_at,
+            are_registers_changed: false,
+            is_at_entry: false,
+            page_cache: Rc::new(PageCache::of(tracee)),
+            quiet_at: None,
             emulations: 0,
+            mask: None,
+            forced: Forced::default(),
+            returned_signal: 0,
         }
+    }
+
+    pub fn share_memory_with(&mut self, other: &Self) {
+        self.page_cache = Rc::clone(&other.page_cache);
     }
 
     pub fn tracee(&self) -> Tracee {
@@ -55,6 +67,7 @@ impl Thread {
     }
 
     pub fn page_cache(&self) -> &PageCache {
+        self.page_cache.real().reach_through(self.tracee);
         &self.page_cache
     }
 
@@ -70,13 +83,14 @@ impl Thread {
     /// It has run, and stopped again.
     pub fn refresh(&mut self, is_at_entry: bool) -> nix::Result<()> {
         self.registers = Registers::of(self.tracee)?;
+        self.page_cache().forget();
         (self.are_registers_changed, self.is_at_entry) = (false, is_at_entry);
         Ok(())
     }
 
     /// At a stop for a signal: the system call that the signal may have cut into.
     pub fn interrupted_syscall(&self) -> Option<Sysno> {
-        let next = || self.page_cache.instruction(self.registers.instruction());
+        let next = || self.page_cache().instruction(self.registers.instruction());
         self.registers
             .interrupted_syscall(will_restart, || next().is_some_and(|it| it.is_syscall()))
     }
@@ -97,7 +111,48 @@ impl Thread {
 
     /// Lets it run its own code. A system call that it was held before is not done.
     pub fn run(&mut self, tracer: &mut Tracer, signal: i32) -> nix::Result<()> {
-        self.hand_over(tracer).and_then(|()| self.tracee.resume(signal))
+        self.hand_over(tracer)?;
+        self.read_mask().and_then(|()| self.tracee.resume(signal))
+    }
+
+    /// Delivers a signal that has a handler, and stops before that handler's first instruction.
+    /// `blocks` is what the handler's action adds to the mask. Gives any other stop that came.
+    pub fn enter_handler(
+        &mut self,
+        tracer: &mut Tracer,
+        signal: i32,
+        blocks: SignalSet,
+    ) -> nix::Result<Option<Stop>> {
+        self.hand_over(tracer).and_then(|()| self.tracee.single_step(signal))?;
+        let stop = tracer.expect(self.tracee)?;
+        self.mask = None;
+        if stop != Stop::Signal(libc::SIGTRAP) {
+            return Ok(Some(stop));
+        }
+        // Some kernels make this stop with a real trap, which unblocks its signal.
+        self.mask = Some(SignalSet(self.tracee.blocked_signals()?.0 | blocks.0));
+        self.note_forced(libc::SIGTRAP)?;
+        self.refresh(false).map(|()| None)
+    }
+
+    /// It has stopped for a fault or a trap of ours. The kernel has unblocked that signal.
+    pub fn note_forced(&mut self, signal: i32) -> nix::Result<()> {
+        let bit = SignalSet::of([signal]).0;
+        self.forced.all.0 |= bit;
+        if self.mask.is_some_and(|mask| mask.contains(signal)) {
+            self.forced.blocked.0 |= bit;
+            self.tracee.block_signals(SignalSet(self.tracee.blocked_signals()?.0 | bit))?;
+        }
+        Ok(())
+    }
+
+    pub fn take_forced(&mut self) -> Forced {
+        std::mem::take(&mut self.forced)
+    }
+
+    /// It is stopped for `signal`, which the next injected call puts back into its queue.
+    pub fn put_back(&mut self, signal: i32) {
+        self.returned_signal = signal;
     }
 
     /// Lets the kernel do the system call that it is held before, with these arguments.
@@ -108,19 +163,25 @@ impl Thread {
             self.run_undisturbed(tracer, &[Stop::Call])?;
         }
         self.set_registers(registers.with_arguments(arguments));
-        self.is_at_entry = false;
-        self.run(tracer, 0)
+        (self.is_at_entry, self.mask) = (false, None);
+        self.hand_over(tracer).and_then(|()| self.tracee.resume(0))
     }
 
     /// Gives the stop that came instead of the instruction's end, if one did.
     pub fn single_step(&mut self, tracer: &mut Tracer) -> nix::Result<Option<Stop>> {
-        self.hand_over(tracer).and_then(|()| self.tracee.single_step())?;
+        self.hand_over(tracer)?;
+        self.read_mask().and_then(|()| self.tracee.single_step(0))?;
         let stop = tracer.expect(self.tracee)?;
-        self.refresh(false).map(|()| Some(stop).filter(|&it| it != Stop::Signal(libc::SIGTRAP)))
+        self.refresh(false)?;
+        match stop {
+            Stop::Signal(libc::SIGTRAP) => self.note_forced(libc::SIGTRAP).map(|()| None),
+            _ => Ok(Some(stop)),
+        }
     }
 
     /// The same, but a signal that the instruction raises comes when the thread next runs.
     pub fn single_step_undisturbed(&mut self, tracer: &mut Tracer) -> nix::Result<()> {
+        self.forced.all.0 |= SignalSet::of([libc::SIGTRAP]).0;
         self.run_undisturbed(tracer, &[Stop::Signal(libc::SIGTRAP)])
             .and_then(|()| self.refresh(false))
     }
@@ -143,46 +204,22 @@ impl Thread {
 
     /// A hash of all that decides what it does next, apart from shared memory and the kernel.
     pub fn fingerprint(&self) -> Option<u64> {
-        const PIECE: usize = 1 << 16;
-        self.page_cache.flush();
-        let stack = self.registers.lowest_used_stack();
-        let is_data =
-            |it: &MemoryMap| it.perms.contains(MMPermissions::WRITE | MMPermissions::PRIVATE);
-        let maps = memory_maps(self.tracee.0);
-        let is_guarded = |start: u64| {
-            maps.iter().any(|it| {
-                it.address == (start - page_size().max(SMALLEST_GUARD), start)
-                    && it.perms == MMPermissions::PRIVATE
-                    && it.pathname == MMapPath::Anonymous
-            })
-        };
-        let used =
-            Vec::from_iter(maps.iter().filter(|it| is_data(it)).map(
-                |mapping| match mapping.address {
-                    (start, end) if (start..end).contains(&stack) => stack..end,
-                    (start, end) if end - start >= SMALLEST_STACK && is_guarded(start) => {
-                        end - TOP_OF_STACK..end
-                    }
-                    (start, end) => start..end,
-                },
-            ));
-        if used.iter().map(|addresses| addresses.end - addresses.start).sum::<u64>() > MOST_HASHED {
-            return None;
-        }
-        let (mut hasher, mut piece) = (crc32fast::Hasher::new(), vec![0; PIECE]);
-        for addresses in used {
-            for start in addresses.clone().step_by(PIECE) {
-                let piece = &mut piece[..PIECE.min((addresses.end - start) as usize)];
-                self.tracee.read(start, piece).ok()?;
-                hasher.update(piece);
-            }
-        }
+        let (cache, mut hasher) = (self.page_cache(), crc32fast::Hasher::new());
+        cache.flush();
+        hash_memory(cache.real(), self.tracee.0, self.registers.lowest_used_stack(), &mut hasher)?;
         self.registers.hash(self.tracee, &mut hasher).ok().map(|()| hasher.finish())
+    }
+
+    fn read_mask(&mut self) -> nix::Result<()> {
+        if self.mask.is_none() {
+            self.mask = Some(self.tracee.blocked_signals()?);
+        }
+        Ok(())
     }
 
     /// Makes the real thread what we take it for.
     fn hand_over(&mut self, tracer: &mut Tracer) -> nix::Result<()> {
-        self.page_cache.forget();
+        self.page_cache().forget();
         (self.quiet_at, self.emulations) = (None, 0);
         if std::mem::take(&mut self.is_at_entry) {
             self.registers.without_syscall().give_to(self.tracee)?;
@@ -200,11 +237,19 @@ impl Thread {
         let own = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP];
         self.hand_over(tracer)?;
         let (tracee, blocked) = (self.tracee, self.tracee.blocked_signals()?);
-        tracee.block_signals(SignalSet(!SignalSet::of(own).0))?;
+        // A system call raises none of those.
+        let allowed = if goals.contains(&Stop::Call) { 0 } else { SignalSet::of(own).0 };
+        tracee.block_signals(SignalSet(!allowed))?;
         let mut swallowed = Vec::new();
         for &goal in goals {
             loop {
-                if goal == Stop::Call { tracee.resume(0) } else { tracee.single_step() }?;
+                // The kernel queues a signal again if that is delivered while it is blocked.
+                let signal = std::mem::take(&mut self.returned_signal);
+                if goal == Stop::Call {
+                    tracee.resume(signal)
+                } else {
+                    tracee.single_step(signal)
+                }?;
                 match tracer.expect(tracee)? {
                     stop if stop == goal => break,
                     // It comes twice if the instruction itself raises it.

@@ -1,0 +1,78 @@
+//! What the code of a routine shows without a run: its loops, and the globals that it uses.
+//! Addresses here are those of the file.
+
+use std::ops::Range;
+
+use super::frame::Frame;
+use super::image::Image;
+use crate::checkers::sync::arch::Reference;
+
+/// The search for a handler's variables follows its calls into at most this many routines.
+const MOST_ROUTINES: usize = 64;
+/// A global with no symbol is taken to be an `int`.
+const USUAL_SIZE: u64 = 4;
+
+/// For each loop around `address`, the innermost first: where the routine goes on after it.
+pub(super) fn loop_exits(image: &Image, address: u64) -> Vec<Vec<u64>> {
+    let jumps = image.references(address).into_iter().filter_map(|it| match it {
+        Reference::Jump { from, to } => Some((from, to)),
+        _ => None,
+    });
+    let routine = image.frames.routine(address).unwrap_or_default();
+    exits_of_loops(&Vec::from_iter(jumps.filter(|it| routine.contains(&it.1))), address)
+        .into_iter()
+        .map(|exits| exits.into_iter().filter(|it| routine.contains(it)).collect())
+        .collect()
+}
+
+/// A loop reaches from the target of a backward jump to that jump.
+fn exits_of_loops(jumps: &[(Range<u64>, u64)], address: u64) -> Vec<Vec<u64>> {
+    let spans = jumps.iter().map(|(from, to)| *to..from.end);
+    let mut spans = Vec::from_iter(spans.filter(|span| span.contains(&address)));
+    spans.sort_by_key(|span| span.end - span.start);
+    let mut body = address..address;
+    let exits = |span: Range<u64>| {
+        body = body.start.min(span.start)..body.end.max(span.end);
+        let leaving = jumps.iter().filter(|it| body.contains(&it.0.start) && !body.contains(&it.1));
+        leaving.map(|it| it.1).chain([body.end]).collect()
+    };
+    spans.into_iter().map(exits).collect()
+}
+
+/// The globals that the routine at `address` and its callees name, and whether each is written.
+pub(super) fn globals_used(image: &Image, address: u64) -> Vec<(Range<u64>, bool)> {
+    let (mut routines, mut used) = (Vec::from_iter(image.frames.routine(address)), Vec::new());
+    for index in 0..MOST_ROUTINES {
+        let Some(start) = routines.get(index).map(|it| it.start) else { break };
+        for reference in image.references(start) {
+            match reference {
+                Reference::Data { address, writes } if image.globals.bytes().contains(&address) => {
+                    let symbol = image.globals.symbol(address).map(|it| it.0);
+                    used.push((symbol.unwrap_or(address..address + USUAL_SIZE), writes));
+                }
+                Reference::Call(to) | Reference::Jump { to, .. }
+                    if !routines.iter().any(|it| it.contains(&to))
+                        && (Frame { image, address: to }).is_program() =>
+                {
+                    routines.extend(image.frames.routine(to));
+                }
+                _ => {}
+            }
+        }
+    }
+    used
+}
+
+#[cfg(test)]
+mod tests {
+    use super::exits_of_loops;
+
+    #[test]
+    fn a_loop_is_left_at_its_end_or_by_a_jump_out_of_it() {
+        let (inner, breaking, outer) = ((28..30, 20), (24..26, 60), (48..50, 10));
+        let jumps = [outer, breaking, inner];
+        assert_eq!(exits_of_loops(&jumps, 22), [[60, 30], [60, 50]]);
+        assert_eq!(exits_of_loops(&jumps, 40), [[60, 50]]);
+        assert!(exits_of_loops(&jumps, 55).is_empty());
+    }
+}

@@ -1,0 +1,175 @@
+//! What the start and the end of a thread, and the passing of an address, change about the watch.
+
+use std::ops::Range;
+
+use crate::checkers::os::process::memory_maps;
+use crate::checkers::sync::model::effect::Object;
+use crate::checkers::sync::model::fact::Fact;
+use crate::checkers::sync::model::footprint::Incompleteness;
+use crate::checkers::sync::model::ids::{Location, TaskId};
+use crate::checkers::sync::model::record::{Caveat, Segment};
+use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event};
+use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::memory::private::{PrivateMemory, whole_pages};
+
+/// The C library's record of a thread reaches so far below and above the place of the thread's id.
+const RECORD_BELOW: u64 = 0x2d0;
+const RECORD_ABOVE: u64 = 0x700;
+/// Every thread has so much stack, even one whose stack the program has allocated itself.
+const SMALLEST_STACK: u64 = 16 << 10;
+
+/// Changes what is known of the task's private memory.
+pub fn update(current: &mut Current<'_>, change: impl FnOnce(&mut PrivateMemory)) {
+    let was_idle = current.space().private().watched().is_empty();
+    change(current.space_mut().private_mut());
+    let watched = current.space().private().watched();
+    if !(was_idle && watched.is_empty()) {
+        let pages = watched.iter().map(|(pages, _)| pages.clone()).collect();
+        current.task().thread().page_cache().real().note_watched(pages);
+    }
+}
+
+/// The C library is loaded, and keeps the first thread's id at `id_address`.
+pub fn note_loaded(current: &mut Current<'_>, id_address: u64) {
+    update(current, |private| {
+        private.note_loaded();
+        private.exempt(&record_around(id_address));
+    });
+}
+
+/// The task has started the thread `child`, whose id is kept at `id_address`.
+pub fn start(parent: &mut Current<'_>, child: TaskId, id_address: u64) {
+    parent.release([Object::StartOf(child)]);
+    parent.other(child).acquire([Object::StartOf(child)]);
+    let (symbols, code, creator) = (parent.symbols(), parent.space().code(), parent.id);
+    let private = parent.space().private();
+    if private.is_unfollowed()
+        || !parent.site().starts_thread
+        || !(private.has_threads() || symbols.can_be_followed(code))
+    {
+        parent.journal_mut().add_caveat(Caveat::UnwatchedThreads);
+        parent.doubt(Incompleteness::UnseenLocks);
+        return update(parent, PrivateMemory::give_up);
+    }
+    let (globals, own) = (symbols.globals(code), parent.registers().stack());
+    let first_stack = private.stack(creator).is_none().then(|| stack_around(parent, own));
+    let top = parent.tasks()[child].thread().registers().stack();
+    let record = record_around(id_address);
+    let frames = parent.task().whereabouts().caller.0.max(own);
+    update(parent, |private| {
+        first_stack.into_iter().flatten().for_each(|it| private.add_stack(creator, it));
+        match private.stack_mapping(top) {
+            Some(pages) => {
+                private.add_stack(child, pages.start..top.min(whole_pages(&record).start))
+            }
+            None => private.exempt(&(top - SMALLEST_STACK..record.end.max(top))),
+        }
+        private.add_thread([creator, child], globals);
+        // The new thread's argument may lead to any variable of its creator's.
+        private.share_stack(creator, frames);
+    });
+}
+
+/// The thread is about to end, and the C library may give its stack to a later one.
+pub fn end(current: &mut Current<'_>) {
+    let id = current.id;
+    current.release([Object::EndOf(id)]);
+    update(current, |private| private.remove_stack(id));
+}
+
+/// The task has died. If it is the first of its process, all that the others did comes before.
+pub fn note_death(dead: &mut Current<'_>) {
+    if dead.space().has_threads() {
+        let (all, process) = (dead.tasks().threads().iter(), dead.process());
+        let threads = all.filter(|it| *it.1 == process).map(|it| Object::EndOf(*it.0));
+        match dead.is_leader() {
+            true => dead.acquire(Vec::from_iter(threads)),
+            false => dead.release([Object::EndOf(dead.id)]),
+        }
+    }
+}
+
+/// Threads that cannot be followed count as one: each step comes after the one before.
+pub fn serialise(current: &mut Current<'_>, is_start_of_step: bool) {
+    if current.space().private().is_unfollowed() {
+        let all = [Object::Unwatched(current.process())];
+        if is_start_of_step { current.acquire(all) } else { current.release(all) }
+    }
+}
+
+/// The task has read or written `bytes` in watched memory. If they hold the address of a variable
+/// on a stack, other threads may now use that.
+pub fn note_contents(current: &mut Current<'_>, bytes: &[u8], at: u64) {
+    let (private, id) = (current.space().private(), current.id);
+    if !private.has_threads() || private.segment(at) == Some(Segment::Stack(id)) {
+        return;
+    }
+    for word in bytes.as_chunks().0 {
+        let address = u64::from_ne_bytes(*word);
+        if let Some(owner) = current.space().private().owner_of_unshared(address)
+            && let Some(task) = current.tasks().get(owner)
+            && address >= task.thread().registers().lowest_used_stack()
+        {
+            update(current, |private| private.share_stack(owner, address));
+            // The owner may have used the variable since it passed the address on.
+            if owner != id {
+                current.doubt(Incompleteness::UnwatchedMemory);
+            }
+        }
+    }
+}
+
+/// The task is about to give the block at `address` back to the allocator. If the program itself
+/// does so, that counts as a write.
+pub fn note_free(current: &mut Current<'_>, address: u64, is_programs: bool) {
+    let Some(block) = block_at(current, address) else { return };
+    if is_programs && let Some(at) = current.location(address) {
+        let size = u32::try_from(block.end - block.start).unwrap_or(u32::MAX);
+        current.record(Event::Access(Access {
+            at,
+            size,
+            direction: Direction::Write,
+            kind: AccessKind::Plain,
+            continues: false,
+            changes: true,
+            value: None,
+        }));
+    }
+    forget(current, block);
+}
+
+/// These addresses of the heap are given back, and what was done there no longer matters.
+pub fn forget(current: &mut Current<'_>, addresses: Range<u64>) {
+    if let Some(memory) = current.space().private().memory(Segment::Heap) {
+        let start = Location { memory, offset: addresses.start };
+        current.tell(Fact::Frees { start, size: addresses.end - addresses.start });
+    }
+}
+
+/// The block of glibc's allocator that begins at `address`, if one seems to.
+pub fn block_at(current: &Current<'_>, address: u64) -> Option<Range<u64>> {
+    const FLAGS: u64 = 7;
+    const IS_MAPPED: u64 = 2;
+    const SMALLEST: u64 = 32;
+    let (pages, segment) = current.space().private().watched().get_key_value(&address)?;
+    let [header] = current.memory().read(address.checked_sub(8)?).ok()?;
+    let (size, overhead) = (header & !FLAGS, if header & IS_MAPPED == 0 { 8 } else { 16 });
+    let end = address.checked_add(size.checked_sub(overhead)?)?;
+    let is_aligned = address.is_multiple_of(16) && size.is_multiple_of(16);
+    (*segment == Segment::Heap && is_aligned && size >= SMALLEST && end <= pages.end)
+        .then_some(address..end)
+}
+
+/// The kernel writes into this record at any time, so it is never forbidden.
+fn record_around(id_address: u64) -> Range<u64> {
+    id_address.saturating_sub(RECORD_BELOW)..id_address.saturating_add(RECORD_ABOVE)
+}
+
+/// The first thread's stack, with the room that it has to grow. `None` if it runs on another.
+fn stack_around(current: &Current<'_>, address: u64) -> Option<Range<u64>> {
+    let maps = memory_maps(current.tracee().0);
+    let index = maps.iter().position(|it| (it.address.0..it.address.1).contains(&address))?;
+    let below = maps[..index].last().map_or(0, |it| it.address.1);
+    let is_own = !current.space().private().is_on_heap(address);
+    is_own.then_some(below..maps[index].address.1)
+}

@@ -1,0 +1,80 @@
+//! The memory of threads and of signal handlers, and that watching it changes no program.
+
+use super::{assert_correct, check, kinds};
+use crate::support::c::{Built, build};
+use crate::support::{output, some};
+
+const IN_C: &str = "tests/c/sync/threads.c";
+const IN_CPP: &str = "tests/c/sync/threads.cpp";
+
+fn names(program: &Built, is_chosen: impl Fn(&str) -> bool) -> Vec<String> {
+    let all = output(&format!("{program} list"));
+    let chosen = Vec::from_iter(all.lines().filter(|it| is_chosen(it)).map(str::to_owned));
+    assert!(!chosen.is_empty());
+    chosen
+}
+
+fn is_correct(name: &str) -> bool {
+    !name.starts_with("racy") && !name.starts_with("crashes")
+}
+
+/// Each racy program must get one report, which names its variable and has two lines.
+fn assert_races_are_named(program: &Built) {
+    for name in names(program, |it| it.starts_with("racy")) {
+        let (faults, _) = check(&format!("--runs 2 {program} {name}"));
+        let [race] = &faults[..] else { panic!("{name}: {faults:?}") };
+        let (variable, message) =
+            (name.rsplit_once("_on_").unwrap().1, race["message"].to_string());
+        assert!(race["kind"] == "race" && message.contains(variable), "{name}: {message}");
+        let places = race["places"].as_array().unwrap();
+        assert!(places.len() >= 2 && places.iter().all(|it| it["line"].is_u64()), "{name}: {race}");
+    }
+}
+
+#[test]
+fn a_race_between_threads_is_named_on_a_global_the_heap_or_a_stack() {
+    assert_races_are_named(&build(IN_C, "-g"));
+}
+
+#[test]
+fn correct_threads_get_no_report() {
+    let program = build(IN_C, "-g");
+    names(&program, is_correct).iter().for_each(|it| assert_correct(2, &format!("{program} {it}")));
+}
+
+#[test]
+#[ignore = "long, and so left to .ci/run"]
+fn the_verdicts_are_the_same_in_cpp_and_however_the_program_is_built() {
+    assert_races_are_named(&build(IN_CPP, "-g -lstdc++"));
+    for (source, flags) in [IN_C, IN_CPP]
+        .into_iter()
+        .flat_map(|source| ["-g", "-g -O2", "-g -static", "-O2 -s"].map(|flags| (source, flags)))
+    {
+        let program = build(source, &format!("{flags} -lstdc++"));
+        for name in names(&program, is_correct) {
+            assert_correct(8, &format!("{program} {name}"));
+        }
+    }
+}
+
+#[test]
+fn accesses_and_atomics_are_steps_so_a_crash_is_brought_about_and_repeats() {
+    let program = build(IN_C, "-g");
+    for name in some(names(&program, |it| it.starts_with("crashes"))) {
+        let command = format!("--ignore race {program} {name}");
+        let (faults, _) = check(&format!("--runs 40 {command}"));
+        assert_eq!(faults[0]["kind"], "crash", "{name}");
+        let (seed, order) = (&faults[0]["seed"], faults[0]["order"].as_str().unwrap());
+        assert_eq!(kinds(&format!("--seed {seed} --runs 1 {command}")), ["crash"], "{name}");
+        assert_eq!(kinds(&format!("--order {order} {command}")), ["crash"], "{name}");
+    }
+}
+
+#[test]
+fn a_program_behaves_as_it_does_alone() {
+    let program = build("tests/c/sync/as-alone.c", "-g");
+    for name in names(&program, |_| true) {
+        assert_eq!(output(&format!("{program} {name}")), "");
+        assert_correct(2, &format!("{program} {name}"));
+    }
+}
