@@ -79,7 +79,7 @@ const LAYERS: &[(&str, &[(&str, &str)])] = &[
 
 /// The parts of `checkers::sync::tracer`, where each may import all that come before it.
 const RUNTIME_LAYERS: &str = "output plan state shell effects stepping syscall \
-    time livelock settle step offer terminals snapshot execution";
+    time livelock settle step offer terminals next_lock snapshot execution";
 
 type Module = Vec<String>;
 

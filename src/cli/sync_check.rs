@@ -31,7 +31,8 @@ Kinds of bug:
   failure         the first process does not end with the status of --status
 
 Kinds of warning:
-  failure, runs-on, past-the-end, private-pointer, open-lock, starved, stale
+  failure, runs-on, past-the-end, private-pointer, open-lock, starved, stale,
+  unwaited
 
 Examples:
   cc -g -pthread game.c && sync-check ./a.out

@@ -64,6 +64,13 @@ pub fn semaphore_value(set: i32, number: u16) -> Option<i32> {
     Errno::result(unsafe { libc::semctl(set, number.into(), libc::GETVAL) }).ok()
 }
 
+/// Adds 1 to a semaphore. False if that has failed.
+pub fn post_semaphore(set: i32, number: u16) -> bool {
+    let mut operation = libc::sembuf { sem_num: number, sem_op: 1, sem_flg: 0 };
+    // SAFETY: the call only reads the one operation that it is given.
+    unsafe { libc::semop(set, &mut operation, 1) == 0 }
+}
+
 pub fn queue_length(id: i32) -> Option<i32> {
     // SAFETY: zeroes are a valid `msqid_ds`, and the call only fills it in.
     unsafe {

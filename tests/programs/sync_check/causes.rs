@@ -1,5 +1,6 @@
-//! Why a fault happens, and the warnings. Each program of `tests/c/sync/causes` names its kind in
-//! its first line, marks the lines of its cause, and says what its report must and must not have.
+//! Causes, help and warnings. Each program of `tests/c/sync/causes` names its kind in its first line
+//! and marks the lines of its cause. The next lines give what its report `says`, the help that is
+//! `tested`, what the help `never` says, and what is `unrelated` and so in neither cause nor help.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -51,6 +52,14 @@ fn each_mistake_is_one_report_that_gives_its_cause() {
         for word in wanted("// never: ").flat_map(|it| it.split('|')) {
             assert!(!report["help"].to_string().contains(word), "{path}: {}", report["help"]);
         }
+        for word in wanted("// unrelated: ").flat_map(|it| it.split('|')) {
+            let told = format!("{} {}", report["why"], report["help"]);
+            assert!(!told.contains(word), "{path}: {told}");
+        }
+        for words in wanted("// tested: ") {
+            let help = report["help"].to_string();
+            assert!(report["help_tested"] == true && help.contains(words), "{path}: {help}");
+        }
         let cause = report["cause"].as_array().unwrap();
         let lines = BTreeSet::from_iter(cause.iter().filter_map(|it| it["line"].as_u64()));
         let marked = (1..).zip(text.lines()).filter(|it| it.1.ends_with("// CAUSE")).map(|it| it.0);
@@ -83,7 +92,7 @@ fn a_leak_is_not_blamed_on_the_order_that_gets_past_a_crash() {
     let program = build("tests/c/sync/unfinished.c", "-g");
     let (faults, _) = check(&format!("--runs 30 --ignore race {program}"));
     let why = |kind| faults.iter().find(|it| it["kind"] == kind).unwrap()["why"].as_str().unwrap();
-    assert!(why("leak").starts_with("no process calls sem_unlink"), "{faults:?}");
+    assert!(why("leak").starts_with("no call of sem_unlink"), "{faults:?}");
     assert!(why("crash").contains("`*count`"), "{faults:?}");
 }
 

@@ -69,6 +69,7 @@ fn the_class_walks_into_the_deadlock_and_out_of_it() {
         press(&mut terminal, "\n", "Step 4, process 1: sem_post on `lock`: now 1");
         press(&mut terminal, "n", "Step 6, process 0: writes `has_card` = 1");
         press(&mut terminal, "n", "Step 7, process 0: reads `sleeps`: 0");
+        press(&mut terminal, "n", "Step 10, process 1: sem_wait on `lock`");
         press(&mut terminal, "n", "Step 11, process 1: writes `sleeps` = 1");
         let screen = press(&mut terminal, "n", " BUG ");
         assert_has(&screen, &["waits on `wake`", "why: process 1 reads `has_card` before"]);
@@ -101,7 +102,7 @@ fn the_users_own_fault_gets_its_cause_and_a_command_that_repeats_it() {
 fn a_race_holds_the_run_until_it_is_told_to_go_on() {
     let program = sample("score", "-g");
     let mut terminal = watch(&program.to_string(), SMALL);
-    assert_has(&press(&mut terminal, " +++", " BUG "), &["race: process", "c go on"]);
+    assert_has(&press(&mut terminal, " +++", "c go on"), &["race: process", " BUG "]);
     press(&mut terminal, "\nc", "The race has happened");
     quit(terminal, &program, 3);
 }
@@ -110,7 +111,7 @@ fn a_race_holds_the_run_until_it_is_told_to_go_on() {
 fn on_the_order_a_race_has_the_cause_that_the_check_has_found() {
     let program = build("tests/c/sync/causes/post-for-wait.c", "-g");
     let mut terminal = watch(&program.to_string(), SMALL);
-    assert_has(&press(&mut terminal, " +++", " BUG "), &["`lock` began at 1"]);
+    assert_has(&press(&mut terminal, " +++", " BUG "), &["which began at 1"]);
     quit(terminal, &program, 3);
 }
 

@@ -1,23 +1,26 @@
-//! Keeps one report for each bug of a check, and has each new bug diagnosed within the time for that.
+//! Keeps one report for each mistake, and has each new bug diagnosed within the time for that.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::checkers::sync::detect::findings::{Detector, Finding};
-use crate::checkers::sync::explain::diagnosis::{Diagnosed, diagnose, without_runs};
+use crate::checkers::sync::detect::keys;
+use crate::checkers::sync::detect::known::KnownBugs;
+use crate::checkers::sync::explain::diagnosis::{Diagnosed, add_a_fix, diagnose, without_runs};
 use crate::checkers::sync::explain::trial::Trials;
 use crate::checkers::sync::model::bug::{Bug, Repetition};
-use crate::checkers::sync::model::evidence::Run;
+use crate::checkers::sync::model::evidence::{Evidence, Run};
 use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::report::bugs::report;
-use crate::checkers::sync::report::content::Report;
+use crate::checkers::sync::report::content::{Consequence, Report};
 use crate::checkers::sync::runner::Runner;
 use crate::checkers::sync::settings::Settings;
 use crate::support::error::Error;
 
-/// All diagnoses together take this share of `--time`.
-const DIAGNOSES_SHARE: f64 = 0.2;
-/// One diagnosis takes this share of what is left of that.
-const DIAGNOSIS_SHARE: f64 = 0.7;
+/// All diagnoses together take at most this share of `--time`.
+const DIAGNOSES_SHARE: f64 = 0.33;
+/// The cause of one bug may take this share of what is left of that, and then its fix the same.
+const SHARE_OF_ONE: f64 = 0.6;
 
 /// The bug that `--watch` leads to, and the run that shows it.
 pub struct FirstBug {
@@ -27,8 +30,11 @@ pub struct FirstBug {
 
 pub struct BugList<'a> {
     settings: &'a Settings,
+    known: KnownBugs,
     time_left: Duration,
     pub reports: Vec<Report>,
+    /// What the latest run has shown: the number of a report, and the kind that it has shown as.
+    latest: BTreeSet<(usize, Kind)>,
     /// The kinds of warning that the cause of a bug has told of.
     pub explained: Vec<Kind>,
     /// With `--watch`, the first bug is kept here and not reported.
@@ -38,58 +44,100 @@ pub struct BugList<'a> {
 impl<'a> BugList<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         let share = if settings.runs == 1 { 0.0 } else { DIAGNOSES_SHARE };
-        let (reports, explained, first) = Default::default();
-        Self { settings, time_left: settings.time.mul_f64(share), reports, explained, first }
+        let time_left = settings.time.mul_f64(share);
+        let (known, reports, latest, explained, first) = Default::default();
+        Self { settings, known, time_left, reports, latest, explained, first }
     }
 
-    /// Adds a report if the finding is new. It does so even if a further run then fails.
+    /// Adds a report if the finding is a new mistake. It does so even if a further run fails.
     pub fn take(
         &mut self,
         runner: &mut Runner<'a>,
-        detector: &mut Detector<'a>,
+        detector: &Detector<'a>,
         run: &Run,
-        finding: Finding,
+        finding: &Finding,
     ) -> Result<(), Error> {
-        if self.first.is_some()
-            || !detector.claim(&finding)
-            || detector.has_known_cause(runner.evidence(run), &finding.symptom)
-        {
+        if self.first.is_some() {
             return Ok(());
         }
-        let (diagnosed, outcome) = match self.diagnose(runner, detector, run, &finding) {
-            Ok(Some(diagnosed)) => (diagnosed, Ok(())),
-            other => {
-                (without_runs(runner.evidence(run), finding, Repetition::Untried), other.map(drop))
+        let mut outcome = Ok(());
+        let number = match self.known.find(&finding.keys) {
+            Some(number) => number,
+            None => {
+                let bug = without_runs(runner.evidence(run), finding, Repetition::Untried);
+                let mut diagnosed = Diagnosed { run: None, bug };
+                outcome = self.diagnose(runner, detector, run, finding, &mut diagnosed);
+                self.add(runner, run, diagnosed)
             }
         };
-        let Diagnosed { run: better, mut bug } = diagnosed;
-        let evidence = runner.evidence(better.as_ref().unwrap_or(run));
-        detector.drop_harmless_exits(evidence, &mut bug);
-        if self.settings.watch {
-            self.first = Some(FirstBug { run: better.unwrap_or_else(|| run.clone()), bug });
-        } else if !detector.has_known_cause(evidence, &bug.symptom) {
-            detector.note_reported(evidence, &bug);
-            self.explained.extend(bug.clues.iter().filter_map(|it| it.warning()));
-            self.reports.push(report(self.settings, evidence, &bug));
-        }
+        self.known.add(&finding.keys, number);
+        self.latest.insert((number, finding.symptom.kind()));
         outcome
     }
 
-    /// `None` if there is no time left.
+    /// Counts the findings of a run, once they have all been taken.
+    pub fn end_run(&mut self, seed: u64, counts: bool) {
+        for (number, kind) in std::mem::take(&mut self.latest).into_iter().filter(|_| counts) {
+            let Some(report) = self.reports.get_mut(number) else { continue };
+            match report.consequences.iter_mut().find(|it| it.kind == kind) {
+                _ if kind == report.kind => report.runs += 1,
+                Some(known) => known.runs += 1,
+                None => report.consequences.push(Consequence { kind, runs: 1, first_seed: seed }),
+            }
+        }
+    }
+
+    /// Improves `diagnosed` by further runs, until its cause turns out to be known.
     fn diagnose(
         &mut self,
         runner: &mut Runner<'a>,
         detector: &Detector<'a>,
         run: &Run,
         finding: &Finding,
-    ) -> Result<Option<Diagnosed>, Error> {
-        if self.time_left.is_zero() {
-            return Ok(None);
+        diagnosed: &mut Diagnosed,
+    ) -> Result<(), Error> {
+        if self.time_left.is_zero()
+            || self.known_cause(runner.evidence(run), &diagnosed.bug).is_some()
+        {
+            return Ok(());
         }
-        let (start, time) = (runner.elapsed(), self.time_left.mul_f64(DIAGNOSIS_SHARE));
-        let diagnosed =
-            diagnose(&mut Trials::new(runner, detector, run, time), run, finding.clone());
-        self.time_left = self.time_left.saturating_sub(runner.elapsed().saturating_sub(start));
-        diagnosed.map(Some)
+        let trials = &mut Trials::new(runner, detector, run, self.time_left);
+        let outcome =
+            trials.within(SHARE_OF_ONE, |it| diagnose(it, run, finding)).and_then(|better| {
+                *diagnosed = better;
+                let shown = diagnosed.run.as_ref().unwrap_or(run);
+                if self.known_cause(trials.evidence(shown), &diagnosed.bug).is_some() {
+                    return Ok(());
+                }
+                let runs = self.settings.runs;
+                trials
+                    .within(SHARE_OF_ONE, |it| add_a_fix(it, shown, run, &mut diagnosed.bug, runs))
+            });
+        self.time_left = trials.time_left();
+        outcome
+    }
+
+    /// Gives the number of the bug's report, which is an earlier one if they have one cause.
+    fn add(
+        &mut self,
+        runner: &Runner<'a>,
+        run: &Run,
+        Diagnosed { run: better, bug }: Diagnosed,
+    ) -> usize {
+        let evidence = runner.evidence(better.as_ref().unwrap_or(run));
+        let known = self.known_cause(evidence, &bug);
+        let number = known.unwrap_or(self.reports.len());
+        self.known.add(&keys::of_cause(evidence, &bug.cause), number);
+        self.explained.extend(bug.cause.iter().filter_map(|it| it.warning()));
+        if self.settings.watch {
+            self.first = Some(FirstBug { run: better.unwrap_or_else(|| run.clone()), bug });
+        } else if known.is_none() {
+            self.reports.push(report(self.settings, evidence, &bug));
+        }
+        number
+    }
+
+    fn known_cause(&self, evidence: Evidence<'_>, bug: &Bug) -> Option<usize> {
+        self.known.find(&keys::of_cause(evidence, &bug.cause))
     }
 }

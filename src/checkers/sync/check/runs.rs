@@ -128,16 +128,15 @@ impl<'a> Check<'a> {
         }
 
         let findings = self.detector.survey(self.runner.evidence(&run));
-        if findings.is_empty() && self.settings.status.is_met_by(&run.record) {
-            self.detector.note_passed(&run.record);
-        }
         let known = self.bugs.reports.len();
         let outcome = findings.into_iter().try_for_each(|finding| {
             let printed = self.bugs.reports.len();
-            let outcome = self.bugs.take(&mut self.runner, &mut self.detector, &run, finding);
+            let outcome = self.bugs.take(&mut self.runner, &self.detector, &run, &finding);
             self.bugs.reports[printed..].iter().try_for_each(|it| self.printer.bug(it)).and(outcome)
         });
-        if (counts && size.is_ok()) || self.bugs.reports.len() > known {
+        let counts = (counts && size.is_ok()) || self.bugs.reports.len() > known;
+        self.bugs.end_run(run.record.seed, counts);
+        if counts {
             self.coverage.add(self.runner.evidence(&run), self.settings.status);
             self.warnings.take(&self.detector, self.runner.evidence(&run));
         }

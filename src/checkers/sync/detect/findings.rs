@@ -1,35 +1,29 @@
-//! The bugs of a run, and which of them are news: not ignored, and not the same mistake as an
-//! earlier one.
+//! The bugs that one run shows, without those that `--ignore` leaves out.
 
 use std::cell::Cell;
 use std::collections::{BTreeSet, HashSet};
 
 use super::blocked;
-use super::causes;
 use super::keys::{self, BugKey};
-use super::lead_up;
 use super::output;
 use super::races;
-use crate::checkers::sync::model::bug::{Bug, Repeat, Symptom};
-use crate::checkers::sync::model::clue::Clue;
+use crate::checkers::sync::model::bug::Symptom;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::ids::{Actor, MemoryId, ProcessId};
 use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::model::program::{Program, words};
 use crate::checkers::sync::model::record::{Ending, Record};
+use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::model::status::ExpectedStatus;
-use crate::checkers::sync::model::trace::{Entry, Note};
+use crate::checkers::sync::model::trace::Note;
 use crate::checkers::sync::settings::Ignore;
 
 pub struct Detector<'a> {
     /// Each with how often it has left a bug out.
     ignores: Vec<(&'a Ignore, Cell<u64>)>,
     expected: ExpectedStatus,
-    known: BTreeSet<(Kind, BugKey)>,
     /// The run whose output all others must have.
     reference: Option<Record>,
-    /// Each process with the exit statuses that it has had in runs that passed.
-    harmless_exits: BTreeSet<(ProcessId, i32)>,
 }
 
 #[derive(Clone)]
@@ -49,8 +43,13 @@ impl Finding {
             && original.keys.iter().filter(|it| it.is_a_place()).all(|it| self.keys.contains(it))
     }
 
+    /// The choices up to the step at which the bug is certain.
+    pub fn needed_schedule(&self, evidence: Evidence<'_>) -> Schedule {
+        evidence.schedule_until(self.last_needed_entry(evidence).unwrap_or(usize::MAX))
+    }
+
     /// `None` if it takes the whole run to show it.
-    pub fn last_needed_entry(&self, evidence: Evidence<'_>) -> Option<usize> {
+    fn last_needed_entry(&self, evidence: Evidence<'_>) -> Option<usize> {
         let (Symptom::Races(races), mut seen) = (&self.symptom, BTreeSet::new()) else {
             return None;
         };
@@ -61,30 +60,15 @@ impl Finding {
             .map(|it| it.later)
             .max()
     }
-
-    /// `crossings` is what is known of the order that it needs.
-    pub fn explain(self, evidence: Evidence<'_>, crossings: Option<Clue>, repeat: Repeat) -> Bug {
-        let (clues, steps) = (
-            causes::clues(evidence, &self.symptom, crossings),
-            lead_up::steps(evidence, &self.symptom),
-        );
-        Bug { symptom: self.symptom, clues, steps, repeat }
-    }
 }
 
 impl<'a> Detector<'a> {
     pub fn new(ignores: &'a [Ignore], expected: ExpectedStatus) -> Self {
         let ignores = ignores.iter().map(|ignore| (ignore, Cell::new(0))).collect();
-        Self {
-            ignores,
-            expected,
-            known: BTreeSet::new(),
-            reference: None,
-            harmless_exits: BTreeSet::new(),
-        }
+        Self { ignores, expected, reference: None }
     }
 
-    /// All that are not ignored, known or not. A failure is one only where there is no other.
+    /// The findings that are not ignored. A failure is one only where there is no other.
     pub fn survey(&self, evidence: Evidence<'_>) -> Vec<Finding> {
         let (mut found, ignored) = (races::find(evidence), self.count_ignored());
         found.retain(|race| {
@@ -94,8 +78,7 @@ impl<'a> Detector<'a> {
                 &[race.earlier, race.later].map(|it| evidence.actor(it)),
             )
         });
-        let groups =
-            races::groups(evidence, &found, |key| self.known.contains(&(Kind::Race, key.clone())));
+        let groups = keys::groups(evidence, &found);
         let races = groups
             .into_iter()
             .map(|it| Finding { symptom: Symptom::Races(it.races), keys: it.keys });
@@ -125,42 +108,8 @@ impl<'a> Detector<'a> {
         self.wants(evidence, symptom.kind(), &actors).then(|| Finding::new(evidence, symptom))
     }
 
-    /// True if it is news. From now on it is not.
-    pub fn claim(&mut self, found: &Finding) -> bool {
-        let keys =
-            found.keys.iter().map(|key| self.known.insert((found.symptom.kind(), key.clone())));
-        keys.filter(|is_new| !is_new).count() == 0
-    }
-
     pub fn expected_status(&self) -> ExpectedStatus {
         self.expected
-    }
-
-    /// Whether its cause is that of an earlier bug of its kind.
-    pub fn has_known_cause(&self, evidence: Evidence<'_>, symptom: &Symptom) -> bool {
-        let root = keys::of_cause(evidence, &causes::clues(evidence, symptom, None));
-        root.is_some_and(|it| self.known.contains(&(symptom.kind(), it)))
-    }
-
-    /// Its cause needs no other report of its kind, and no warning.
-    pub fn note_reported(&mut self, evidence: Evidence<'_>, bug: &Bug) {
-        self.known.extend(keys::of_cause(evidence, &bug.clues).map(|it| (bug.symptom.kind(), it)));
-    }
-
-    pub fn note_passed(&mut self, record: &Record) {
-        self.harmless_exits.extend(record.trace.iter().filter_map(exit));
-    }
-
-    /// A child may give its number or its result as its exit status, and so has not given up.
-    pub fn drop_harmless_exits(&self, evidence: Evidence<'_>, bug: &mut Bug) {
-        let has_pairs = bug.clues.iter().any(|it| matches!(it, Clue::Crossings { .. }));
-        let is_harmless = |end: usize| {
-            exit(&evidence.record.trace[end]).is_some_and(|it| {
-                (has_pairs || self.harmless_exits.contains(&it))
-                    && evidence.last_words(it.0).is_none()
-            })
-        };
-        bug.clues.retain(|it| !matches!(*it, Clue::GaveUp { end } if is_harmless(end)));
     }
 
     /// For `--same-output`. The first that has ended well counts.
@@ -205,11 +154,6 @@ impl<'a> Detector<'a> {
         let fitting = self.ignores.iter().filter(|(ignore, _)| fits(ignore));
         fitting.map(|(_, count)| count.update(|it| it + 1)).count() == 0
     }
-}
-
-fn exit(entry: &Entry) -> Option<(ProcessId, i32)> {
-    let Note::Exits { status } = entry.note()? else { return None };
-    Some((entry.actor.process, status))
 }
 
 fn failure(evidence: Evidence<'_>, expected: ExpectedStatus) -> Option<Symptom> {

@@ -1,19 +1,25 @@
 //! Tells a new bug from one that an earlier run has shown.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::findings::Finding;
 use super::keys::BugKey;
-use crate::checkers::sync::model::kind::Kind;
 
+/// Each key that has been seen, with the number of the report that it belongs to.
 #[derive(Default)]
-pub struct KnownBugs(BTreeSet<(Kind, BugKey)>);
+pub struct KnownBugs(BTreeMap<BugKey, usize>);
 
 impl KnownBugs {
-    /// True if the finding is new. From now on it is known.
-    pub fn add(&mut self, finding: &Finding) -> bool {
-        let keys =
-            finding.keys.iter().map(|key| self.0.insert((finding.symptom.kind(), key.clone())));
-        keys.filter(|is_new| !is_new).count() == 0
+    /// The first report that has one of these keys.
+    pub fn find(&self, keys: &BTreeSet<BugKey>) -> Option<usize> {
+        keys.iter().filter_map(|it| self.0.get(it)).min().copied()
+    }
+
+    /// Those of the keys that are new belong to this report from now on.
+    pub fn add(&mut self, keys: &BTreeSet<BugKey>, report: usize) {
+        for key in keys {
+            if !self.0.contains_key(key) {
+                self.0.insert(key.clone(), report);
+            }
+        }
     }
 }

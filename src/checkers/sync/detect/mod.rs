@@ -1,25 +1,18 @@
 //! From the record of a run to its bugs, as data. `findings` is the way in.
 
-mod blocked;
-mod causes;
-pub mod conflicts;
-pub mod crossings;
+pub mod blocked;
+pub mod children;
+pub mod failed_calls;
 pub mod findings;
-mod gaps;
-mod guards;
-mod happens_before;
-mod keys;
+pub mod happens_before;
+pub mod keys;
 pub mod known;
-mod lead_up;
 pub mod lock_history;
-mod mixups;
-mod oddities;
 mod output;
 mod races;
 mod shadow;
+pub mod sizes;
 #[cfg(test)]
 pub mod tests;
-pub mod too_soon;
-mod vector_clock;
-mod waits;
+pub mod vector_clock;
 pub mod warnings;

@@ -60,6 +60,19 @@ impl<'a, 'settings> Trials<'a, 'settings> {
         Ok(Trial { run, findings, scheduler })
     }
 
+    /// Lets `work` take at most this share of the time that is left.
+    pub fn within<T>(
+        &mut self,
+        share: f64,
+        work: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (whole, until) = (self.terms, self.runner.elapsed() + self.time_left().mul_f64(share));
+        (self.terms.until, self.terms.last_moment) = (until, until);
+        let outcome = work(self);
+        self.terms = whole;
+        outcome
+    }
+
     pub fn evidence<'b>(&'b self, run: &'b Run) -> Evidence<'b> {
         self.runner.evidence(run)
     }

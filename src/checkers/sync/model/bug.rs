@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::process::ExitStatus;
 
-use super::clue::Clue;
+use super::cause::Link;
+use super::fix::TestedFix;
 use super::ids::Actor;
 use super::kind::Kind;
 use super::record::{Awaited, Doubling, Leftover, Objection, Waiter};
@@ -15,18 +16,19 @@ const MOST_STEPS_OF_A_CAUSE: usize = 8;
 
 pub struct Bug {
     pub symptom: Symptom,
-    /// The most telling first.
-    pub clues: Vec<Clue>,
-    /// The last steps that led there, as indices in the trace.
-    pub steps: BTreeSet<usize>,
+    /// What it depends on, from the nearest fact to the root.
+    pub cause: Vec<Link>,
+    pub fix: Option<TestedFix>,
+    /// The last steps that led there, as entries of the trace.
+    pub last_steps: BTreeSet<usize>,
     pub repeat: Repeat,
 }
 
 impl Bug {
     /// The few steps that decide it.
-    pub fn cause(&self) -> BTreeSet<usize> {
+    pub fn cause_steps(&self) -> BTreeSet<usize> {
         let (mut cause, own) = (BTreeSet::new(), self.symptom.steps());
-        for step in own.into_iter().chain(self.clues.iter().flat_map(Clue::steps)) {
+        for step in own.into_iter().chain(self.cause.iter().flat_map(Link::steps)) {
             cause.extend((cause.len() < MOST_STEPS_OF_A_CAUSE).then_some(step));
         }
         cause
@@ -77,8 +79,8 @@ pub enum Symptom {
         end: usize,
         expected: ExpectedStatus,
     },
-    /// The first clue is what it is about.
-    Warning(Kind, Vec<Clue>),
+    /// The first link is what it is about.
+    Warning(Kind, Vec<Link>),
     Endless,
 }
 
@@ -120,7 +122,7 @@ impl Symptom {
         match self {
             Self::Races(races) => vec![races[0].earlier, races[0].later],
             Self::Failure { end, .. } => vec![*end],
-            Self::Warning(_, clues) => clues[0].steps(),
+            Self::Warning(_, links) => links[0].steps(),
             _ => Vec::new(),
         }
     }

@@ -11,7 +11,7 @@ use super::program::{Program, Site};
 use super::record::Record;
 use super::resource::Resource;
 use super::schedule::Schedule;
-use super::trace::{Access, AccessKind, Event, Note};
+use super::trace::{Access, AccessKind, Direction, Event, Note};
 
 /// The part of the evidence that belongs to one run.
 #[derive(Clone)]
@@ -123,6 +123,65 @@ impl<'a> Evidence<'a> {
         let is_end =
             |note: Option<Note>| matches!(note, Some(Note::Exits { .. } | Note::Dies { .. }));
         self.record.trace.iter().rposition(|it| it.actor.process == process && is_end(it.note()))
+    }
+
+    /// Whether the entry is by the process itself, or by an ancestor before the fork that parts them.
+    pub fn inherits(self, process: ProcessId, entry: usize) -> bool {
+        let mut born_by_then = self.lineage(process).filter(|&it| self.birth(it) < Some(entry));
+        born_by_then.next() == Some(self.actor(entry).process)
+    }
+
+    /// The entry at which another process has sent the signal of this death.
+    pub fn killer(self, death: usize) -> Option<usize> {
+        let Note::Dies { signal } = self.record.trace[death].note()? else { return None };
+        let target = self.actor(death).process;
+        let sending =
+            self.facts().rfind(|it| it.0 < death && *it.2 == Fact::Sends { signal, target });
+        sending.filter(|it| it.1.process != target).map(|it| it.0)
+    }
+
+    /// The entry at which a task has begun the wait that it is still in.
+    pub fn wait_of(self, task: TaskId) -> Option<usize> {
+        let trace = &self.record.trace;
+        let last = trace.iter().rposition(|it| it.actor.task == task && it.note().is_some())?;
+        let on_lock = trace.get(last + 1).is_some_and(|it| it.lock_event().is_some());
+        (trace[last].note() == Some(Note::Blocks)).then_some(last + usize::from(on_lock))
+    }
+
+    /// The end of the actor's process, or else the wait that the actor is still in.
+    pub fn fate_of(self, actor: Actor) -> Option<usize> {
+        self.end_of(actor.process).or_else(|| self.wait_of(actor.task))
+    }
+
+    /// The entry at which the signal handler began, if `entry` is in one.
+    pub fn handler_of(self, entry: usize) -> Option<usize> {
+        let (actor, trace, mut depth) = (self.actor(entry), &self.record.trace, 0);
+        // A handler that is left by `siglongjmp` never returns.
+        if self.site(actor).places.iter().any(|it| it.bare_function() == Some("main")) {
+            return None;
+        }
+        (0..entry).rev().filter(|&it| trace[it].actor.task == actor.task).find(|&it| {
+            depth += i32::from(trace[it].fact() == Some(&Fact::LeavesHandler));
+            depth -= i32::from(matches!(trace[it].note(), Some(Note::Handles { .. })));
+            depth < 0
+        })
+    }
+
+    /// The earlier writes to the first byte of an access, the latest first.
+    pub fn writes_before(self, entry: usize) -> impl Iterator<Item = usize> {
+        let at = self.access(entry).at;
+        (0..entry).rev().filter(move |&it| {
+            self.record.trace[it].access().is_some_and(|it| {
+                it.direction != Direction::Read
+                    && it.at.memory == at.memory
+                    && it.bytes().contains(&at.offset)
+            })
+        })
+    }
+
+    /// The write whose value a read has got.
+    pub fn source_of(self, read: usize) -> Option<usize> {
+        self.writes_before(read).next()
     }
 
     /// Its last line on stderr.

@@ -1,6 +1,7 @@
-//! What a step came to. Facts explain a fault, and play no part in finding a race.
+//! What a step came to. Facts explain a bug, and play no part in finding a race.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::ids::{Location, Lock, MemoryId, ProcessId};
 use super::resource::Resource;
@@ -48,6 +49,18 @@ pub enum Fact {
     /// The name of its new program.
     Runs(String),
     Reaps(ProcessId),
+    /// It uses a pipe or a message queue.
+    Passes {
+        channel: Channel,
+        passage: Passage,
+    },
+    /// Its `poll` has given `POLLHUP`, and nothing to read.
+    GetsHangUp,
+    Sleeps(Duration),
+    /// Its wait is to end at a date that lies decades back, which is this long after 1970.
+    HasPastDeadline(Duration),
+    /// It returns from a signal handler.
+    LeavesHandler,
     SetsHandler(i32),
     Sends {
         signal: i32,
@@ -55,6 +68,27 @@ pub enum Fact {
     },
     /// It has opened `/dev/urandom` or `/dev/random`, whose bytes no seed fixes.
     ReadsRandomDevice,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Channel {
+    Inode(u64),
+    Queue(i32),
+}
+
+/// `kind` is the type of a System V message, and 0 for anything else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passage {
+    Sends {
+        kind: i64,
+        bytes: u64,
+    },
+    Receives {
+        kind: i64,
+        bytes: u64,
+    },
+    /// It has blocked before it could receive.
+    Waits,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -29,7 +29,7 @@ pub struct TaskId(pub u32);
 pub struct SiteId(pub u32);
 
 /// Who did something, and where.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Actor {
     pub process: ProcessId,
     pub task: TaskId,

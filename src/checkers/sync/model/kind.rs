@@ -40,6 +40,7 @@ kinds! {
     OpenLock = "open-lock",
     Starved = "starved",
     Stale = "stale",
+    Unwaited = "unwaited",
     Endless = "endless",
 }
 

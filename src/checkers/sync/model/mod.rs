@@ -1,11 +1,12 @@
 //! Plain data, in which running, exploring and analysing meet.
 
 pub mod bug;
-pub mod clue;
+pub mod cause;
 pub mod coverage;
 pub mod effect;
 pub mod evidence;
 pub mod fact;
+pub mod fix;
 pub mod footprint;
 pub mod ids;
 pub mod kind;

@@ -1,11 +1,11 @@
-//! A run that is at rest, as `--watch` shows it.
+//! A run that is at rest, as `--watch` and the test of a fix see it.
 
 use std::collections::BTreeMap;
 
-use super::ids::{Actor, Location, ProcessId, TaskId};
+use super::ids::{Actor, Location, Lock, ProcessId, TaskId};
 use super::program::{Program, Site};
 use super::record::{Awaited, Record};
-use super::trace::Event;
+use super::trace::{Entry, Event};
 
 /// A run between two choices. Looking at it does not change it.
 pub trait AtRest {
@@ -16,6 +16,19 @@ pub trait AtRest {
 
     /// Where a living task stands.
     fn site(&self, task: TaskId) -> &Site;
+
+    /// All that has happened so far.
+    fn trace(&self) -> &[Entry];
+
+    /// The living tasks, each where it stands.
+    fn actors(&self) -> Vec<Actor>;
+
+    /// The semaphore or the mutex that the task's next step takes, or blocks on.
+    fn next_lock(&mut self, task: TaskId) -> Option<Lock>;
+
+    /// Posts or unlocks the lock of [`Self::next_lock`] from outside, if the task would block on it.
+    /// True if it has done so. This alone changes the run, and is for the test of a fix.
+    fn free_next_lock(&mut self, task: TaskId) -> bool;
 }
 
 pub struct Snapshot {

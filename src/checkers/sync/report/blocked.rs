@@ -6,7 +6,7 @@ use super::narrator::Narrator;
 use super::phrases::Name;
 use super::wording::Wording;
 use crate::checkers::sync::model::bug::{Unshared, Wait};
-use crate::checkers::sync::model::clue::Clue;
+use crate::checkers::sync::model::cause::Link;
 use crate::checkers::sync::model::ids::{Actor, Lock};
 use crate::checkers::sync::model::library::Primitive;
 use crate::checkers::sync::model::record::Awaited;
@@ -14,8 +14,6 @@ use crate::support::text::escaped;
 
 /// A longer label does not fit beside its source line.
 const LONGEST_LABEL: usize = 48;
-const ORPHAN_HELP: &str =
-    "before the first process ends, wake the others, tell them to leave, and wait for them";
 const KILLED_PARENT_HELP: &str =
     "prctl(PR_SET_PDEATHSIG) in each child ends it when its parent is killed";
 
@@ -23,7 +21,7 @@ pub fn blocked(
     narrator: &Narrator<'_>,
     is_orphan: bool,
     waits: &[Wait],
-    clues: &[Clue],
+    cause: &[Link],
 ) -> Wording {
     let mut left = Vec::from_iter(waits.iter().map(|it| it.waiter.actor));
     left.sort_by_key(|it| it.task);
@@ -35,30 +33,24 @@ pub fn blocked(
         _ if narrator.record.processes == 1 => "every thread is blocked forever".to_owned(),
         _ => "every process is blocked forever".to_owned(),
     };
-    let is_held_at_fork = clues.iter().any(|it| matches!(it, Clue::HeldAtFork { .. }));
+    let is_held_at_fork = cause.iter().any(|it| matches!(it, Link::HeldAtFork { .. }));
     if let Some(wait) = waits.iter().find(|it| it.unshared.is_some() && !is_held_at_fork) {
         message +=
             &format!(": a {} is not shared", noun(narrator.site(wait.waiter.actor).primitive()));
-    } else if clues.iter().any(|it| matches!(it, Clue::Circle { .. })) {
+    } else if cause.iter().any(|it| matches!(it, Link::CircularWait { .. })) {
         message += ", in a circular wait";
     }
     let has_exited = narrator.record.status.is_some_and(|it| it.code().is_some());
-    let help = is_orphan
-        .then(|| if has_exited { ORPHAN_HELP } else { KILLED_PARENT_HELP })
-        .map(Help::untested);
+    let help = (is_orphan && !has_exited).then(|| Help::untested(KILLED_PARENT_HELP));
     let places = waits.iter().map(|wait| mention(narrator, wait)).collect();
-    Wording {
-        places,
-        help: help.filter(|_| !clues.iter().any(Clue::is_root)),
-        ..Wording::new(message)
-    }
+    Wording { places, help, ..Wording::new(message) }
 }
 
-pub fn hang(narrator: &Narrator<'_>, loopers: &[Actor], waits: &[Wait], clues: &[Clue]) -> Wording {
+pub fn hang(narrator: &Narrator<'_>, loopers: &[Actor], waits: &[Wait], cause: &[Link]) -> Wording {
     let (loops, reads) =
         if loopers.len() == 1 { ("loops", "it reads") } else { ("loop", "they read") };
     let who = narrator.titles(loopers);
-    let message = if clues.iter().any(|it| matches!(it, Clue::Circle { .. })) {
+    let message = if cause.iter().any(|it| matches!(it, Link::CircularWait { .. })) {
         format!("{who} only {loops}, and the others are blocked forever, in a circular wait")
     } else {
         format!("{who} only {loops}, and nothing that {reads} will change")

@@ -8,9 +8,9 @@ use super::narrator::Narrator;
 use super::phrases::StepText;
 use super::steps;
 use super::wording::Wording;
-use super::{blocked, clues, ends, races, repeat, warnings};
+use super::{blocked, causes, ends, fixes, races, repeat, warnings};
 use crate::checkers::sync::model::bug::{Bug, Repetition, Symptom};
-use crate::checkers::sync::model::clue::Clue;
+use crate::checkers::sync::model::cause::Link;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::trace::Note;
@@ -23,10 +23,17 @@ const SHORT_CAUSE: usize = 3;
 pub fn report(settings: &Settings, evidence: Evidence<'_>, bug: &Bug) -> Report {
     let narrator = &Narrator::new(evidence);
     let Wording { message, places, mut notes, mut why, help } = symptom(narrator, bug);
-    let reasons = Vec::from_iter(bug.clues.iter().map(|clue| clues::reason(narrator, clue)));
-    why.splice(..0, reasons.iter().map(|it| it.why.clone()));
-    let count = if bug.clues.first().is_some_and(Clue::is_root) { 1 } else { 2 };
-    let help = reasons.into_iter().take(count).find_map(|it| it.help).map(Help::untested).or(help);
+    let sentences =
+        bug.cause.iter().flat_map(|it| causes::sentences(narrator, it, bug.symptom.kind()));
+    let (texts, helps): (Vec<_>, Vec<_>) = sentences.map(|it| (it.text, it.help)).unzip();
+    why.splice(..0, texts);
+    // The help for the root of the cause comes before any other that is not tested.
+    let help = match &bug.fix {
+        Some(tested) => {
+            Some(Help { text: fixes::help(narrator, &tested.fix), tested_in: Some(tested.runs) })
+        }
+        None => helps.into_iter().flatten().last().map(Help::untested).or(help),
+    };
     notes.extend(semaphores_in_the_source(narrator, bug));
     notes.extend(ends::injection(narrator));
     notes.extend(ends::spurious_wake(narrator));
@@ -40,9 +47,9 @@ pub fn report(settings: &Settings, evidence: Evidence<'_>, bug: &Bug) -> Report 
         places,
         notes,
         why,
-        cause: bug.cause().into_iter().map(|it| steps::mention(narrator, it)).collect(),
+        cause: bug.cause_steps().into_iter().map(|it| steps::mention(narrator, it)).collect(),
         shown_steps: shown_steps(narrator, bug),
-        last_steps: bug.steps.iter().filter_map(|&it| steps::step(narrator, it)).collect(),
+        last_steps: bug.last_steps.iter().filter_map(|&it| steps::step(narrator, it)).collect(),
         help,
         commands: repeat::commands(settings, evidence.record.seed, &bug.symptom, &bug.repeat),
         schedule: bug.repeat.schedule.to_string(),
@@ -55,6 +62,8 @@ pub fn report(settings: &Settings, evidence: Evidence<'_>, bug: &Bug) -> Report 
             Symptom::Output { other_seed, .. } => Some(other_seed),
             _ => None,
         },
+        runs: 0,
+        consequences: Vec::new(),
     }
 }
 
@@ -62,9 +71,9 @@ fn symptom(narrator: &Narrator<'_>, bug: &Bug) -> Wording {
     match &bug.symptom {
         Symptom::Races(found) => races::races(narrator, found),
         Symptom::Blocked { is_orphan, waits } => {
-            blocked::blocked(narrator, *is_orphan, waits, &bug.clues)
+            blocked::blocked(narrator, *is_orphan, waits, &bug.cause)
         }
-        Symptom::Hang { loopers, waits } => blocked::hang(narrator, loopers, waits, &bug.clues),
+        Symptom::Hang { loopers, waits } => blocked::hang(narrator, loopers, waits, &bug.cause),
         Symptom::Crash { actor, signal } => ends::crash(narrator, *actor, *signal),
         Symptom::Leak(leftovers) => ends::leak(narrator, leftovers),
         Symptom::DoubledOutput(doubling) => ends::doubled_output(narrator, doubling),
@@ -72,7 +81,7 @@ fn symptom(narrator: &Narrator<'_>, bug: &Bug) -> Wording {
             ends::differing_output([*other_seed, narrator.record.seed], difference)
         }
         &Symptom::Failure { end, expected } => ends::failure(narrator, end, expected),
-        Symptom::Warning(_, clues) => warnings::warning(narrator, &clues[0]),
+        Symptom::Warning(_, links) => warnings::warning(narrator, &links[0]),
         Symptom::WrongResult(objection) => ends::wrong_result(narrator, objection),
         Symptom::Endless => warnings::endless(),
     }
@@ -83,15 +92,14 @@ fn shown_steps(narrator: &Narrator<'_>, bug: &Bug) -> Vec<StepText> {
     if matches!(bug.symptom, Symptom::Warning(..)) {
         return Vec::new();
     }
-    let (cause, culprits) = (bug.cause(), bug.symptom.culprits());
+    let (cause, culprits) = (bug.cause_steps(), bug.symptom.culprits());
     let is_last = |&step: &usize| {
         let task = narrator.actor(step).task;
         culprits.iter().any(|it| it.task == task)
-            && bug.steps.iter().rfind(|&&it| narrator.actor(it).task == task) == Some(&step)
+            && bug.last_steps.iter().rfind(|&&it| narrator.actor(it).task == task) == Some(&step)
     };
-    let with_all = cause.len() <= SHORT_CAUSE
-        && !bug.clues.iter().any(|it| it.is_root() || matches!(it, Clue::Crossings { .. }));
-    let more = bug.steps.iter().copied().filter(|it| with_all || is_last(it));
+    let with_all = cause.len() <= SHORT_CAUSE && bug.cause.iter().all(Link::is_a_state);
+    let more = bug.last_steps.iter().copied().filter(|it| with_all || is_last(it));
     // A step and the fact that it comes to are one line, and so are a call and its blocking.
     let all = BTreeSet::from_iter(more.map(|it| narrator.outcome(it).unwrap_or(it)).chain(cause));
     let blocks = |&entry: &usize| {
@@ -112,7 +120,8 @@ fn shown_steps(narrator: &Narrator<'_>, bug: &Bug) -> Vec<StepText> {
 
 /// Reports call a named semaphore by its name, and the source by a pointer.
 fn semaphores_in_the_source(narrator: &Narrator<'_>, bug: &Bug) -> Option<String> {
-    let used = bug.cause().into_iter().filter_map(|it| narrator.record.trace[it].lock_event());
+    let used =
+        bug.cause_steps().into_iter().filter_map(|it| narrator.record.trace[it].lock_event());
     let awaited = bug.symptom.waits().iter().filter_map(|it| it.waiter.awaited.lock());
     let pairs = used.map(|it| it.lock).chain(awaited).filter_map(|lock| {
         let Lock::Word(at) = lock else { return None };

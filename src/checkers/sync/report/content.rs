@@ -35,6 +35,17 @@ pub struct Report {
     pub memory: Option<(String, u64)>,
     /// The seed of the run whose output differs from this one's.
     pub other_seed: Option<u64>,
+    /// In how many runs it has shown. That is known only when the check is over.
+    pub runs: u64,
+    /// The other kinds of bug that the same mistake has led to.
+    pub consequences: Vec<Consequence>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Consequence {
+    pub kind: Kind,
+    pub runs: u64,
+    pub first_seed: u64,
 }
 
 /// What a process or a thread does at one place.

@@ -11,7 +11,6 @@ use super::narrator::Narrator;
 use super::steps::describe;
 use super::wording::Wording;
 use crate::checkers::sync::model::bug::Difference;
-use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::ids::Actor;
 use crate::checkers::sync::model::record::{Doubling, Leftover, Objection};
 use crate::checkers::sync::model::resource::Resource;
@@ -24,8 +23,6 @@ const SHOWN_OF_A_LINE: usize = 200;
 
 const DOUBLING_HELP: &str = "call fflush(stdout) before fork. On a terminal each line is flushed \
     anyway, so this shows only in a pipe or a file";
-/// Nothing is ever mapped below this.
-const NULL_PAGE: u64 = 4096;
 
 pub fn crash(narrator: &Narrator<'_>, actor: Actor, signal: i32) -> Wording {
     let cause = match signal {
@@ -44,19 +41,6 @@ pub fn crash(narrator: &Narrator<'_>, actor: Actor, signal: i32) -> Wording {
     let within = callee.map_or(String::new(), |callee| format!(", in {}", escaped(callee)));
     wording.places.push(narrator.mention(actor, "crash", format!("dies here{within}")));
     wording.notes.extend(last_words(narrator, actor));
-    let address = narrator
-        .facts()
-        .rev()
-        .find_map(|it| if let Fact::Faults(address) = *it.2 { Some(address) } else { None });
-    let what = address.filter(|_| signal == libc::SIGSEGV).and_then(|address| match address {
-        0 => Some("NULL".to_owned()),
-        u64::MAX => Some("-1, as a failed mmap or shmat gives".to_owned()),
-        1..NULL_PAGE => Some(format!("{address}, just past NULL or -1")),
-        _ => None,
-    });
-    wording.why.extend(
-        what.map(|what| format!("the address that {} touches is {what}", narrator.who(actor))),
-    );
     wording
 }
 
@@ -121,7 +105,7 @@ pub fn leak(narrator: &Narrator<'_>, leaks: &[Leftover]) -> Wording {
     let mut wording = Wording::new(format!("all processes have ended, and {what} still there"));
     wording.help = Some(Help::untested(help));
     wording.why.push(format!(
-        "no process calls {} on {} after {} made",
+        "no call of {} removes {} after {} made",
         calls.join(" or "),
         if leaks.len() == 1 { "it" } else { "them" },
         if leaks.len() == 1 { "it is" } else { "they are" }

@@ -59,6 +59,8 @@ struct ResultFields<'a> {
     endings: &'a BTreeMap<String, u64>,
     notes: &'a [String],
     warnings: Vec<JsonEvent<'a>>,
+    /// How often each bug has shown, in the order of the reports.
+    seen: Vec<SeenFields<'a>>,
     complete: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     orders: Option<u64>,
@@ -77,6 +79,13 @@ struct ProgramFields<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     warnings: Option<Vec<JsonEvent<'a>>>,
     result: Option<JsonEvent<'a>>,
+}
+
+#[derive(Serialize)]
+struct SeenFields<'a> {
+    kind: &'a str,
+    runs: u64,
+    led_to: BTreeMap<&'a str, u64>,
 }
 
 #[derive(Serialize)]
@@ -111,6 +120,8 @@ struct StepFields<'a> {
     errno: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     wakes: Option<WhoFields<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signal: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -198,10 +209,16 @@ fn summary(result: &CheckResult) -> JsonEvent<'_> {
         endings: &summary.endings,
         notes: &summary.notes,
         warnings: result.warnings.iter().map(bug).collect(),
+        seen: result.bugs.iter().map(seen).collect(),
         complete: summary.is_complete && result.error.is_none(),
         orders: summary.schedules,
         error: result.error.as_deref(),
     }))
+}
+
+fn seen(report: &Report) -> SeenFields<'_> {
+    let led_to = report.consequences.iter().map(|it| (it.kind.name(), it.runs)).collect();
+    SeenFields { kind: report.kind.name(), runs: report.runs, led_to }
 }
 
 fn mention<'a>(mention: &'a Mention, stack: &'a [PlaceText]) -> MentionFields<'a> {
@@ -237,7 +254,15 @@ fn step(step: &StepText) -> StepFields<'_> {
         None => (None, None),
     };
     let (does, wakes) = (step.phrase.text(), step.wakes.as_ref().map(who));
-    StepFields { who: who(&step.who), does, place: &step.place, value, errno, wakes }
+    StepFields {
+        who: who(&step.who),
+        does,
+        place: &step.place,
+        value,
+        errno,
+        wakes,
+        signal: step.signal.as_deref(),
+    }
 }
 
 fn line(event: &JsonEvent<'_>) -> String {

@@ -5,9 +5,10 @@
 
 pub mod blocked;
 pub mod bugs;
-mod clues;
+mod causes;
 pub mod content;
 pub mod ends;
+mod fixes;
 mod json;
 mod names;
 pub mod narrator;

@@ -1,6 +1,6 @@
 //! A run, together with what its words need and only a pass over the whole trace can give.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::env;
 use std::ops::Deref;
 
@@ -26,6 +26,7 @@ pub struct Narrator<'a> {
     unique_pointers: Vec<Pointer>,
     /// The System V semaphore sets, in the order of their first use.
     semaphore_sets: Vec<i32>,
+    tasks_with_handlers: HashSet<TaskId>,
 }
 
 impl<'a> Deref for Narrator<'a> {
@@ -38,6 +39,11 @@ impl<'a> Deref for Narrator<'a> {
 
 impl<'a> Narrator<'a> {
     pub fn new(evidence: Evidence<'a>) -> Self {
+        let handlings = evidence
+            .record
+            .trace
+            .iter()
+            .filter(|it| matches!(it.note(), Some(Note::Handles { .. })));
         Self {
             evidence,
             roles: roles(evidence),
@@ -45,6 +51,7 @@ impl<'a> Narrator<'a> {
             woken: woken(evidence),
             unique_pointers: unique_pointers(&evidence.record.names.pointers),
             semaphore_sets: evidence.semaphore_sets(),
+            tasks_with_handlers: handlings.map(|it| it.actor.task).collect(),
         }
     }
 
@@ -59,6 +66,16 @@ impl<'a> Narrator<'a> {
 
     pub fn woken_by(&self, post: usize) -> Option<Actor> {
         self.woken.get(&post).copied()
+    }
+
+    /// The signal in whose handler an entry is.
+    pub fn signal_handled_at(&self, entry: usize) -> Option<i32> {
+        let handling = self
+            .tasks_with_handlers
+            .contains(&self.actor(entry).task)
+            .then(|| self.handler_of(entry))??;
+        let Note::Handles { signal } = self.record.trace[handling].note()? else { return None };
+        Some(signal)
     }
 
     pub fn unique_pointers(&self) -> &[Pointer] {

@@ -47,6 +47,8 @@ pub struct StepText {
     pub result: Option<StepResult>,
     /// The task that a post or an unlock wakes.
     pub wakes: Option<Who>,
+    /// The signal in whose handler the step is.
+    pub signal: Option<String>,
     /// Empty outside the program's own code.
     pub place: String,
 }
@@ -88,8 +90,10 @@ impl StepText {
 
     /// The words that follow the phrase.
     pub fn outcome(&self) -> String {
+        let handler =
+            self.signal.as_ref().map_or(String::new(), |it| format!(", in the {it} handler"));
         let wakes = self.wakes.as_ref().map_or(String::new(), |it| format!(", wakes {it}"));
-        self.result.as_ref().map_or(String::new(), StepResult::text) + &wakes
+        self.result.as_ref().map_or(String::new(), StepResult::text) + &wakes + &handler
     }
 }
 

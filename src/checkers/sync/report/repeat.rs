@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use humantime::format_duration;
 
 use crate::checkers::sync::model::bug::{Repeat, Repetition, Symptom};
-use crate::checkers::sync::model::clue::Clue;
+use crate::checkers::sync::model::cause::Link;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::schedule::{LONGEST_SCHEDULE, Schedule};
@@ -23,7 +23,7 @@ pub fn commands(settings: &Settings, seed: u64, symptom: &Symptom, repeat: &Repe
                 .into()
         }
         // It takes the other schedules to know of the handler.
-        Symptom::Warning(_, clues) if matches!(clues[0], Clue::Killed { .. }) => {
+        Symptom::Warning(_, links) if matches!(links[0], Link::Killed { .. }) => {
             vec![command(settings, Runs::All, false)]
         }
         _ => vec![command(settings, Runs::One(seed, schedule), false)],

@@ -8,7 +8,7 @@ use super::narrator::Narrator;
 use super::phrases::{Name, Phrase, StepResult, StepText};
 use super::values;
 use crate::checkers::sync::model::evidence::Evidence;
-use crate::checkers::sync::model::fact::{Fact, Holding, LockEvent, LockVerb};
+use crate::checkers::sync::model::fact::{Fact, Holding, LockEvent, LockVerb, Passage};
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::Primitive;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
@@ -43,6 +43,7 @@ pub fn describe(narrator: &Narrator<'_>, entry: usize) -> StepText {
         phrase,
         result: result(narrator, entry, facts),
         wakes: woken.map(|it| narrator.who(it)),
+        signal: narrator.signal_handled_at(entry).map(signal_name),
         place: if site.is_own { site.shown()[0].to_string() } else { String::new() },
     }
 }
@@ -200,6 +201,15 @@ fn of_fact(narrator: &Narrator<'_>, entry: usize, fact: &Fact) -> Phrase {
         Fact::Faults(address) => verb("touch").and(format!("the address {address:#x}")),
         Fact::ReadsStrayPointer { .. } => verb("read").and("an address"),
         Fact::Runs(program) => verb("run").and(escaped(program)),
+        Fact::Passes { passage, .. } => match *passage {
+            Passage::Sends { bytes, .. } => verb("send").and(counted(bytes, "byte")),
+            Passage::Receives { bytes, .. } => verb("receive").and(counted(bytes, "byte")),
+            Passage::Waits => verb("wait").and("to receive"),
+        },
+        Fact::GetsHangUp => verb("get").and("POLLHUP"),
+        Fact::Sleeps(time) => verb("sleep").and(format!("for {time:?}")),
+        Fact::HasPastDeadline(_) => verb("give").and("a deadline in the past"),
+        Fact::LeavesHandler => verb("leave").and("its signal handler"),
         Fact::Reaps(child) => verb("reap").and(child.to_string()),
         Fact::SetsHandler(signal) => {
             verb("set").and(format!("a handler for {}", signal_name(*signal)))

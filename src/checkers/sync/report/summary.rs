@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use super::content::Report;
 use super::ends::ending;
 use super::result::{CheckResult, Summary};
 use super::search;
@@ -73,6 +74,7 @@ pub fn last_lines(result: &CheckResult) -> Vec<String> {
         plural(accesses)
     ));
     lines.push(format!("The first process: {endings}."));
+    lines.extend(result.bugs.iter().map(|it| frequency(it, runs)));
     lines.push(format!("{} {}", verdict(result), result.summary.extent));
     lines
 }
@@ -93,6 +95,27 @@ pub fn verdict(result: &CheckResult) -> String {
         (None, true) => format!("No run ended, so this says little. Found {found}."),
         (None, false) => format!("Found {found}."),
     }
+}
+
+/// In how many of the runs a bug has shown, and what else its mistake has led to.
+fn frequency(report: &Report, runs: u64) -> String {
+    let place =
+        report.places.first().map_or(String::new(), |it| format!(" at {}", it.shown()[0].brief));
+    let consequences = report.consequences.iter().map(|it| {
+        format!(
+            " The same mistake showed as {} in {}, first with seed {}.",
+            it.kind.name(),
+            counted(it.runs, "run"),
+            it.first_seed
+        )
+    });
+    format!(
+        "Seen: {}{place}, in {} of {}.{}",
+        report.kind.name(),
+        report.runs,
+        counted(runs, "run"),
+        String::from_iter(consequences)
+    )
 }
 
 fn extent(coverage: &Coverage, has_bugs: bool) -> String {

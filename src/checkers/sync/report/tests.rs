@@ -13,7 +13,7 @@ use crate::checkers::sync::settings::Settings;
 
 fn report_of(steps: &str) -> Report {
     let script = Script::new(steps);
-    let bug = without_runs(script.evidence(), script.found().remove(0), Repetition::Untried).bug;
+    let bug = without_runs(script.evidence(), &script.found()[0], Repetition::Untried);
     report(&Settings::default(), script.evidence(), &bug)
 }
 

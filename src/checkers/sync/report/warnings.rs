@@ -4,29 +4,33 @@ use super::content::Help;
 use super::narrator::Narrator;
 use super::steps::{describe, mention};
 use super::wording::Wording;
-use crate::checkers::sync::model::clue::Clue;
+use crate::checkers::sync::model::cause::Link;
 
-/// `clue` is what it is about.
-pub fn warning(narrator: &Narrator<'_>, clue: &Clue) -> Wording {
-    let steps = clue.steps();
+/// `link` is what it is about.
+pub fn warning(narrator: &Narrator<'_>, link: &Link) -> Wording {
+    let steps = link.steps();
     let who = |step: usize| narrator.title(narrator.actor(step));
-    let message = match *clue {
-        Clue::RunsOn { exec, .. } => {
+    let message = match *link {
+        Link::RunsOn { exec, .. } => {
             format!("after a failed exec, {} goes on in its parent's code", who(exec))
         }
-        Clue::PastTheEnd { access, .. } => {
+        Link::PastTheEnd { access, .. } => {
             format!("{} touches shared memory beyond the size that it was made with", who(access))
         }
-        Clue::StrayPointer { read, .. } => {
+        Link::PrivatePointer { read, .. } => {
             format!("{} reads from shared memory an address that is another process's", who(read))
         }
-        Clue::OpenLock { .. } => "a semaphore that is used as a lock passes 1".to_owned(),
-        Clue::Starved { wait } => format!(
+        Link::OpenLock { .. } => "a semaphore that is used as a lock goes above 1".to_owned(),
+        Link::Starved { wait } => format!(
             "{} waits for one lock nearly all the time, in most runs that were stopped early",
             who(wait)
         ),
-        Clue::Stale { .. } => "the program uses an object that was there before".to_owned(),
-        Clue::Killed { death, .. } => format!(
+        Link::Unwaited { print, .. } => format!(
+            "the first process ends while {} still has output to write, so a prompt or a grader can come first",
+            who(print)
+        ),
+        Link::Stale { .. } => "the program uses an object that was there before".to_owned(),
+        Link::Killed { death, .. } => format!(
             "{} {} before it has set its handler",
             who(death),
             describe(narrator, death).phrase.text()

@@ -18,6 +18,7 @@
 mod effects;
 pub mod execution;
 mod livelock;
+mod next_lock;
 mod offer;
 mod output;
 pub mod plan;

@@ -45,6 +45,8 @@ pub enum TraceLevel {
     Plain,
     /// Also the calls on locks in private memory.
     Close,
+    /// Also every call on any lock, however many there are.
+    EveryCall,
     /// Also what each step conflicts with.
     Exhaustive {
         with_output: bool,
@@ -58,7 +60,7 @@ impl TraceLevel {
     pub(super) fn library_budget(self) -> u32 {
         match self {
             Self::Plain => 0,
-            Self::Close => 1000,
+            Self::Close | Self::EveryCall => 1000,
             Self::Exhaustive { .. } => 20_000,
         }
     }

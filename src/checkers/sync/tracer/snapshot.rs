@@ -1,15 +1,16 @@
 //! Copies what can be shown of an execution between two steps.
 
+use super::next_lock;
 use super::state::current::Current;
 use super::state::files::buffers::WRITE_BASE;
 use super::state::machine::Machine;
 use super::state::tasks::task::{Next, State};
 use super::syscall::dispatch::Syscalls;
-use crate::checkers::sync::model::ids::{Location, MemoryId, TaskId};
+use crate::checkers::sync::model::ids::{Actor, Location, Lock, MemoryId, TaskId};
 use crate::checkers::sync::model::program::{Program, Site};
 use crate::checkers::sync::model::record::Awaited;
 use crate::checkers::sync::model::snapshot::{AtRest, Present, Snapshot, Stance};
-use crate::checkers::sync::model::trace::{Access, Direction, Event, Note};
+use crate::checkers::sync::model::trace::{Access, Direction, Entry, Event, Note};
 
 /// Of each memory, and of each buffer.
 const MOST_BYTES: u64 = 64 << 10;
@@ -43,6 +44,22 @@ impl AtRest for Paused<'_> {
 
     fn site(&self, task: TaskId) -> &Site {
         self.machine.site(task)
+    }
+
+    fn trace(&self) -> &[Entry] {
+        self.machine.journal.since(0)
+    }
+
+    fn actors(&self) -> Vec<Actor> {
+        self.machine.tasks.all().map(|it| it.actor()).collect()
+    }
+
+    fn next_lock(&mut self, task: TaskId) -> Option<Lock> {
+        next_lock::find(&self.machine.as_task(task), self.syscalls)
+    }
+
+    fn free_next_lock(&mut self, task: TaskId) -> bool {
+        next_lock::free(&self.machine.as_task(task), self.syscalls)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::likeness::{Likeness, StepLog};
 use super::target::Target;
 use crate::checkers::sync::detect::findings::Detector;
-use crate::checkers::sync::explain::diagnosis::{diagnose_as_it_is, without_runs};
+use crate::checkers::sync::explain::diagnosis::{add_a_fix, explain, without_runs};
 use crate::checkers::sync::explain::trial::Trials;
 use crate::checkers::sync::model::bug::Repetition;
 use crate::checkers::sync::model::evidence::{Evidence, Run};
@@ -46,9 +46,7 @@ impl Conclusion {
                 target.report.clone()
             }
             Some(_) => return None,
-            None => {
-                report(settings, evidence, &without_runs(evidence, race, Repetition::Untried).bug)
-            }
+            None => report(settings, evidence, &without_runs(evidence, &race, Repetition::Untried)),
         };
         Some(Self {
             status: Status::Bug,
@@ -85,7 +83,9 @@ impl Conclusion {
         let mut trials = Trials::new(runner, &detector, run, settings.time.mul_f64(CAUSE_SHARE));
         // What has ended the run comes first, and its races last.
         for found in found.into_iter().rev().take(MOST_REPORTS) {
-            let bug = diagnose_as_it_is(&mut trials, run, found)?;
+            let mut bug = explain(&mut trials, run, &found)?;
+            add_a_fix(&mut trials, run, run, &mut bug, settings.runs)?;
+            bug.repeat.schedule = run.record.schedule();
             reports.push(report(settings, trials.evidence(run), &bug));
         }
         reports.extend(known.map(|it| it.report.clone()));

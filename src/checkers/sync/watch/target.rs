@@ -33,7 +33,7 @@ pub struct Target {
 
 impl Target {
     pub fn new(settings: &Settings, evidence: Evidence<'_>, bug: &Bug) -> Self {
-        let (record, cause) = (evidence.record, bug.cause());
+        let (record, cause) = (evidence.record, bug.cause_steps());
         let entries = || cause.iter().map(|&entry| &record.trace[entry]);
         let used = entries().filter_map(|it| Some(it.lock_event()?.lock));
         let awaited = bug.symptom.waits().iter().filter_map(|it| it.waiter.awaited.lock());

@@ -1,5 +1,5 @@
 // race: the dealer posts before it has written the card.
-// says: make the access first
+// tested: move the post of `dealt` on line 16 to after line 17
 // never: another semaphore
 #include "../common.h"
 

@@ -1,7 +1,7 @@
 // deadlock: the player that was to post could not be started.
 // says: ENOENT|No such file
 // says: cannot start the player
-// never: under one hold|SEM_UNDO
+// never: critical section|SEM_UNDO
 #include "../common.h"
 
 int main(void) {

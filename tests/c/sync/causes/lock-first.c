@@ -1,6 +1,6 @@
 // deadlock: the consumer takes the lock before it waits for a card. P and V are wrappers.
-// says: still holds it
-// says: (consumer)
+// tested: take `shop->full` before `shop->lock`
+// says: "name":"consumer"
 // says: shop->full
 #include "../common.h"
 

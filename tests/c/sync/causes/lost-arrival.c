@@ -1,5 +1,5 @@
 // hang: both add to the count of arrivals at once, so it never gets to 2.
-// says: without having seen that write
+// says: reads `*arrived` before
 #include "../common.h"
 
 int main(void) {

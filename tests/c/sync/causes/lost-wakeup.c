@@ -1,6 +1,6 @@
 // deadlock: the card comes after the player has looked, and before it says that it sleeps.
 // says: sleeps
-// never: SEM_UNDO|same order
+// tested: keep `lock` from line 11 to line 13
 #include "../common.h"
 
 int main(void) {

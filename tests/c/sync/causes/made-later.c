@@ -1,6 +1,6 @@
 // crash: the child may attach the segment before it is made, and tests nothing.
 // says: ENOENT
-// says: only later|-1
+// says: before process 0 gets to
 #include "../common.h"
 
 int main(void) {

@@ -1,5 +1,5 @@
 // race: nothing tells the dealer that the last card has been taken.
-// says: post another semaphore
+// tested: new shared semaphore that starts at 1
 #include "../common.h"
 
 int main(void) {

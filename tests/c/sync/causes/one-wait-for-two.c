@@ -1,6 +1,6 @@
 // race: the sum is read when only one of the children has ended.
 // says: but not for process
-// never: round the access
+// tested: wait for all its children before line 12
 #include "../common.h"
 
 int main(void) {

@@ -1,6 +1,6 @@
 // race: the mutex is a global, so each process locks a copy of its own.
 // says: copy|copies|not shared
-// never: hold one
+// never: critical section
 #include "../common.h"
 
 static pthread_mutex_t global = PTHREAD_MUTEX_INITIALIZER;

@@ -1,5 +1,5 @@
 // race: the child posts the lock where it should wait for it.
-// says: reaches 2
+// tested: make the post of `lock` on line 9 a wait
 #include "../common.h"
 
 int main(void) {

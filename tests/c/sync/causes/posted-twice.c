@@ -1,6 +1,6 @@
 // race: the lock is posted once too often, so it lets two in.
 // says: reaches 2
-// never: hold one|sleep
+// never: critical section|sleep
 #include "../common.h"
 
 int main(void) {

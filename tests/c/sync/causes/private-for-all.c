@@ -1,6 +1,6 @@
 // race: one private semaphore is to guard five variables, each in a function of its own.
 // says: each process has a copy
-// never: hold one
+// never: critical section
 #include "../common.h"
 
 static sem_t *lock, global;

@@ -1,6 +1,6 @@
 // race: only the writer takes a lock, and that is one of its own.
 // says: in private memory
-// never: round the access
+// never: critical section
 #include "../common.h"
 
 int main(void) {

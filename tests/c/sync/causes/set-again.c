@@ -1,6 +1,6 @@
 // race: each child gives the lock its value, also while the other holds it.
 // says: while it is in use
-// never: hold one
+// never: critical section
 #include "../common.h"
 
 int main(void) {

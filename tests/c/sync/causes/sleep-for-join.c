@@ -17,6 +17,6 @@ int main(void) {
     pthread_create(&thread, NULL, player, NULL);
     if (FIXED) pthread_join(thread, NULL);
     usleep(1000); // CAUSE
-    pthread_mutex_lock(&lock); // CAUSE
-    return score != 7;
+    pthread_mutex_lock(&lock);
+    return score != 7; // CAUSE
 }

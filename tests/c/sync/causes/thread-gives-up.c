@@ -7,8 +7,8 @@ pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 int has_deck = FIXED;
 
 void *player(void *nothing) {
-    pthread_mutex_lock(&lock); // CAUSE
-    if (!has_deck) fputs("no deck\n", stderr), exit(1);
+    pthread_mutex_lock(&lock);
+    if (!has_deck) fputs("no deck\n", stderr), exit(1); // CAUSE
     pthread_mutex_unlock(&lock);
     return nothing;
 }

@@ -1,5 +1,5 @@
 // race: each takes a lock of its own, round two variables.
-// says: the same lock everywhere
+// tested: take `doors[0]`
 #include "../common.h"
 
 int main(void) {

@@ -1,6 +1,6 @@
 // crash: a thread looks under one hold of the lock, and takes the card under another.
-// says: between two critical sections
-// never: while in place of if
+// says: makes two critical sections
+// tested: from line 11 to line 14
 #include "../common.h"
 
 pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -1,6 +1,6 @@
 // race: the result of a wait that does not block is not looked at.
 // says: EAGAIN
-// never: hold one
+// never: critical section
 #include "../common.h"
 
 int main(void) {

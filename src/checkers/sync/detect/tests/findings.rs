@@ -1,5 +1,6 @@
 use super::script::Script;
 use crate::checkers::sync::detect::findings::Detector;
+use crate::checkers::sync::detect::known::KnownBugs;
 use crate::checkers::sync::detect::output::difference;
 use crate::checkers::sync::detect::warnings::Warnings;
 use crate::checkers::sync::model::bug::{Difference, Symptom};
@@ -12,24 +13,15 @@ fn kinds(text: &str, ignores: &[&str]) -> Vec<&'static str> {
 }
 
 #[test]
-fn races_are_one_fault_for_each_variable_until_there_are_too_many() {
-    let on = |variables: &str| {
-        let steps =
-            variables.chars().map(|it| format!("; 0 writes {it}; 1 reads {it}; 1 writes {it}"));
-        kinds(&format!("0 starts 1{}", String::from_iter(steps)), &[]).len()
-    };
-    assert_eq!(["", "x", "xx", "xyz", "wxyz"].map(on), [0, 1, 1, 3, 1]);
-}
-
-#[test]
 fn a_fault_is_news_once_and_is_repeated_only_at_the_same_lines() {
     let found = |text| Script::new(text).found().remove(0);
     let first = found("0 starts 1; 0 writes x; 1 reads x");
     let again = found("0 starts 1; 1 writes x; 0 reads x");
     let other = found("0 starts 1; 0 sleeps; 0 reads z; 0 writes y; 1 reads y");
     assert!(again.repeats(&first) && !other.repeats(&first));
-    let mut findings = Detector::new(&[], Default::default());
-    assert_eq!([first, again, other].map(|it| findings.claim(&it)), [true, false, true]);
+    let mut known = KnownBugs::default();
+    known.add(&first.keys, 7);
+    assert_eq!([again, other].map(|it| known.find(&it.keys)), [Some(7), None]);
 }
 
 #[test]
@@ -74,4 +66,13 @@ fn outputs_differ_at_their_first_unlike_line_or_else_in_their_status() {
     assert_eq!(between("a\nb\n", 1), "status");
     assert_eq!(between("a\nc\n", 1), r#"2 [Some("b"), Some("c")]"#);
     assert_eq!(between("a\nb\nc", 0), r#"3 [None, Some("c")]"#);
+}
+
+#[test]
+fn races_are_one_bug_unless_both_sides_have_synchronised_in_between() {
+    let five =
+        String::from_iter("vwxyz".chars().map(|it| format!("; 0 writes {it}; 1 reads {it}")));
+    assert_eq!(kinds(&format!("0 starts 1{five}"), &[]), ["race"]);
+    let apart = "0 starts 1; 0 writes x; 1 reads x; 0 gives a; 1 takes a; 0 writes y; 1 reads y";
+    assert_eq!(kinds(apart, &[]), ["race", "race"]);
 }

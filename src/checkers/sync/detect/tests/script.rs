@@ -10,7 +10,7 @@ use std::process::ExitStatus;
 use nix::libc::{EINTR, SIGSEGV};
 
 use crate::checkers::sync::detect::findings::{Detector, Finding};
-use crate::checkers::sync::model::clue::Clue;
+use crate::checkers::sync::model::cause::Link;
 use crate::checkers::sync::model::effect::Object;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::{Fact, Failure, LockEvent, LockVerb};
@@ -75,8 +75,8 @@ impl Script {
         Vec::from_iter(entries.into_iter().map(step)).join(", ")
     }
 
-    pub fn tell(&self, clue: &Clue) -> String {
-        format!("{}: {}", variant(clue), self.quote(clue.steps()))
+    pub fn tell(&self, link: &Link) -> String {
+        format!("{}: {}", variant(link), self.quote(link.steps()))
     }
 
     fn add(&mut self, actor: Actor, step: &str) {
@@ -154,7 +154,7 @@ impl Script {
     }
 }
 
-pub fn variant(value: &impl std::fmt::Debug) -> String {
+fn variant(value: &impl std::fmt::Debug) -> String {
     format!("{value:?}").chars().take_while(char::is_ascii_alphabetic).collect()
 }
 

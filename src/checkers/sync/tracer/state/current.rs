@@ -35,6 +35,9 @@ use crate::checkers::sync::model::resource::Resource;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
 use crate::checkers::sync::symbols::stacks::Symbols;
 
+/// A date within a year of the start of 1970 is meant as a length of time.
+const LONGEST_MISTAKEN_DATE: Duration = Duration::from_secs(365 * 24 * 3600);
+
 pub struct Current<'a> {
     machine: &'a mut Machine,
     pub id: TaskId,
@@ -291,6 +294,14 @@ impl Current<'_> {
 
     /// Its system call may wait for `time` on `clock`, or until then. Gives the deadline.
     pub fn limit_wait(&mut self, clock: i32, time: Duration, is_absolute: bool) -> Instant {
+        // A deadline of 0 is a common way to ask without waiting.
+        if is_absolute
+            && clock == nix::libc::CLOCK_REALTIME
+            && !time.is_zero()
+            && time < LONGEST_MISTAKEN_DATE
+        {
+            self.tell(Fact::HasPastDeadline(time));
+        }
         let deadline = self.clock().timeout(clock, time, is_absolute);
         let is_short = self.clock().until(deadline) <= SHORT_TIMEOUT;
         // Whether any other timeout comes before the end of a sleep depends on when it has begun.

@@ -10,6 +10,7 @@ use crate::checkers::sync::model::ids::{Actor, ProcessId, SiteId};
 use crate::checkers::sync::model::record::{Caveat, Move, Record};
 use crate::checkers::sync::model::step::Choice;
 use crate::checkers::sync::model::trace::{Entry, Event, Note};
+use crate::checkers::sync::tracer::plan::TraceLevel;
 use crate::support::error::Error;
 
 #[derive(Clone, Default)]
@@ -17,6 +18,7 @@ pub struct Journal {
     moves: Vec<Move>,
     trace: Vec<Entry>,
     facts: usize,
+    needs_every_call: bool,
     sees_private_locks: bool,
     caveats: BTreeSet<Caveat>,
     abort_reason: Option<AbortReason>,
@@ -41,8 +43,14 @@ pub enum AbortReason {
 }
 
 impl Journal {
-    pub fn new(sees_private_locks: bool) -> Self {
-        Self { sees_private_locks, ..Self::default() }
+    pub fn new(level: TraceLevel) -> Self {
+        let (sees_private_locks, needs_every_call) =
+            (level >= TraceLevel::Close, level >= TraceLevel::EveryCall);
+        Self { sees_private_locks, needs_every_call, ..Self::default() }
+    }
+
+    pub fn needs_every_call(&self) -> bool {
+        self.needs_every_call
     }
 
     pub fn record(&mut self, actor: Actor, event: Event) {

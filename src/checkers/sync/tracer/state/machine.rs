@@ -46,12 +46,12 @@ impl Machine {
             signals: Signals::default(),
             locks: Locks::default(),
             clock: Clock::new(random.date(), plan.hides_jumps),
-            journal: Journal::new(plan.trace_level >= TraceLevel::Close),
+            journal: Journal::new(plan.trace_level),
             footprints: match plan.trace_level {
                 TraceLevel::Exhaustive { with_output, reaps_at_once } => {
                     Some(Footprints::new(with_output, reaps_at_once))
                 }
-                TraceLevel::Plain | TraceLevel::Close => None,
+                TraceLevel::Plain | TraceLevel::Close | TraceLevel::EveryCall => None,
             },
             serials: Serials::default(),
             memory: WatchedMemory::new(plan.trace_level.library_budget()),

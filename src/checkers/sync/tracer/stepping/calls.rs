@@ -55,7 +55,7 @@ pub fn arrive(current: &mut Current<'_>) -> nix::Result<()> {
     if let Some(function) = current.space().breakpoints().at(address).and_then(|it| it.function) {
         enter(current, function)?;
     }
-    let is_wanted = current.space().has_threads() || current.search().is_some();
+    let is_wanted = current.space().has_threads() || current.journal().needs_every_call();
     if current.space_mut().breakpoints_mut().count_hit() >= MOST_HITS && !is_wanted {
         current.journal_mut().lose_sight_of_private_locks();
         current.task_mut().forget_calls();

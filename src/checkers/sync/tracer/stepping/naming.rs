@@ -127,7 +127,7 @@ pub fn name_lock(current: &mut Current<'_>, lock: Lock) {
     current.watched_mut().names_mut().add_lock(lock, name);
 }
 
-/// Those among the variables, and in the private structs and arrays that these point to.
+/// Those among the variables, and in the structs and arrays that these point to.
 fn pointers(current: &Current<'_>, variables: &[Visible]) -> Vec<Held> {
     let mut found = Vec::new();
     for it in variables {
@@ -137,9 +137,6 @@ fn pointers(current: &Current<'_>, variables: &[Visible]) -> Vec<Held> {
         let Held { path, address, pointee: Some(pointee), is_lasting } = &found[index] else {
             continue;
         };
-        if current.space().mapping(*address).is_some() {
-            continue;
-        }
         let (path, address, pointee, is_lasting) =
             (path.clone(), *address, Rc::clone(pointee), *is_lasting);
         let parts = match &pointee.kind {
@@ -161,7 +158,15 @@ fn pointers(current: &Current<'_>, variables: &[Visible]) -> Vec<Held> {
             }
             _ => continue,
         };
+        let known = found.len();
         parts.into_iter().for_each(|part| collect(current, part, is_lasting, &mut found));
+        // What a shared struct points to within itself has a better name as one of its fields.
+        let memory_of = |address: u64| current.space().location(address).map(|it| it.memory);
+        if let Some(own) = memory_of(address) {
+            found
+                .extract_if(known.., |it| memory_of(it.address).is_none_or(|it| it == own))
+                .for_each(drop);
+        }
     }
     found
 }

@@ -90,6 +90,11 @@ pub trait Syscall {
         None
     }
 
+    /// Whether all that it does is to take 1 from its semaphore.
+    fn takes_one(&self, _: &Current<'_>) -> bool {
+        false
+    }
+
     /// What it is about, for a report of its failure.
     fn subject(&self) -> Option<Subject> {
         None

@@ -9,6 +9,7 @@ use nix::libc::{
 
 use super::call::prelude::*;
 use super::files::{effect_on_number, shares_offset};
+use nix::libc::{POLLHUP, POLLIN};
 
 const LOCK_COMMANDS: [i32; 6] =
     [F_GETLK, F_SETLK, F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW];
@@ -27,6 +28,8 @@ enum DescriptorCall {
     Poll {
         index: usize,
         limit: Limit,
+        /// The address and the length of its array of `struct pollfd`, if it has one.
+        entries: Option<[u64; 2]>,
     },
     Measure {
         descriptor: i32,
@@ -57,7 +60,9 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     let (inquire, adjust) =
         (DescriptorCall::Inquire { descriptor }, DescriptorCall::Adjust { descriptor });
     let lock = DescriptorCall::Lock { descriptor, file: None };
-    let poll = |index: usize, limit: Limit| DescriptorCall::Poll { index, limit };
+    let entries =
+        matches!(number, Sysno::poll | Sysno::ppoll).then_some([arguments.0[0], arguments.0[1]]);
+    let poll = |index: usize, limit: Limit| DescriptorCall::Poll { index, limit, entries };
     Some(Box::new(match number {
         Sysno::close => DescriptorCall::Close { descriptor: Some(descriptor) },
         Sysno::close_range => DescriptorCall::Close { descriptor: None },
@@ -142,7 +147,7 @@ impl Syscall for DescriptorCall {
                 current.tasks_mut().note_descriptors_shared(process)
             }
             Self::Lock { descriptor, ref mut file } => *file = OpenFile::of(current, descriptor),
-            Self::Poll { index, limit } => {
+            Self::Poll { index, limit, .. } => {
                 request.survive_ignored_signals();
                 request.limit_time(current, index, limit);
             }
@@ -159,6 +164,11 @@ impl Syscall for DescriptorCall {
     }
 
     fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
+        if let (Self::Poll { entries: Some(entries), .. }, 1..) = (&*self, exit.result)
+            && has_only_a_hang_up(current, *entries)
+        {
+            current.tell(Fact::GetsHangUp);
+        }
         if exit.result >= 0 && matches!(self, Self::Connect | Self::ReachOutside) {
             current.files_mut().note_reaching_outside();
         }
@@ -228,4 +238,13 @@ impl DescriptorCall {
             _ => None,
         }
     }
+}
+
+/// Whether one of the first entries of a `poll` has got `POLLHUP` and nothing to read.
+fn has_only_a_hang_up(current: &Current<'_>, [address, count]: [u64; 2]) -> bool {
+    const MOST_ENTRIES: u64 = 64;
+    let entries = (0..count.min(MOST_ENTRIES)).map(|it| address.wrapping_add(8 * it));
+    entries
+        .filter_map(|it| current.memory().read_bytes::<8>(it).ok())
+        .any(|[.., low, high]| i16::from_ne_bytes([low, high]) & (POLLHUP | POLLIN) == POLLHUP)
 }

@@ -250,6 +250,11 @@ impl Syscalls {
         decoded.awaited(current).unwrap_or(Awaited::Syscall { name: number.name(), file })
     }
 
+    /// The semaphore that the task's call is to take 1 from, if that is all that it does.
+    pub fn lock_to_take(&self, current: &Current<'_>) -> Option<Lock> {
+        self.lock(current).filter(|_| self.0[&current.id].decoded.takes_one(current))
+    }
+
     pub fn lock(&self, current: &Current<'_>) -> Option<Lock> {
         self.0[&current.id].decoded.lock(current)
     }

@@ -157,7 +157,10 @@ impl Syscall for SignalCall {
                 request.survive_ignored_signals();
                 request.limit_time(current, 2, Limit::Span);
             }
-            Self::ReturnFromHandler => request.forget(),
+            Self::ReturnFromHandler => {
+                current.tell(Fact::LeavesHandler);
+                request.forget();
+            }
         }
         Ok(Route::Kernel)
     }

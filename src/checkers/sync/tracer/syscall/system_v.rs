@@ -8,6 +8,7 @@ use super::call::prelude::*;
 use crate::checkers::os::system_v::{SystemV, queue_length, segment_size, semaphore_value};
 use crate::checkers::os::turns::Turn;
 use crate::checkers::sync::arch::page_size;
+use crate::checkers::sync::model::fact::{Channel, Passage};
 use crate::checkers::sync::model::fact::{Holding, LockVerb};
 use crate::checkers::sync::model::footprint::Shortcut;
 use crate::checkers::sync::model::ids::{Lock, SetMember};
@@ -313,7 +314,17 @@ impl Syscall for SystemVCall {
                 let attached = current.space().mapping(address).map(|it| it.addresses.clone());
                 unwatch(current, attached.unwrap_or_default())?;
             }
+            SystemVVerb::Send { message, length } => {
+                self.tell_of_message(current, message, |kind| Passage::Sends {
+                    kind,
+                    bytes: length.max(1),
+                });
+            }
             SystemVVerb::Receive { message, .. } if result > 0 => {
+                self.tell_of_message(current, message, |kind| Passage::Receives {
+                    kind,
+                    bytes: result,
+                });
                 current.touch_for_kernel(message, result + TYPE_SIZE, Direction::Write);
             }
             _ => {}
@@ -342,6 +353,10 @@ impl Syscall for SystemVCall {
         self.operations(current).first().map(|it| Lock::SystemV(it.semaphore))
     }
 
+    fn takes_one(&self, current: &Current<'_>) -> bool {
+        matches!(&self.operations(current)[..], [only] if only.change == -1)
+    }
+
     fn subject(&self) -> Option<Subject> {
         match self.verb {
             SystemVVerb::Get { .. } => Some(Subject::Key(self.id)),
@@ -351,6 +366,10 @@ impl Syscall for SystemVCall {
     }
 
     fn block(&self, current: &mut Current<'_>) {
+        if let SystemVVerb::Receive { .. } = self.verb {
+            current
+                .tell(Fact::Passes { channel: Channel::Queue(self.id), passage: Passage::Waits });
+        }
         if let Some(lock) = self.awaited(current).as_ref().and_then(Awaited::lock) {
             current.tell_of_lock(lock, LockVerb::Blocks, None);
         }
@@ -377,6 +396,21 @@ impl SystemVCall {
             SystemV::Segment => KernelId::Segment(self.id),
             SystemV::SemaphoreSet => KernelId::SemaphoreSet(self.id),
             SystemV::MessageQueue => KernelId::MessageQueue(self.id),
+        }
+    }
+
+    /// `passage` gets the type of the message at this address.
+    fn tell_of_message(
+        &self,
+        current: &mut Current<'_>,
+        message: u64,
+        passage: impl FnOnce(i64) -> Passage,
+    ) {
+        if let Ok([kind]) = current.memory().read(message) {
+            current.tell(Fact::Passes {
+                channel: Channel::Queue(self.id),
+                passage: passage(kind.cast_signed()),
+            });
         }
     }
 

@@ -103,6 +103,7 @@ impl Syscall for TimeCall {
                     is_absolute,
                 );
                 current.task_mut().limit_wait(end);
+                current.tell(Fact::Sleeps(current.time_left()));
                 return Ok(Route::Sleep);
             }
         };

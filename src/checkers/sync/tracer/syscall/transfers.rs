@@ -7,6 +7,7 @@ use nix::libc::{self, EAGAIN, STDIN_FILENO, STDOUT_FILENO};
 use super::call::prelude::*;
 use super::files::{effect_on_number, shares_offset};
 use crate::checkers::os::process::{Descriptor, bytes_in_pipe, descriptors, is_nonblocking};
+use crate::checkers::sync::model::fact::{Channel, Passage};
 use crate::checkers::sync::model::footprint::Shortcut;
 
 const SIGNAL_FILE: &str = "anon_inode:[signalfd]";
@@ -134,6 +135,15 @@ impl Syscall for Transfer {
             current.doubt(Incompleteness::WrongShortcut(shortcut));
         }
         let Ok(count) = u64::try_from(exit.result) else { return Ok(Progress::None) };
+        let (kind, bytes) = (0, count);
+        self.tell(
+            current,
+            if self.is_sending {
+                Passage::Sends { kind, bytes }
+            } else {
+                Passage::Receives { kind, bytes }
+            },
+        );
         if self.is_sending {
             current.drain_output();
             if let (STDOUT_FILENO, Payload::Buffer([address, length])) =
@@ -151,6 +161,12 @@ impl Syscall for Transfer {
             return Ok(Progress::None);
         }
         Ok(Progress::Made)
+    }
+
+    fn block(&self, current: &mut Current<'_>) {
+        if !self.is_sending {
+            self.tell(current, Passage::Waits);
+        }
     }
 
     fn awaited(&self, current: &Current<'_>) -> Option<Awaited> {
@@ -187,6 +203,16 @@ impl Syscall for Transfer {
 }
 
 impl Transfer {
+    /// Records what passes through a pipe or a queue of the program's own.
+    fn tell(&self, current: &mut Current<'_>, passage: Passage) {
+        let is_channel = |it: &&OpenFile| {
+            (it.is_pipe() || self.is_timed) && !current.files().output().is_named(it.name())
+        };
+        if let Some(file) = self.file().filter(is_channel) {
+            current.tell(Fact::Passes { channel: Channel::Inode(file.metadata().ino()), passage });
+        }
+    }
+
     fn effects_on_file(&self, caller: &Current<'_>, file: &OpenFile) -> Vec<Effect> {
         if self.is_sending {
             return file.effects_of_change(caller);

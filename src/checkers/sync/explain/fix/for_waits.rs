@@ -1,0 +1,162 @@
+//! The fixes that may end a wait for a lock or a semaphore.
+
+use super::patched::same_lock;
+use super::{Proposal, spans};
+use crate::checkers::sync::detect::lock_history::{LockHistories, LockUse};
+use crate::checkers::sync::model::bug::Symptom;
+use crate::checkers::sync::model::cause::Link;
+use crate::checkers::sync::model::evidence::Evidence;
+use crate::checkers::sync::model::fact::LockVerb;
+use crate::checkers::sync::model::fix::{Fix, Span};
+use crate::checkers::sync::model::ids::Lock;
+use crate::checkers::sync::model::kind::Kind;
+use crate::checkers::sync::model::trace::{Direction, Note};
+
+/// No more takings of a lock are asked what else is taken while it is held.
+const MOST_TAKINGS: usize = 500;
+
+pub fn proposals(
+    evidence: Evidence<'_>,
+    histories: &LockHistories,
+    symptom: &Symptom,
+    cause: &[Link],
+) -> Vec<Proposal> {
+    // A lock that is damaged, or whose user has given up, needs no other order of waits.
+    let is_plain = |it: &Link| {
+        it.is_a_state() && !matches!(it, Link::Ended { .. } if symptom.kind() != Kind::Orphan)
+    };
+    let is_all_plain = cause
+        .iter()
+        .all(|it| is_plain(it) || matches!(it, Link::Order(_) | Link::CircularWait { .. }));
+    let is_in_every_run = !cause.iter().any(|it| matches!(it, Link::Order(_)));
+    let mut fixes = Vec::new();
+    for link in cause.iter().filter(|_| is_all_plain) {
+        match *link {
+            Link::CircularWait { ref links } => {
+                let mut links = links.clone();
+                // The task to change is the one that goes against the order of the locks in memory.
+                links.sort_by_key(|&[taking, wait]| {
+                    lock_at(evidence, taking) < lock_at(evidence, wait)
+                });
+                fixes.extend(links.iter().filter_map(|&it| taking_first(evidence, histories, it)));
+            }
+            Link::Held { taking, fate: Some(fate) } => {
+                fixes.extend(releases(evidence, histories, taking, fate))
+            }
+            Link::Posts { lock, setting: Some(setting), ref posts, takings: 0, .. }
+                if is_in_every_run && posts.is_empty() =>
+            {
+                let is_zero = histories.get(lock).is_some_and(|it| it.first_value() == 0);
+                let line = spans::line(evidence, setting).filter(|_| is_zero);
+                fixes.extend(line.map(|line| Fix::FirstValue { lock, line, from: 0, to: 1 }));
+            }
+            _ => {}
+        }
+    }
+    fixes.into_iter().map(|it| (it, None)).collect()
+}
+
+/// The new order of two locks, also on the lines where a run of the test has had the old one.
+pub fn widened(fix: &Fix, original: Evidence<'_>, evidence: Evidence<'_>) -> Option<Fix> {
+    let Fix::TakeFirst { first, second, ref lines, only } = *fix else { return None };
+    let there = [first, second]
+        .map(|it| same_lock(it, &original.semaphore_sets(), &evidence.semaphore_sets()));
+    let more = wrong_orders(evidence, &LockHistories::of(evidence), there);
+    Some(Fix::TakeFirst {
+        first,
+        second,
+        lines: Span::joined([lines.clone(), more].concat()),
+        only,
+    })
+}
+
+/// A first value of 1 ends any first wait. It is right only for a semaphore that is then posted.
+pub fn makes_sense(fix: &Fix, original: Evidence<'_>, evidence: Evidence<'_>) -> bool {
+    let Fix::FirstValue { lock, from: 0, .. } = *fix else { return true };
+    let lock = same_lock(lock, &original.semaphore_sets(), &evidence.semaphore_sets());
+    evidence
+        .record
+        .trace
+        .iter()
+        .filter_map(|it| it.lock_event())
+        .any(|it| (it.lock, it.verb) == (lock, LockVerb::Gives))
+}
+
+/// `fate` is the holder's end, or its wait for something else or for the same lock.
+fn releases(
+    evidence: Evidence<'_>,
+    histories: &LockHistories,
+    taking: usize,
+    fate: usize,
+) -> Vec<Fix> {
+    let Some(lock) = lock_at(evidence, taking).filter(|&it| histories.can_be_patched(it)) else {
+        return Vec::new();
+    };
+    let (line, awaited) = (spans::line(evidence, fate), lock_at(evidence, fate));
+    let fixes = match evidence.record.trace[fate].note() {
+        Some(Note::Exits { .. }) => {
+            vec![spans::line(evidence, taking).map(|line| Fix::ReleaseAtExit { lock, line })]
+        }
+        Some(Note::Dies { .. }) => Vec::new(),
+        _ if awaited == Some(lock) => vec![line.map(|line| Fix::ReleaseBefore { lock, line })],
+        _ => vec![
+            taking_first(evidence, histories, [taking, fate]),
+            line.map(|line| Fix::ReleaseDuring { lock, line }),
+        ],
+    };
+    fixes.into_iter().flatten().collect()
+}
+
+/// The task takes what it waits for before the lock that it holds.
+fn taking_first(
+    evidence: Evidence<'_>,
+    histories: &LockHistories,
+    [taking, wait]: [usize; 2],
+) -> Option<Fix> {
+    let (second, first) = (lock_at(evidence, taking)?, lock_at(evidence, wait)?);
+    // A wait that depends on what was read under the lock cannot move before the lock.
+    let uses_memory_between = evidence
+        .steps_after(taking, evidence.actor(taking).task)
+        .take_while(|&it| it < wait)
+        .any(|it| {
+            evidence.record.trace[it]
+                .access()
+                .is_some_and(|it| it.is_on_data() && it.direction == Direction::Read)
+                && !histories.is_lock(first)
+        });
+    if !histories.can_be_patched(first) || uses_memory_between {
+        return None;
+    }
+    let (actor, line) = (evidence.actor(taking), spans::line(evidence, taking)?);
+    let takes_another_here =
+        histories.all().filter(|it| it.0 != second).flat_map(|it| it.1.waits()).any(|it| {
+            it.actor.task != actor.task
+                && evidence.site(it.actor).places == evidence.site(actor).places
+        });
+    let lines =
+        Span::joined([vec![line], wrong_orders(evidence, histories, [first, second])].concat());
+    Some(Fix::TakeFirst { first, second, lines, only: takes_another_here.then_some(actor) })
+}
+
+/// The lines on which a task takes `second`, and goes on to wait for `first` while it holds that.
+fn wrong_orders(
+    evidence: Evidence<'_>,
+    histories: &LockHistories,
+    [first, second]: [Lock; 2],
+) -> Vec<Span> {
+    let (Some(first), Some(second)) = (histories.get(first), histories.get(second)) else {
+        return Vec::new();
+    };
+    let takings = first.waits().take(MOST_TAKINGS).filter_map(|wait| {
+        second.last_use(wait.actor.task, wait.entry).filter(|it| it.verb == LockVerb::Takes)
+    });
+    // A task that a test has held back has not got as far as its wait.
+    let is_alone =
+        |holder: &LockUse| first.holder().is_none_or(|it| it.actor.task != holder.actor.task);
+    let held_back = second.holder().filter(|it| is_alone(it) && first.holder().is_some());
+    takings.chain(held_back).filter_map(|it| spans::line(evidence, it.entry)).collect()
+}
+
+fn lock_at(evidence: Evidence<'_>, entry: usize) -> Option<Lock> {
+    Some(evidence.record.trace[entry].lock_event()?.lock)
+}
