@@ -4,6 +4,7 @@ pub mod input;
 pub mod pipe;
 pub mod process;
 pub mod program;
+pub mod stack;
 pub mod system_v;
 pub mod temporary;
 #[cfg(target_pointer_width = "64")]

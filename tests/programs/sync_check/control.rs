@@ -103,3 +103,10 @@ fn bad_arguments_are_refused_and_the_program_keeps_its_own() {
     let log = output(&format!("{CHECK} --runs 1 --log sh -c 'echo $0 $1 & wait' --runs -h"));
     assert!(log.contains("stdout | --runs -h"), "{log}");
 }
+
+#[test]
+fn a_stack_that_is_too_small_is_refused() {
+    for checker in ["sync-check", "pile-check"] {
+        run(&format!("ulimit -s 128; {checker} /bin/true"), "").refused(1, &["128 KiB", "ulimit -s"]);
+    }
+}

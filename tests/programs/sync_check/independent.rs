@@ -165,6 +165,8 @@ fn a_change_that_cannot_be_made_harmless_is_refused_before_it_happens() {
     let before = home.files();
     let finished = home.run(&format!("env TMPDIR=/absent {CHECK} sh -c 'echo x > data & wait'"));
     finished.refused(1, &["data", "/absent", "--keep-files"]);
+    let finished = home.run(&format!("{CHECK} sh -c 'mv ../home ../moved & wait'"));
+    finished.refused(1, &["home, in which it runs", "--keep-files"]);
     assert_eq!(home.files(), before);
 }
 
@@ -193,7 +195,7 @@ fn a_seed_fixes_the_pids() {
     let pids = |seed: u32| {
         let log =
             output(&format!("{CHECK} --runs 1 --seed {seed} --log sh -c 'true & echo pids $$ $!'"));
-        log.lines().rfind(|it| it.contains("pids 4") || it.contains("pids ")).unwrap().to_owned()
+        log.lines().rfind(|it| it.contains("| pids ")).unwrap().to_owned()
     };
     assert_eq!(pids(1), pids(1));
     assert_ne!(pids(1), pids(2));

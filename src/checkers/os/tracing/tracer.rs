@@ -17,6 +17,7 @@ use procfs::process::ProcState;
 
 use super::tracee::Tracee;
 use crate::checkers::os::process::kernel_state;
+use crate::checkers::os::stack::check_stack_limit;
 use crate::support::error::Error;
 use crate::support::os::children::wait_for;
 use crate::support::os::{clock, signals};
@@ -53,6 +54,7 @@ pub struct Tracer {
 
 /// Makes this process fit to trace. Its waits stay short for as long as the timer lives.
 pub fn prepare() -> Result<Timer, Error> {
+    check_stack_limit()?;
     // Orphans come to us, since in a container nobody else may reap them.
     prctl::set_child_subreaper(true)
         .and_then(|()| prctl::set_timerslack(1))

@@ -15,6 +15,7 @@ mod results;
 mod scratch;
 mod sockets;
 
+use std::env;
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -35,6 +36,7 @@ use super::turns::TurnTaker;
 use super::withheld::Withheld;
 use crate::checkers::sync::arch::Sysno;
 use crate::support::error::Error;
+use crate::support::text::printable;
 
 #[derive(Default)]
 pub struct PrivateFiles {
@@ -53,6 +55,13 @@ impl PrivateFiles {
 
     pub(super) fn begin_run(&mut self) -> Result<(), Error> {
         self.policy.copied_at_start.iter().try_for_each(|path| {
+            // The program would start in the real folder, and so not go where the copy goes.
+            if env::current_dir().is_ok_and(|it| it.starts_with(path)) {
+                return Err(Error::Failed(format!(
+                    "the program renames or changes {}, in which it runs; start it elsewhere, or allow that with --keep-files",
+                    printable(path)
+                )));
+            }
             self.overlay.make_private(path, Kept::All).map_err(|cause| cannot_copy(path, cause))
         })
     }
