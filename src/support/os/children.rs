@@ -111,12 +111,16 @@ impl Drop for Children {
     }
 }
 
-/// Holds SIGCHLD back for as long as it lives.
+/// Holds some signals back for as long as it lives.
 pub struct Undisturbed(Option<SigSet>);
 
 impl Undisturbed {
     pub fn by_children() -> Self {
-        Self(SigSet::from(Signal::SIGCHLD).thread_swap_mask(SigmaskHow::SIG_BLOCK).ok())
+        Self::by([Signal::SIGCHLD])
+    }
+
+    pub fn by(signals: impl IntoIterator<Item = Signal>) -> Self {
+        Self(SigSet::from_iter(signals).thread_swap_mask(SigmaskHow::SIG_BLOCK).ok())
     }
 }
 

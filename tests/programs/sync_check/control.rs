@@ -107,6 +107,7 @@ fn bad_arguments_are_refused_and_the_program_keeps_its_own() {
 #[test]
 fn a_stack_that_is_too_small_is_refused() {
     for checker in ["sync-check", "pile-check"] {
-        run(&format!("ulimit -s 128; {checker} /bin/true"), "").refused(1, &["128 KiB", "ulimit -s"]);
+        run(&format!("ulimit -s 128; {checker} /bin/true"), "")
+            .refused(1, &["128 KiB", "ulimit -s"]);
     }
 }

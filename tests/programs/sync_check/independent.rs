@@ -191,6 +191,17 @@ fn a_user_is_refused_what_a_plain_run_would_refuse() {
 }
 
 #[test]
+fn a_large_file_is_copied_whole() {
+    let home = Home::new();
+    let script =
+        "head -c 30000000 /dev/urandom > large && truncate -s 2G large && echo end >> large";
+    home.run(&format!("sh -c '{script} && cp large first'")).clean();
+    let judge = "cmp -n 30000000 large first && tail -c 9 large | paste -s | grep -qx end.more";
+    home.run(&format!("{CHECK} --runs 2 --judge '{judge}' sh -c 'echo more >> large & wait'"))
+        .clean();
+}
+
+#[test]
 fn a_seed_fixes_the_pids() {
     let pids = |seed: u32| {
         let log =

@@ -19,7 +19,7 @@ use super::tracee::Tracee;
 use crate::checkers::os::process::kernel_state;
 use crate::checkers::os::stack::check_stack_limit;
 use crate::support::error::Error;
-use crate::support::os::children::wait_for;
+use crate::support::os::children::{Undisturbed, wait_for};
 use crate::support::os::{clock, signals};
 
 /// No wait lasts longer, so that a thread that loops is soon noticed.
@@ -63,6 +63,11 @@ pub fn prepare() -> Result<Timer, Error> {
     // SAFETY: the action does nothing.
     unsafe { signals::handle(Signal::SIGPROF, || {}) };
     clock::send_every(ALARM_PERIOD, Signal::SIGPROF)
+}
+
+/// Holds our timers' signals back, which would make a slow call on a file fail with `EINTR`.
+pub fn pause_alarms() -> Undisturbed {
+    Undisturbed::by([Signal::SIGPROF, Signal::SIGALRM])
 }
 
 impl Tracer {

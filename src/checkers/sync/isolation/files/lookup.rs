@@ -9,6 +9,7 @@ use nix::errno::Errno;
 
 use super::inodes::Inode;
 use super::overlay::Overlay;
+use crate::checkers::os::tracing::tracer::pause_alarms;
 use crate::checkers::sync::isolation::caller::Caller;
 use crate::checkers::sync::isolation::pids::{Pids, proc};
 use crate::checkers::sync::isolation::withheld::errno_of;
@@ -37,6 +38,7 @@ pub struct View<'a> {
 impl View<'_> {
     /// A relative `path` starts at the descriptor `folder`. With `follows`, a link at its end is followed.
     pub fn look_up(&self, folder: i32, path: &Path, follows: bool) -> Lookup {
+        let _paused = pause_alarms();
         let mut lookup =
             Lookup { path: "/".into(), found: Ok(None), passed: Vec::new(), is_redirected: false };
         lookup.found = self.walk(&mut lookup, folder, path, follows);

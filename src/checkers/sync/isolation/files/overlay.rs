@@ -16,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::copy::{copy_file, copy_status};
 use super::inodes::{Inode, ShownInodes};
 use super::scratch::{PREFIX, Scratch};
+use crate::checkers::os::tracing::tracer::pause_alarms;
 
 #[derive(Default)]
 pub struct Overlay {
@@ -43,6 +44,7 @@ impl Overlay {
     pub fn clear(&mut self) -> io::Result<()> {
         let is_used = !(self.private.is_empty() && self.changed_folders.is_empty());
         *self = Self { scratch: std::mem::take(&mut self.scratch), ..Self::default() };
+        let _paused = pause_alarms();
         if is_used { self.scratch.empty() } else { Ok(()) }
     }
 
@@ -80,7 +82,7 @@ impl Overlay {
 
     /// The names in a folder. No check's scratch folder is among them.
     pub fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, fs::DirEntry>> {
-        let mut names = BTreeMap::new();
+        let (mut names, _paused) = (BTreeMap::new(), pause_alarms());
         let is_overlaid = self.private.iter().any(|it| it.parent() == Some(folder));
         let copy = (is_overlaid && !self.is_private(folder)).then(|| self.scratch.copy_of(folder));
         for source in copy.into_iter().chain([self.actual(folder)]) {
@@ -101,6 +103,7 @@ impl Overlay {
         if self.is_private(path) {
             return Ok(());
         }
+        let _paused = pause_alarms();
         let status = match path.symlink_metadata() {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
             status => Some(status?),

@@ -16,6 +16,7 @@ use nix::unistd::{AccessFlags, Pid, access, geteuid};
 use super::calls::Intent;
 use super::overlay::{Kept, Overlay};
 use super::scratch::{DEV_SHM, Scratch};
+use crate::checkers::os::tracing::tracer::pause_alarms;
 use crate::checkers::os::turns::Turn;
 use crate::checkers::sync::isolation::turns::TurnTaker;
 use crate::checkers::sync::isolation::withheld::Withheld;
@@ -56,7 +57,7 @@ impl Policy {
         turns: &mut TurnTaker,
         it: &PathUse<'_>,
     ) -> Result<PathBuf, Withheld> {
-        let &PathUse { path, found, intent, .. } = it;
+        let (&PathUse { path, found, intent, .. }, _paused) = (it, pause_alarms());
         let changes = intent.changes(found.is_some());
         if found.is_some_and(|file| overlay.has_copy_of(file)) {
             overlay.make_private(path, Kept::All).map_err(|cause| cannot_copy(path, cause))?;
