@@ -38,7 +38,7 @@ pub fn cards() -> ExitCode {
 /// Runs `pile-check` on this process's arguments. See [`referee`] for the conditions.
 #[cfg(feature = "checkers")]
 pub fn pile_check() -> ExitCode {
-    exit_status(pile_check::run)
+    run::exit_status_of_checker(pile_check::run)
 }
 
 /// Runs `sync-check` on this process's arguments. See [`referee`] for the conditions.
@@ -46,7 +46,7 @@ pub fn pile_check() -> ExitCode {
 pub fn sync_check() -> ExitCode {
     #[cfg(target_pointer_width = "64")]
     if crate::checkers::sync::IS_SUPPORTED {
-        return exit_status(sync_check::run);
+        return run::exit_status_of_checker(sync_check::run);
     }
     eprintln!(
         "sync-check: only x86-64 and aarch64 programs can be checked; run this on such a machine"

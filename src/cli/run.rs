@@ -21,6 +21,19 @@ pub fn exit_status<Args: Parser>(run: fn(Args) -> Result<(), Error>) -> ExitCode
         Err(help) if !help.use_stderr() => Output::stdout().print(&help.to_string()),
         Err(mistake) => Err(usage(mistake)),
     };
+    finish(outcome)
+}
+
+/// As [`exit_status`], for a checker that needs more stack than a game.
+#[cfg(feature = "checkers")]
+pub fn exit_status_of_checker<Args: Parser>(run: fn(Args) -> Result<(), Error>) -> ExitCode {
+    match crate::checkers::os::stack::check_stack_limit() {
+        Ok(()) => exit_status(run),
+        refusal => finish(refusal),
+    }
+}
+
+fn finish(outcome: Result<(), Error>) -> ExitCode {
     let (status, message) = match outcome {
         Ok(()) => (0, None),
         Err(Error::Failed(message)) => (1, Some(message)),

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use crate::checkers::os::program::keeper::Keeper;
 use crate::checkers::os::program::workers::Workers;
-use crate::checkers::os::stack::check_stack_limit;
 use crate::support::error::Error;
 use crate::support::os::output::Output;
 use crate::support::os::signals;
@@ -21,7 +20,6 @@ pub struct Class {
 
 impl Class {
     pub fn new(size: usize, jobs: usize) -> Result<Self, Error> {
-        check_stack_limit()?;
         let workers = Workers::new()
             .map_err(|cause| Error::system("adopt orphans", cause, "allow the prctl call"))?;
         Ok(Self { workers, size, jobs, bar: Bar::new(true) })

@@ -17,7 +17,7 @@ use crate::support::error::Error;
 pub const TICK: Duration = Duration::from_millis(50);
 
 /// Not SIGALRM, with which a wrapper script may want to end us.
-const TICK_SIGNAL: Signal = Signal::SIGVTALRM;
+pub const TICK_SIGNAL: Signal = Signal::SIGVTALRM;
 
 static TICKS: AtomicU64 = AtomicU64::new(0);
 

@@ -17,7 +17,6 @@ use procfs::process::ProcState;
 
 use super::tracee::Tracee;
 use crate::checkers::os::process::kernel_state;
-use crate::checkers::os::stack::check_stack_limit;
 use crate::support::error::Error;
 use crate::support::os::children::{Undisturbed, wait_for};
 use crate::support::os::{clock, signals};
@@ -54,7 +53,6 @@ pub struct Tracer {
 
 /// Makes this process fit to trace. Its waits stay short for as long as the timer lives.
 pub fn prepare() -> Result<Timer, Error> {
-    check_stack_limit()?;
     // Orphans come to us, since in a container nobody else may reap them.
     prctl::set_child_subreaper(true)
         .and_then(|()| prctl::set_timerslack(1))
@@ -67,7 +65,7 @@ pub fn prepare() -> Result<Timer, Error> {
 
 /// Holds our timers' signals back, which would make a slow call on a file fail with `EINTR`.
 pub fn pause_alarms() -> Undisturbed {
-    Undisturbed::by([Signal::SIGPROF, Signal::SIGALRM])
+    Undisturbed::by([Signal::SIGPROF, clock::TICK_SIGNAL])
 }
 
 impl Tracer {
