@@ -5,6 +5,7 @@
 //! been tried is left out of the later ones until something conflicts with it, so no schedule is
 //! made twice (sleep sets). `polling` takes out the iterations of a loop that change nothing.
 
+pub mod behaviours;
 mod polling;
 mod races;
 #[cfg(test)]

@@ -40,6 +40,9 @@ pub struct Walk {
     /// The effects of the latest choices, if inner steps have followed them.
     unobserved: Option<Footprint>,
     pollers: Pollers,
+    /// The tasks whose latest step has begun a sleep, and those that have ended one.
+    sleeping: BTreeSet<TaskId>,
+    have_slept: BTreeSet<TaskId>,
     injection: Option<Injection>,
     round_robin: RoundRobin,
     steps_left: u64,
@@ -77,6 +80,8 @@ impl Walk {
             held: BTreeMap::new(),
             unobserved: None,
             pollers: Pollers::default(),
+            sleeping: BTreeSet::new(),
+            have_slept: BTreeSet::new(),
             injection,
             round_robin: RoundRobin::default(),
             steps_left: most_steps,
@@ -247,6 +252,7 @@ impl Walk {
         let mut natural =
             if is_forced { self.forced(enabled) } else { self.natural(&alternatives) };
         if natural == Some(Choice::Tick) {
+            self.doubt_a_delayed_sleep(enabled);
             let ties = enabled.ties.iter().copied().map(Choice::TimeOut);
             natural = ties.clone().next().or(natural);
             alternatives.extend(ties);
@@ -274,7 +280,9 @@ impl Walk {
         let is_injection = matches!(choice, Choice::Kill(_) | Choice::Interrupt);
         self.injection.take_if(|_| is_injection);
         let task = if let Choice::Step(task) = choice { Some(task) } else { None };
-        task.into_iter().for_each(|it| _ = self.held.remove(&it));
+        if let Some(step) = task.and_then(|it| enabled.step(it)) {
+            self.note_step(step);
+        }
         self.run.push(Transition {
             choice,
             footprint: Footprint::default(),
@@ -299,6 +307,28 @@ impl Walk {
             self.stage = WalkStage::Stuck;
         }
         Some(choice)
+    }
+
+    fn note_step(&mut self, &Step { task, action, .. }: &Step) {
+        self.held.remove(&task);
+        self.sleeping.remove(&task);
+        match action {
+            Action::Syscall(name) if name.ends_with("sleep") => _ = self.sleeping.insert(task),
+            Action::EndSleep => _ = self.have_slept.insert(task),
+            _ => {}
+        }
+    }
+
+    /// A timeout is about to come before the end of some sleep. Sleeps commute, but how far they have
+    /// moved the clocks depends on whether they overlapped. So in an equivalent schedule that sleep
+    /// might have ended in time.
+    fn doubt_a_delayed_sleep(&mut self, enabled: &Enabled) {
+        let is_delayed = |task: &TaskId| {
+            enabled.step(*task).is_none() && self.have_slept.iter().any(|it| it != task)
+        };
+        if self.sleeping.iter().any(is_delayed) {
+            self.doubts.insert(Incompleteness::SleepNearTimeout);
+        }
     }
 
     fn give_up(&mut self, doubt: Incompleteness, enabled: &Enabled) -> Option<Choice> {
