@@ -33,6 +33,7 @@ fn take_steps(
     scheduler: &mut impl Scheduler,
     mut show_progress: impl FnMut(),
 ) -> Result<(), Error> {
+    execution.skew_clocks(scheduler.clock_skew());
     while let Some(enabled) = execution.enabled()? {
         scheduler.look(&mut execution.at_rest(), Some(&enabled));
         let Some(choice) = scheduler.choose(&enabled) else { break };

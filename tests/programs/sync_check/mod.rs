@@ -2,6 +2,7 @@
 
 mod causes;
 mod control;
+mod differential;
 mod homework;
 mod independent;
 mod innocent;

@@ -55,7 +55,7 @@ fn conflicts_through_the_kernel_give_every_outcome() {
         }
         let outcomes = BTreeSet::from_iter(printed.into_values().filter(|it| !it.is_empty()));
         assert_eq!(Vec::from_iter(outcomes).join(" "), expected, "{name}");
-        assert_eq!(events.last().unwrap()["complete"], true, "{name}");
+        assert_eq!(events.last().unwrap()["complete"], true, "{name}: {:?}", events.last());
     }
 }
 
@@ -80,7 +80,7 @@ fn a_loop_that_only_reaps_wastes_no_run() {
 }
 
 #[test]
-fn turns_that_system_v_semaphores_fix_are_one_order() {
+fn turns_that_system_v_semaphores_fix_are_one_schedule() {
     let program = build("tests/c/sync/outcomes.c", "-g");
     assert_eq!(assert_proved(&format!("{program} taking_turns")), 1);
 }
@@ -114,29 +114,62 @@ fn it_never_claims_more_than_it_did() {
 }
 
 #[test]
-fn each_small_sample_has_its_fault_found_and_its_mend_proved() {
-    for (name, kind) in [("lost-wakeup", "deadlock"), ("left-behind", "leak")] {
-        let source = format!("samples/mistakes/{name}.c");
-        let (broken, mended) = (build(&source, "-g"), build(&source, "-g -DFIXED"));
-        let fault = check(&format!("--all {broken}")).0.remove(0);
-        assert!(fault["kind"] == kind && fault["repeats"] == true, "{fault}");
-        assert_proved(&mended.to_string());
+fn a_bug_that_a_shortcut_could_hide_is_found_and_its_fix_is_proved() {
+    let [broken, fixed] = ["-g", "-g -DFIXED"].map(|it| build("tests/c/sync/overlooked.c", it));
+    for (name, kind) in some([
+        ("unshared_semaphore", "deadlock"),
+        ("late_handler", "failure"),
+        ("short_timeout", "crash"),
+        ("second_sleep", "crash"),
+        ("offset_under_two_numbers", "crash"),
+        ("late_mask", "deadlock"),
+        ("late_initialisation", "deadlock"),
+        ("preferred_writer", "deadlock"),
+        ("first_sender", "crash"),
+    ]) {
+        assert_eq!(kinds(&format!("--all --ignore race {broken} {name}")), [kind], "{name}");
+        assert_proved(&format!("{fixed} {name}"));
     }
-    let [racy, mended] = ["-g", "-g -DFIXED"].map(|it| build("samples/mistakes/score.c", it));
-    assert_eq!(kinds(&format!("--all --runs 2 {racy}")), ["race"]);
-    assert!(assert_proved(&mended.to_string()) > 1);
 }
 
 #[test]
-fn three_locks_in_a_ring_have_the_orders_that_are_no_circle() {
-    let [broken, mended] = ["-g", "-g -DFIXED"].map(|it| build("samples/mistakes/two-locks.c", it));
+fn with_strict_no_proof_is_exit_1_and_says_why() {
+    let program = build("tests/c/sync/overlooked.c", "-g");
+    for (arguments, reason) in [
+        (format!("{program} led_by_the_clock"), "depend on what the clock shows"),
+        (format!("--runs 5 {program} counted_tries"), "More are left"),
+    ] {
+        let finished = run(&format!("{CHECK} --all --strict {arguments}"), "");
+        assert_eq!(finished.status.code(), Some(1), "{arguments}");
+        assert!(finished.stdout.replace('\n', " ").contains(reason), "{}", finished.stdout);
+    }
+    assert_proved(&format!("{program} printing_the_time"));
+}
+
+#[test]
+fn each_small_sample_has_its_bug_found_and_its_fix_proved() {
+    for (name, kind) in [("lost-wakeup", "deadlock"), ("left-behind", "leak")] {
+        let source = format!("samples/mistakes/{name}.c");
+        let (broken, fixed) = (build(&source, "-g"), build(&source, "-g -DFIXED"));
+        let fault = check(&format!("--all {broken}")).0.remove(0);
+        assert!(fault["kind"] == kind && fault["repeats"] == true, "{fault}");
+        assert_proved(&fixed.to_string());
+    }
+    let [racy, fixed] = ["-g", "-g -DFIXED"].map(|it| build("samples/mistakes/score.c", it));
+    assert_eq!(kinds(&format!("--all --runs 2 {racy}")), ["race"]);
+    assert!(assert_proved(&fixed.to_string()) > 1);
+}
+
+#[test]
+fn three_locks_in_a_ring_have_the_schedules_without_a_circular_wait() {
+    let [broken, fixed] = ["-g", "-g -DFIXED"].map(|it| build("samples/mistakes/two-locks.c", it));
     assert_eq!(kinds(&format!("--all {broken}")), ["deadlock"]);
-    assert_eq!(assert_proved(&mended.to_string()), 2 * 2 * 2 - 2);
+    assert_eq!(assert_proved(&fixed.to_string()), 2 * 2 * 2 - 2);
 }
 
 #[test]
 #[ignore = "long, and so left to .ci/run"]
-fn the_mended_trick_game_is_proved_by_its_rules() {
+fn the_fixed_trick_game_is_proved_by_its_rules() {
     let game = build("samples/mistakes/trick-game.c", "-g -DFIXED");
     assert_proved(&format!("--judge trick-check {game}"));
 }

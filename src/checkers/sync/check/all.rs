@@ -1,7 +1,8 @@
 //! `--all`: the loop over the runs of an exhaustive search.
 
 use super::runs::{Check, step_limit};
-use super::seeds::try_seeds;
+use super::self_check::{self_check, try_more_seeds};
+use crate::checkers::sync::explore::all::behaviours::Behaviours;
 use crate::checkers::sync::explore::all::{Continuation, Search};
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::record::Ending;
@@ -15,6 +16,7 @@ const SHORT_SEARCH: u64 = 1000;
 pub fn search(check: &mut Check<'_>) -> Result<(), Error> {
     let (settings, mut longest) = (check.settings, None);
     let mut search = Search::new(settings.injection);
+    let mut seen = Behaviours::default();
     let with_output = settings.same_output || settings.judge.is_some();
     while !search.is_exhausted() && check.runs() < settings.runs && !check.is_over() {
         let is_first = check.runs() == 0;
@@ -33,15 +35,24 @@ pub fn search(check: &mut Check<'_>) -> Result<(), Error> {
             longest = longest.max(Some(record.moves.len() as u64));
         }
         let next = search.absorb(walk, record.final_footprint().as_ref(), record.all_doubts());
+        seen.add(record, check.program());
         check.take(run, true)?;
-        check.coverage.search = Some(search.reach());
+        // An error that stops the check must not leave a proof that nobody has checked.
+        let mut progress = search.reach();
+        progress.doubts.extend(progress.is_complete().then_some(Incompleteness::NoSelfCheck));
+        check.coverage.search = Some(progress);
         if next == Continuation::BeginsAgain {
             // The runs so far count for no schedule of the new search.
             check.coverage.abandoned = check.runs();
         }
     }
-    // What is left of the time is better spent on chance than on nothing.
-    let is_lost =
-        search.is_exhausted() && search.reach().doubts.contains(&Incompleteness::DoesNotRepeat);
-    if is_lost && !check.is_over() { try_seeds(check) } else { Ok(()) }
+    let mut progress = search.reach();
+    if progress.is_complete() {
+        progress.doubts.extend(self_check(check, &seen, longest.unwrap_or(SHORT_SEARCH))?);
+        check.coverage.search = Some(progress);
+    } else if search.is_exhausted() && !check.is_over() {
+        // The search may have left schedules out, so the default mode gets what is left of the time.
+        try_more_seeds(check, longest.unwrap_or(SHORT_SEARCH))?;
+    }
+    Ok(())
 }

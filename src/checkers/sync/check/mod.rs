@@ -3,6 +3,7 @@
 //! | Part | Job |
 //! |---|---|
 //! | `seeds`, `all` | Choose the runs: by seed, by `--order`, or by an exhaustive search |
+//! | `self_check` | Checks a finished search against random schedules |
 //! | `runs` | Makes each run within the limits, and hands it to the parts below and to the printer |
 //! | `first_run` | Refuses a program that cannot be checked |
 //! | `bugs` | Keeps one report for each bug, and has a new one diagnosed |
@@ -13,6 +14,7 @@ pub mod bugs;
 mod first_run;
 mod runs;
 mod seeds;
+mod self_check;
 mod warnings;
 
 use std::path::Path;

@@ -11,6 +11,7 @@ use crate::checkers::sync::explain::trial::Trials;
 use crate::checkers::sync::explore::scheduler::Scheduler;
 use crate::checkers::sync::model::coverage::Coverage;
 use crate::checkers::sync::model::evidence::Run;
+use crate::checkers::sync::model::program::Program;
 use crate::checkers::sync::model::record::{Caveat, Ending};
 use crate::checkers::sync::report::printer::Printer;
 use crate::checkers::sync::report::result::CheckResult;
@@ -146,6 +147,18 @@ impl<'a> Check<'a> {
         outcome.and(size)
     }
 
+    /// Reports what is new in a run that is not part of a search. True if it has a new bug.
+    pub fn take_uncounted(&mut self, run: Run) -> Result<bool, Error> {
+        let (known, coverage) = (self.bugs.reports.len(), self.coverage.clone());
+        let outcome = self.take(run, false);
+        self.coverage = coverage;
+        outcome.map(|()| self.bugs.reports.len() > known)
+    }
+
+    pub fn program(&self) -> &Program {
+        self.runner.program()
+    }
+
     /// Prints the warnings and the last lines. `error` is what has stopped the check, if anything.
     pub fn finish(self, error: Option<String>) -> Result<CheckResult, Error> {
         let Self { settings, coverage, runner, detector, bugs, warnings, mut printer, .. } = self;
@@ -157,7 +170,8 @@ impl<'a> Check<'a> {
         }
         let summary =
             summarise(settings, &coverage, runner.program(), !bugs.is_empty(), detector.ignores());
-        let result = CheckResult { bugs, warnings, summary, error };
+        let lacks_a_proof = settings.all && settings.strict && !summary.is_complete;
+        let result = CheckResult { bugs, warnings, summary, error, lacks_a_proof };
         printer.finish(&result)?;
         Ok(result)
     }

@@ -9,7 +9,6 @@ use crate::checkers::sync::model::record::Ending;
 use crate::checkers::sync::model::schedule::Schedule;
 use crate::checkers::sync::report::refusals;
 use crate::checkers::sync::runner::Terms;
-use crate::checkers::sync::settings::DEFAULT_RUNS;
 use crate::support::error::Error;
 
 /// If no run has ended, the runs are stopped after these numbers of steps, in rotation.
@@ -41,8 +40,7 @@ pub fn try_seeds(check: &mut Check<'_>) -> Result<(), Error> {
         None => 0,
     };
     let (injection, mut longest) = (settings.injection.map(|it| (it, spread)), None);
-    let left = settings.runs - check.runs();
-    for index in 0..if settings.all { left.min(DEFAULT_RUNS) } else { left } {
+    for index in 0..settings.runs {
         // A bug that is found within a limit is found again without one, as by `--runs 1`.
         let most_steps = match longest {
             _ if index == 0 => u64::MAX,

@@ -1,5 +1,7 @@
 //! The order of a seed. It goes by turns: one step, and then perhaps more of the same task.
 
+use std::time::Duration;
+
 use super::patience::Patience;
 use super::scheduler::Scheduler;
 use super::strategy::Dice;
@@ -22,6 +24,7 @@ pub struct Seeded {
     most_steps: u64,
     patience: Patience,
     stage: TurnStage,
+    clock_skew: Duration,
 }
 
 /// How far the turn has come.
@@ -54,7 +57,12 @@ impl Seeded {
             most_steps,
             patience,
             stage: TurnStage::Start,
+            clock_skew: Duration::ZERO,
         }
+    }
+
+    pub fn with_clock_skew(self, clock_skew: Duration) -> Self {
+        Self { clock_skew, ..self }
     }
 
     /// From the birth of the second process or thread on.
@@ -120,6 +128,10 @@ impl Seeded {
 }
 
 impl Scheduler for Seeded {
+    fn clock_skew(&self) -> Duration {
+        self.clock_skew
+    }
+
     fn choose(&mut self, enabled: &Enabled) -> Option<Choice> {
         let longest_waiter = enabled.waiters.first().copied().map(Choice::Wake);
         if let Some(choice) = longest_waiter.or_else(|| self.go_on(enabled)) {

@@ -10,7 +10,7 @@ use super::status::ExpectedStatus;
 
 const MOST_CAVEATS: usize = 8;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Coverage {
     pub runs: u64,
     pub stopped_early: u64,
@@ -35,6 +35,7 @@ pub struct Coverage {
 }
 
 /// How far a search has got.
+#[derive(Clone)]
 pub struct SearchProgress {
     /// The branches that it knows of and has not tried. Each may lead to many schedules.
     pub left: u64,

@@ -227,7 +227,7 @@ impl Effect {
     pub fn outlasts(&self, process: ProcessId) -> bool {
         match (self.object, self.how) {
             (Object::Signal(target, _) | Object::Signals(target), _) => target != process,
-            (Object::Life(_), Use::Read) => false,
+            (Object::Life(_) | Object::Clock, Use::Read) => false,
             _ => !self.is_routine(),
         }
     }

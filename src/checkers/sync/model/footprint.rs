@@ -59,6 +59,11 @@ pub enum Incompleteness {
     WaitsOutside,
     Mispredicted,
     WaitAcrossTimeout,
+    /// A random schedule has shown something that the search had not.
+    FailedSelfCheck,
+    /// The time ran out before the random schedules were made.
+    NoSelfCheck,
+    DependsOnClock,
     WrongShortcut(Shortcut),
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::content::Report;
+use super::search::NO_PROOF;
 use crate::support::error::Error;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -14,6 +15,8 @@ pub struct CheckResult {
     pub summary: Summary,
     /// Why the check could not be finished. The other fields hold what was found before that.
     pub error: Option<String>,
+    /// `--all --strict` has asked for a proof, and there is none.
+    pub lacks_a_proof: bool,
 }
 
 /// What the runs covered.
@@ -46,7 +49,7 @@ impl CheckResult {
     }
 
     pub fn has_passed(&self) -> bool {
-        self.error.is_none() && self.bugs.is_empty()
+        self.error.is_none() && self.bugs.is_empty() && !self.lacks_a_proof
     }
 
     pub fn has_reports(&self) -> bool {
@@ -57,8 +60,9 @@ impl CheckResult {
     pub fn exit(&self) -> Result<(), Error> {
         match &self.error {
             Some(message) => Err(Error::Failed(message.clone())),
-            None if self.bugs.is_empty() => Ok(()),
-            None => Err(Error::Fault),
+            None if !self.bugs.is_empty() => Err(Error::Fault),
+            None if self.lacks_a_proof => Err(Error::Failed(NO_PROOF.to_owned())),
+            None => Ok(()),
         }
     }
 }

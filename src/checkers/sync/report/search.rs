@@ -4,59 +4,66 @@ use crate::checkers::sync::model::coverage::{Coverage, SearchProgress};
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::support::text::counted;
 
-const TERMS: &str = "\"all\" means: with this input and these random bytes; memory is sequentially consistent; \
-    a sleep of under a minute may end at any point, and longer ones, timeouts and timers only when nobody else can go on; \
-    what the clocks show, and a look in a polling loop that sees nothing new, make no new schedule";
+/// The error of `--all --strict`.
+pub const NO_PROOF: &str = "--all --strict asks for a proof, and the search has given none; \
+    its last lines say why";
+
+const TERMS: &str = "the proof assumes this input and seed, sequentially consistent memory, \
+    that timers, timeouts over 10 ms and sleeps of a minute end only when nobody else can go on, \
+    and that lines on stdout conflict only with --same-output or a judge";
+const WAY_OUT: &str = "raise --time or give the program less work";
 
 /// The end of the last line.
-pub fn extent(coverage: &Coverage, reach: &SearchProgress) -> String {
+pub fn extent(coverage: &Coverage, progress: &SearchProgress) -> String {
     let schedules = coverage.runs - coverage.abandoned;
-    let tried = format!(
-        "{} {} tried",
-        counted(schedules, "schedule"),
-        if schedules == 1 { "was" } else { "were" }
-    );
-    match (reach.left, reach.deviations_tried) {
-        _ if reach.is_complete() && schedules == 1 => {
+    let verb = if schedules == 1 { "was" } else { "were" };
+    let tried = format!("{} {verb} tried", counted(schedules, "schedule"));
+    let more = format!("More are left, on at least {} branches; {WAY_OUT}.", progress.left);
+    match (progress.left, progress.deviations_tried) {
+        _ if progress.is_complete() && schedules == 1 => {
             "There is only one schedule, and it was tried.".to_owned()
         }
-        _ if reach.is_complete() => format!("All {tried}."),
+        _ if progress.is_complete() => format!("All {tried}."),
         (0, _) => format!("{tried}. That is no proof: see the notes above."),
-        (left, Some(switches @ 1..)) if reach.doubts.is_empty() => format!(
-            "{tried}, among them all that differ from the first by up to {switches} of the search's context switches. \
-             More are left, on at least {left} branches; raise --time or give the program less work."
+        (_, Some(switches @ 1..)) if progress.doubts.is_empty() => format!(
+            "{tried}, among them all that differ from the first by up to {switches} of the \
+             search's context switches. {more}"
         ),
-        (left, _) => format!(
-            "{tried}. More are left, on at least {left} branches; raise --time or give the program less work."
-        ),
+        _ => format!("{tried}. {more}"),
     }
 }
 
-pub fn notes(reach: &SearchProgress) -> Vec<String> {
-    let doubts = reach
-        .doubts
-        .iter()
-        .map(|&it| format!("schedules may have been left out, since {}", reason(it)));
-    doubts.chain(reach.is_complete().then(|| TERMS.to_owned())).collect()
+/// The terms of the proof, or each reason why there is none.
+pub fn notes(progress: &SearchProgress) -> Vec<String> {
+    let note = |&doubt: &_| format!("schedules may have been left out, since {}", reason(doubt));
+    let terms = progress.is_complete().then(|| TERMS.to_owned());
+    progress.doubts.iter().map(note).chain(terms).collect()
 }
 
 fn reason(doubt: Incompleteness) -> String {
-    match doubt {
-        Incompleteness::UnknownCall(name) => return format!("it is not known what {name} conflicts with"),
-        Incompleteness::DoesNotRepeat => "the program does not repeat under the same schedule",
-        Incompleteness::DrawsOnChance => {
-            "the program reads /dev/urandom, which no seed fixes"
+    use Incompleteness::*;
+    let reason = match doubt {
+        UnknownCall(name) => return format!("it is not known what {name} conflicts with"),
+        DoesNotRepeat => "the program does not repeat under the same schedule",
+        DrawsOnChance => "the program reads /dev/urandom, which no seed fixes",
+        DependsOnClock => "the program's steps depend on what the clock shows",
+        StoppedEarly => "a run was stopped early, or was too long to search",
+        UnseenLocks => "its threads synchronise by other means than the C library's locks",
+        UnseenOutput => "its threads print into one buffer, in an order that cannot be seen",
+        UnwatchedMemory => "some memory was not fully watched",
+        SleepNearTimeout => "a sleep and a timeout could have ended in either order",
+        SignalHeldUp => {
+            "a condition variable was signalled without its mutex, and the C library made that \
+             wait for a woken thread"
         }
-        Incompleteness::StoppedEarly => "a run was stopped early, or was too long to search",
-        Incompleteness::UnseenLocks => "its threads synchronise by other means than the C library's locks",
-        Incompleteness::UnseenOutput => "its threads print into one buffer, in an order that cannot be seen",
-        Incompleteness::UnwatchedMemory => "some memory was not fully watched",
-        Incompleteness::SleepNearTimeout => "a sleep was not ended early, so as not to bring a timeout near",
-        Incompleteness::SignalHeldUp => "a condition was signalled without its mutex, and the C library made that wait for a woken thread",
-Incompleteness::WaitsOutside => "something outside the run has ended a wait",
-        Incompleteness::WrongShortcut(_) => "a shortcut of the search does not hold for the program",
-Incompleteness::WaitAcrossTimeout => "a wait in the kernel has lasted beyond a timeout, and could then have ended in several ways",
-        Incompleteness::Mispredicted => "a call went ahead that seemed sure to block",
-    }
-    .to_owned()
+        WaitsOutside => "something outside the run has ended a wait",
+        WaitAcrossTimeout => {
+            "a wait in the kernel has outlasted a timeout, and could then have ended in several ways"
+        }
+        WrongShortcut(_) => "a shortcut of the search does not hold for the program",
+        Mispredicted => "a call went ahead that seemed sure to block",
+        FailedSelfCheck => "a random schedule has shown something that the search did not",
+        NoSelfCheck => "the check ended before random schedules had confirmed the search",
+    };
+    reason.to_owned()
 }

@@ -1,6 +1,7 @@
 //! The real processes of one run, as a scheduler sees them.
 
 use std::mem;
+use std::time::Duration;
 
 use nix::libc::{SIGINT, SIGKILL};
 
@@ -94,6 +95,11 @@ impl<'a> Execution<'a> {
         if !self.hang_timer.is_lap(choice) {
             machine.journal.record_move(this_move);
         }
+    }
+
+    /// Each reading of a clock by a concurrent task puts the later ones ahead by up to `step`.
+    pub fn skew_clocks(&mut self, step: Duration) {
+        self.machine.clock.set_skew_step(step);
     }
 
     pub fn at_rest(&mut self) -> impl AtRest {

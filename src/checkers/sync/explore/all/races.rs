@@ -137,9 +137,9 @@ impl<'a> Dependence<'a> {
                 recent.iter().filter(|it| it.1.conflicts_with(effect.how)).map(|it| it.0);
             let is_contested = condition.is_some_and(|it| it.object == effect.object);
             if effect.how == Use::Await || is_contested { &mut fixed } else { &mut free }
-                .extend(conflicting.clone());
+                .extend(conflicting);
             if effect.how == Use::Within && matches!(effect.object, Object::Byte(_)) {
-                overwriters.extend(conflicting);
+                overwriters.extend(recent.iter().filter(|it| it.1.writes()).map(|it| it.0));
             }
         }
         free.sort_unstable();
@@ -197,9 +197,10 @@ impl<'a> Dependence<'a> {
         let (Some(need), Some(users)) = (condition.need, self.uses.get(&object)) else { return };
         let mut rivals = Vec::new();
         for &earlier in users.all.iter().rev() {
-            let mut effects =
+            let effects =
                 self.run[earlier].footprint.effects.iter().filter(|it| it.object == object);
-            let Some(&first) = effects.next() else { continue };
+            let write = effects.clone().find(|it| it.how.writes());
+            let Some(first) = write.or(effects.clone().next()) else { continue };
             let is_fixed = self.is_in(earlier, later.past);
             match (first.how, how) {
                 (Use::Give, Use::Take) => continue,
@@ -210,8 +211,7 @@ impl<'a> Dependence<'a> {
                 }
                 _ => {}
             }
-            let (level, writes) =
-                (first.levels[0], first.how.writes() || effects.any(|it| it.how.writes()));
+            let (level, writes) = (first.levels[0], write.is_some());
             // What sets a lock up again may forget who sleeps on it.
             if writes && !is_fixed && level.is_none() && !matches!(object, Object::Kernel(..)) {
                 self.found.wrong.insert(Shortcut::holding_back(object));

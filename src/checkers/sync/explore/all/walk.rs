@@ -155,6 +155,12 @@ impl Walk {
         };
         let others = transition.alternatives.iter().copied().filter(|it| *it != transition.choice);
         transition.disabled = others.filter(is_disabled).collect();
+        // A signal does something else to a wait that has begun, so the held step is also tried first.
+        let signalled = enabled.steps.iter().filter(|it| {
+            it.preview.has_signal
+                && self.held.get(&it.task).is_some_and(|it| it.condition.object != Object::Clock)
+        });
+        transition.disabled.extend(signalled.map(|it| Choice::Step(it.task)));
         self.note_held_steps(enabled);
     }
 
@@ -176,9 +182,9 @@ impl Walk {
     fn note_held_steps(&mut self, enabled: &Enabled) {
         for &Step { task, preview, .. } in &enabled.steps {
             let former = self.held.remove(&task).map(|it| it.condition.object);
-            // A signal, say, has ended the wait. That does something else to one that has begun.
+            // Its object has been removed, say. That does something else to a wait that has begun.
             if let Some(object) =
-                former.filter(|&it| it != Object::Clock && preview.condition.is_none())
+                former.filter(|_| preview.condition.is_none() && !preview.has_signal)
             {
                 self.doubts.insert(Incompleteness::WrongShortcut(Shortcut::holding_back(object)));
             }

@@ -13,6 +13,7 @@ use nix::libc::SIGCHLD;
 use super::state::current::Current;
 use super::state::footprints::Scene;
 use super::state::machine::Machine;
+use super::state::tasks::Interest;
 use crate::checkers::sync::model::effect::Use::{Add, Read, Write};
 use crate::checkers::sync::model::effect::{Effect, Object};
 use crate::checkers::sync::model::footprint::Footprint;
@@ -67,15 +68,17 @@ pub fn of_wide_access(task: &Current<'_>, bytes: Range<u64>, direction: Directio
 pub fn of_state_change(task: &Current<'_>) -> Vec<Effect> {
     let mut effects = vec![Add.of(Object::Life(task.process()))];
     let Some(parent) = task.parent() else { return effects };
-    // A handler or a wait for the signal is told of the first child only, and only while it lives.
-    let is_heeded = task.tasks().heeds_children(parent);
-    let sent = if is_heeded { Write } else { Add }.of(Object::Signal(parent, SIGCHLD));
+    let interest = task.tasks().interest_in_children(parent);
+    let sent = if interest == Interest::WhoSentIt { Write } else { Add }
+        .of(Object::Signal(parent, SIGCHLD));
     effects.extend([
         Add.of(Object::ChildrenOf(parent)),
         sent.without_acquire(),
         Add.of(Object::Signals(parent)),
     ]);
-    effects.extend(is_heeded.then_some(Read.of(Object::Life(parent)).unsynchronised()));
+    // The signal makes a difference only to a parent that still lives.
+    let lives = Read.of(Object::Life(parent)).unsynchronised();
+    effects.extend((interest != Interest::None).then_some(lives));
     effects
 }
 

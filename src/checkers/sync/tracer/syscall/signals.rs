@@ -1,12 +1,13 @@
 //! Sending signals and waiting for them. None may reach a process outside the run.
 
-use nix::libc::{ESRCH, SIG_IGN, SIGCHLD, SIGKILL};
+use nix::libc::{ESRCH, SA_SIGINFO, SIG_IGN, SIGCHLD, SIGKILL};
 use nix::unistd::getpgid;
 
 use super::call::prelude::*;
 use crate::checkers::os::tracing::tracee::SignalSet;
 use crate::checkers::sync::model::ids::ProcessId;
 use crate::checkers::sync::tracer::state::signals::Dirty;
+use crate::checkers::sync::tracer::state::tasks::Interest;
 
 enum SignalCall {
     /// `target` is as for `kill`, and the signal is argument `index`.
@@ -121,10 +122,15 @@ impl Syscall for SignalCall {
                 }
             }
             Self::SetAction { signal, action } => {
-                if current.memory().read(action).is_ok_and(|[handler]| handler > SIG_IGN as u64) {
+                if let Ok([handler, flags]) = current.memory().read(action)
+                    && handler > SIG_IGN as u64
+                {
                     current.tell(Fact::SetsHandler(signal));
                     if signal == SIGCHLD {
-                        current.tasks_mut().note_heeding_children(process);
+                        let has_info = flags & SA_SIGINFO as u64 != 0;
+                        let interest =
+                            if has_info { Interest::WhoSentIt } else { Interest::ThatItCame };
+                        current.tasks_mut().note_interest_in_children(process, interest);
                     }
                 }
             }
@@ -175,13 +181,9 @@ impl Syscall for SignalCall {
         {
             current.memory().write(*info, head)?;
         }
-        // A blocked SIGCHLD stays pending, and can be taken with `sigwait` or a `signalfd`.
-        if matches!(self, Self::Mask { .. })
-            && current.search().is_some()
-            && current.tracee().blocked_signals()?.contains(SIGCHLD)
-        {
+        if current.search().is_some() && self.may_take_sigchld_unhandled(current)? {
             let process = current.process();
-            current.tasks_mut().note_heeding_children(process);
+            current.tasks_mut().note_interest_in_children(process, Interest::WhoSentIt);
         }
         if let (Self::Send { victims, .. }, 0) = (&*self, exit.result) {
             victims.iter().for_each(|&it| current.signals_mut().defer_kill(it));
@@ -200,6 +202,18 @@ impl Syscall for SignalCall {
 }
 
 impl SignalCall {
+    /// A SIGCHLD that is blocked and has no handler is probably meant for `sigwait` or a `signalfd`.
+    fn may_take_sigchld_unhandled(&self, current: &Current<'_>) -> nix::Result<bool> {
+        let is_unhandled =
+            current.tasks().interest_in_children(current.process()) == Interest::None;
+        Ok(match self {
+            Self::Mask { .. } => {
+                is_unhandled && current.tracee().blocked_signals()?.contains(SIGCHLD)
+            }
+            other => matches!(other, Self::Take { .. }),
+        })
+    }
+
     /// The signals that would end its wait at once. `None` if it does not only wait for some.
     fn awaited_and_pending(&self, current: &Current<'_>) -> Option<u64> {
         let tracee = current.tracee();

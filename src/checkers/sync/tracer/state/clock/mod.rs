@@ -30,8 +30,11 @@ pub struct Clock {
     skipped: Duration,
     /// All that steps have taken.
     worked: Duration,
-    /// When it was last read, and how much had been skipped by then.
-    readings: VecDeque<(Instant, Duration)>,
+    /// The latest first.
+    readings: VecDeque<Reading>,
+    /// How far the readings run ahead of the time, and the most that one reading adds to that.
+    skew: Duration,
+    skew_step: Duration,
     /// For each task that has read it, how far the early wakes of others have moved it since.
     jumps: BTreeMap<TaskId, Duration>,
     hides_jumps: bool,
@@ -39,6 +42,13 @@ pub struct Clock {
     counts_cpu_time: bool,
     traps_counter: bool,
     timers: Timers,
+}
+
+struct Reading {
+    shown: Instant,
+    /// The clock's `skipped` and `skew` at the time.
+    skipped: Duration,
+    skew: Duration,
 }
 
 pub fn is_cpu_clock(clock: i32) -> bool {
@@ -64,8 +74,24 @@ impl Clock {
         let hidden = if self.hides_jumps { jump } else { Duration::ZERO };
         self.has_shown_a_jump |= jump > hidden;
         self.readings.truncate(READINGS_KEPT);
-        self.readings.push_front((self.now - hidden, self.skipped - hidden));
-        (self.now - hidden).saturating_add(self.lead_of(clock))
+        let shown = (self.now - hidden).saturating_add(self.skew);
+        self.readings.push_front(Reading {
+            shown,
+            skipped: self.skipped - hidden,
+            skew: self.skew,
+        });
+        shown.saturating_add(self.lead_of(clock))
+    }
+
+    pub fn set_skew_step(&mut self, step: Duration) {
+        self.skew_step = step;
+    }
+
+    /// Puts later readings further ahead, as if the reader had been slow. No timeout fires for that.
+    pub fn skew(&mut self) {
+        // Equal steps would leave the fractions of a second, or the differences, as they were.
+        let share = 0.5 + (self.readings.len() as f64 * std::f64::consts::SQRT_2).fract() / 2.0;
+        self.skew = self.skew.saturating_add(self.skew_step.mul_f64(share));
     }
 
     pub fn has_shown_a_jump(&self) -> bool {
@@ -84,11 +110,13 @@ impl Clock {
     /// The same for a timeout, which gets back what has been skipped since it was worked out.
     pub fn timeout(&self, clock: i32, time: Duration, is_absolute: bool) -> Instant {
         let deadline = self.deadline(clock, time, is_absolute);
-        let mut earlier = self.readings.iter().filter(|it| is_absolute && it.0 < deadline);
+        let mut earlier = self.readings.iter().filter(|it| is_absolute && it.shown < deadline);
         let is_round =
-            |it: &&(Instant, Duration)| (deadline - it.0).subsec_nanos().is_multiple_of(1_000_000);
+            |it: &&Reading| (deadline - it.shown).subsec_nanos().is_multiple_of(1_000_000);
         let source = earlier.clone().find(is_round).or(earlier.next());
-        deadline.saturating_add(source.map_or(Duration::ZERO, |it| self.skipped - it.1))
+        source.map_or(deadline, |it| {
+            deadline.saturating_add(self.skipped - it.skipped).saturating_sub(it.skew)
+        })
     }
 
     /// A sleeper wakes early, while others are busy.

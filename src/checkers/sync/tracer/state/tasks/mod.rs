@@ -45,14 +45,23 @@ struct ProcessState {
     parent: Option<ProcessId>,
     status: Option<ExitStatus>,
     has_stopped: bool,
-    /// It or an ancestor has set a handler for SIGCHLD, or has blocked it.
-    heeds_children: bool,
+    /// What it or an ancestor has arranged to learn from SIGCHLD.
+    interest_in_children: Interest,
     /// It has asked for a signal at its parent's death.
     heeds_parent: bool,
     is_reaped: bool,
     cpu_time: Duration,
     /// The descriptors whose open file no other process has, and so share no offset.
     sole_descriptors: BTreeSet<i32>,
+}
+
+/// What a process can learn from a signal.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Interest {
+    None,
+    ThatItCame,
+    /// It gets a `siginfo_t`, which names the first sender only.
+    WhoSentIt,
 }
 
 impl Index<TaskId> for Tasks {
@@ -174,7 +183,7 @@ impl Tasks {
             parent,
             status: None,
             has_stopped: false,
-            heeds_children: parent.is_some_and(|it| self.heeds_children(it)),
+            interest_in_children: parent.map_or(Interest::None, |it| self.interest_in_children(it)),
             heeds_parent: false,
             is_reaped: false,
             cpu_time: Duration::ZERO,
@@ -198,12 +207,13 @@ impl Tasks {
         self.processes[process.index()].has_stopped
     }
 
-    pub fn note_heeding_children(&mut self, process: ProcessId) {
-        self.processes[process.index()].heeds_children = true;
+    pub fn note_interest_in_children(&mut self, process: ProcessId, interest: Interest) {
+        let known = &mut self.processes[process.index()].interest_in_children;
+        *known = interest.max(*known);
     }
 
-    pub fn heeds_children(&self, process: ProcessId) -> bool {
-        self.processes[process.index()].heeds_children
+    pub fn interest_in_children(&self, process: ProcessId) -> Interest {
+        self.processes[process.index()].interest_in_children
     }
 
     pub fn note_heeding_parent(&mut self, process: ProcessId) {
