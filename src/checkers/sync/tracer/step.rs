@@ -25,6 +25,8 @@ use crate::checkers::sync::model::trace::{AccessKind, Note};
 
 /// So that a loop of calls that are no steps still lets the others go.
 const MOST_STOPS: usize = 256;
+/// The same for breakpoints and faults that are no steps, as in a loop of `malloc` and `free`.
+const MOST_INNER_STOPS: usize = 50_000;
 
 pub fn step(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
     life::attend(machine, id, |current| {
@@ -52,7 +54,7 @@ fn end_step(current: &mut Current<'_>) -> nix::Result<()> {
 }
 
 fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()> {
-    let mut stops = 1;
+    let (mut stops, mut inner_stops) = (1, 0);
     // The task comes back to its operation after an ignored signal, and does it in this same step.
     let mut owes_its_operation = false;
     if let Some(is_ignored) = step_back_for_signal(current)? {
@@ -107,7 +109,8 @@ fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()
         let is_step =
             matches!(current.state(), Some(State::Ready(Next::Call | Next::Access { .. })));
         stops += usize::from(!is_ours || is_step);
-        if current.journal().abort_reason().is_some() {
+        inner_stops += usize::from(is_ours && current.state() == Some(State::Ready(Next::Run(0))));
+        if inner_stops == MOST_INNER_STOPS || current.journal().abort_reason().is_some() {
             break;
         }
     }

@@ -60,6 +60,14 @@ impl Instruction {
         false
     }
 
+    pub fn uses_vectors(&self) -> bool {
+        use Part::{SIMDRegister, SIMDRegisterGroup, SIMDRegisterGroupLane};
+        matches!(
+            self.parts[0],
+            SIMDRegister(..) | SIMDRegisterGroup(..) | SIMDRegisterGroupLane(..)
+        )
+    }
+
     /// An exclusive load stands for its whole pair.
     pub fn is_locked(&self) -> bool {
         self.exclusive().is_some() || self.compares_and_swaps() || self.fetches_and_changes()

@@ -2,7 +2,7 @@
 
 use iced_x86::{
     Code, Decoder, DecoderOptions, InstructionInfoFactory, InstructionInfoOptions, Mnemonic,
-    OpAccess,
+    OpAccess, Register,
 };
 
 use super::registers::Registers;
@@ -55,6 +55,12 @@ impl Instruction {
     pub fn is_plain_load(&self) -> bool {
         use Code::{Mov_r32_rm32, Mov_r64_rm64, Movzx_r32_rm8, Movzx_r32_rm16};
         matches!(self.0.code(), Mov_r32_rm32 | Mov_r64_rm64 | Movzx_r32_rm8 | Movzx_r32_rm16)
+    }
+
+    /// It works on floating-point or vector registers.
+    pub fn uses_vectors(&self) -> bool {
+        let is_vector = |it: Register| it.is_vector_register() || it.is_st();
+        (0..self.0.op_count()).any(|index| is_vector(self.0.op_register(index)))
     }
 
     /// An atomic read-modify-write.

@@ -125,11 +125,11 @@ fn let_through(
         {
             return Ok(None);
         }
-        protection::open_private(current, &(address..address + 1))?;
-        private.iter().try_for_each(|it| protection::open_private(current, &it.bytes()))?;
+        protection::open_pages(current, &(address..address + 1))?;
+        private.iter().try_for_each(|it| protection::open_pages(current, &it.bytes()))?;
         return single_step(current);
     }
-    private.iter().try_for_each(|it| protection::open_private(current, &it.bytes()))?;
+    private.iter().try_for_each(|it| protection::open_pages(current, &it.bytes()))?;
     let (registers, space) = (current.registers(), current.space());
     // An operand that runs over the edge of its mapping would run over that of the alias.
     let lies_within = |operand: &Operand| {

@@ -1,6 +1,7 @@
 //! Takes a thread to its next step without waking it. Between two accesses there are seldom more
 //! than a few dozen instructions, and doing those here is far cheaper than a stop.
 
+use super::protection;
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::emulation::Bus;
 use crate::checkers::sync::arch::{RUNS_AHEAD, Sysno};
@@ -10,6 +11,7 @@ use crate::checkers::sync::tracer::state::tasks::page_cache::PageCache;
 
 /// Beyond so many, the processor is the faster.
 const MOST_INSTRUCTIONS: usize = 300;
+const MOST_SINGLE_STEPS: usize = 5;
 
 pub enum Reached {
     Access(u64),
@@ -20,20 +22,20 @@ pub enum Reached {
 }
 
 /// With `None` it stands somewhere on its way.
-pub fn run_ahead(current: &mut Current<'_>) -> nix::Result<Option<Reached>> {
+fn emulate(current: &mut Current<'_>) -> nix::Result<Option<Reached>> {
     let mut registers = current.registers();
     let site = current.task().actor().site;
     if !RUNS_AHEAD
         || current.task().thread().will_restart()
         || !current.space().is_all_in_view()
-        || !current.space().is_promising(site)
+        || !(current.space().is_promising(site) || protection::must_forbid(current))
         || !current.may_be_emulated()?
     {
         return Ok(None);
     }
     let has_met_breakpoint = current.task().has_met_breakpoint(registers.instruction());
     let (space, page_cache) = (current.space(), current.task().thread().page_cache());
-    let is_suspended = current.task().watch().suspension.is_some();
+    let is_suspended = current.task().tracking().suspension.is_some();
     let mut bus = PrivateBus { space, page_cache, is_suspended, forbidden: None };
     let mut reached = None;
     for count in 0..MOST_INSTRUCTIONS {
@@ -64,6 +66,41 @@ pub fn run_ahead(current: &mut Current<'_>) -> nix::Result<Option<Reached>> {
     current.thread().set_registers(registers);
     current.space_mut().note_emulation(site, reached.is_some());
     Ok(reached)
+}
+
+/// With `None` it stands somewhere on its way. If pages are open, the processor steps past a few
+/// instructions that the tracer cannot do.
+/// That is cheaper than to forbid those, and to open them for the next library call.
+pub fn run_ahead(current: &mut Current<'_>) -> nix::Result<Option<Reached>> {
+    for _ in 0..MOST_SINGLE_STEPS {
+        let reached = emulate(current)?;
+        if reached.is_some()
+            || !RUNS_AHEAD
+            || current.task().thread().will_restart()
+            || !protection::must_forbid(current)
+        {
+            return Ok(reached);
+        }
+        let (instruction, address) =
+            (current.memory().instruction()?, current.registers().instruction());
+        if instruction.is_syscall()
+            || current.space().breakpoints().has(address)
+            || current.tracee().has_signal()?
+        {
+            break;
+        } else if let Some(operand) = current.memory().watched_operands(&instruction).first() {
+            let is_watched = |it: &u64| {
+                current.space().mapping(*it).is_some()
+                    || current.space().private().segment(*it).is_some()
+            };
+            return Ok(operand.bytes().find(is_watched).map(Reached::Access));
+        }
+        let (thread, tracer) = current.thread_and_tracer();
+        if let Some(stop) = thread.single_step(tracer)? {
+            return Ok(Some(Reached::Stop(stop)));
+        }
+    }
+    Ok(None)
 }
 
 /// Any other needs its stop anyway.

@@ -76,7 +76,7 @@ pub fn perform(current: &mut Current<'_>) {
     let Some(call) = current.task().call() else { return };
     let look = (current.registers().instruction(), call.arguments[0]);
     current.task_mut().note_access(look, true);
-    current.task_mut().watch_mut().note_synchronisation();
+    current.task_mut().tracking_mut().note_synchronisation();
     spurious::declare(current, call);
     current.note(Note::Calls(current.lock_at(call.arguments[0])));
     begin(current, call);

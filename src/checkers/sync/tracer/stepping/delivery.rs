@@ -7,7 +7,7 @@ use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::Sysno;
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::memory::actions::Action;
+use crate::checkers::sync::tracer::state::memory::actions::SignalAction;
 use crate::checkers::sync::tracer::state::tasks::task::Next;
 
 /// The functions by which a program can get a signal to itself or to a relative.
@@ -32,7 +32,7 @@ pub enum Delivered {
 }
 
 /// The task is about to set `action` for `signal`. The globals of a handler are watched from now on.
-pub fn note_action(current: &mut Current<'_>, signal: i32, action: Action) {
+pub fn note_action(current: &mut Current<'_>, signal: i32, action: SignalAction) {
     current.space_mut().actions_mut().set(signal, action);
     let Some(handler) = action.handler() else { return };
     let (symbols, code) = (current.symbols(), current.space().code());
@@ -87,7 +87,7 @@ pub fn deliver(current: &mut Current<'_>, signal: i32) -> nix::Result<Delivered>
     suspension::interrupt(current)?;
     doubt_pointers(current);
     current.space_mut().actions_mut().note_delivery(signal);
-    current.task_mut().watch_mut().handler_depth += 1;
+    current.task_mut().tracking_mut().handler_depth += 1;
     current.hold_before(Next::Run(0));
     let (thread, tracer) = current.thread_and_tracer();
     let stop = thread.enter_handler(tracer, signal, action.blocks(signal))?;

@@ -114,9 +114,9 @@ pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<Proc
         }
     } else {
         parent.declare([Use::Add.of(Object::Life(process))]);
-        let signal_stack = parent.task().watch().signal_stack.clone();
+        let signal_stack = parent.task().tracking().signal_stack.clone();
         let child = &mut parent.other(child);
-        child.task_mut().watch_mut().signal_stack = signal_stack;
+        child.task_mut().tracking_mut().signal_stack = signal_stack;
         threads::update(child, PrivateMemory::expect_signals);
         child.synchronise(Use::Await.of(Object::Life(process)));
     }

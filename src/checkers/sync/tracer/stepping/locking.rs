@@ -16,7 +16,7 @@ use crate::checkers::sync::tracer::state::tasks::caught_call::Call;
 pub fn begin(current: &mut Current<'_>, call: Call) {
     let [lock, mutex] = [0, 1].map(|it| object_at(current, call.arguments[it]));
     let readers = Object::Readers(current.process(), call.arguments[0]);
-    let read_locks = &mut current.task_mut().watch_mut().read_locks;
+    let read_locks = &mut current.task_mut().tracking_mut().read_locks;
     let released = match (call.function.purpose, read_locks.iter().position(|it| *it == lock)) {
         (Purpose::Give, Some(index)) => {
             read_locks.remove(index);
@@ -40,7 +40,7 @@ pub fn leave(current: &mut Current<'_>, call: Call, result: i32) {
         }
         Purpose::Take | Purpose::TryToTake | Purpose::Join if result != 0 => {}
         Purpose::Take | Purpose::TryToTake if name.ends_with("rdlock") => {
-            current.task_mut().watch_mut().read_locks.push(lock);
+            current.task_mut().tracking_mut().read_locks.push(lock);
             current.acquire([lock]);
         }
         Purpose::Take | Purpose::TryToTake if name.ends_with("wrlock") => {

@@ -49,7 +49,7 @@ pub fn covered_access(current: &mut Current<'_>) -> nix::Result<Option<u64>> {
         return Ok(None);
     };
     let mut operands = current.memory().watched_operands(&breakpoint.instruction);
-    if current.task().watch().suspension.is_some() {
+    if current.task().tracking().suspension.is_some() {
         operands.iter().try_for_each(|it| protection::open_private(current, &it.bytes()))?;
         operands.retain(|it| current.space().mapping(it.address).is_some());
     }

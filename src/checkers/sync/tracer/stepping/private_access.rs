@@ -10,15 +10,23 @@ use crate::checkers::sync::model::trace::{AccessKind, Direction};
 use crate::checkers::sync::tracer::effects::locks::object_of;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::tasks::task::Next;
-use crate::checkers::sync::tracer::state::tasks::watch::COST_OF_A_STEP;
+use crate::checkers::sync::tracer::state::tasks::tracking::{
+    COST_OF_A_CALL, COST_OF_A_STEP, COST_OF_A_VECTOR_STEP,
+};
 
 /// The task stands at an instruction that uses `address`, which is private and watched.
 pub fn arrive(current: &mut Current<'_>, address: u64) -> nix::Result<()> {
     current.hold_before(Next::Run(0));
     let here = address..address + 1;
-    if current.task().watch().suspension.is_some() {
+    if current.task().tracking().suspension.is_some() {
         return protection::open_private(current, &here);
-    } else if is_left_alone(current, address) && suspension::for_call(current)? {
+    }
+    let is_left_alone = is_left_alone(current, address);
+    if (is_left_alone || is_slot(current, address))
+        && let Some(level) = spend(current, COST_OF_A_CALL)
+    {
+        return suspension::for_loop(current, level);
+    } else if is_left_alone && suspension::for_call(current)? {
         // The tracer may well do the whole call, and then no page need be opened.
         return if RUNS_AHEAD { Ok(()) } else { protection::open_private(current, &here) };
     }
@@ -26,7 +34,7 @@ pub fn arrive(current: &mut Current<'_>, address: u64) -> nix::Result<()> {
     let mut operands = current.memory().watched_operands(&instruction);
     operands.retain(|it| current.records_private(it.address, it.direction));
     let step = operands.iter().find(|it| is_step(current, &instruction, it)).copied();
-    if let Some(level) = spend(current, step.is_some()) {
+    if let Some(level) = spend(current, cost_of_access(current, &instruction, step.is_some())) {
         return suspension::for_loop(current, level);
     }
     for operand in &operands {
@@ -46,11 +54,9 @@ pub fn arrive(current: &mut Current<'_>, address: u64) -> nix::Result<()> {
 fn is_left_alone(current: &mut Current<'_>, address: u64) -> bool {
     let (private, role) = (current.space().private(), current.site().role);
     let (has_threads, segment) = (private.has_threads(), private.segment(address));
-    // A call passes through a slot among the globals, and may need nothing else there.
-    let is_slot = segment == Some(Segment::Globals) && !private.is_of_concern(address);
     let (is_left_alone, may_miss) = match role {
         Role::Program | Role::Copying => (false, false),
-        _ if !has_threads => (!is_slot, false),
+        _ if !has_threads => (!is_slot(current, address), false),
         Role::Internal => (true, false),
         Role::Synchronising => (false, !current.site().calls("cxa_guard")),
         Role::Printing | Role::Other if !current.watched_mut().spend_on_library() => (true, true),
@@ -61,6 +67,14 @@ fn is_left_alone(current: &mut Current<'_>, address: u64) -> bool {
         current.doubt(Incompleteness::UnwatchedMemory);
     }
     is_left_alone
+}
+
+/// A call of a library passes through a slot among the globals, and may need nothing else there.
+fn is_slot(current: &Current<'_>, address: u64) -> bool {
+    let private = current.space().private();
+    private.segment(address) == Some(Segment::Globals)
+        && !private.is_of_concern(address)
+        && current.site().role != Role::Program
 }
 
 /// A thread's use of its own stack is recorded, so its races are found, but it is too frequent to
@@ -86,18 +100,23 @@ fn is_step(current: &mut Current<'_>, instruction: &Instruction, operand: &Opera
     }
 }
 
+/// Roughly the time that it takes to let the access through.
+fn cost_of_access(current: &Current<'_>, instruction: &Instruction, is_step: bool) -> u32 {
+    let site = current.site();
+    match site.role {
+        // How far these are watched depends on the trace level, which must not change the schedule.
+        Role::Printing | Role::Other if site.resumes_in.is_some() => 0,
+        // A loop that seems to wait for another thread is left to the scheduler for longer.
+        _ if !is_step || current.task().looping().is_polling() => 1,
+        _ if instruction.uses_vectors() => COST_OF_A_VECTOR_STEP,
+        _ => COST_OF_A_STEP,
+    }
+}
+
 /// Gives which loop to let run, if watching the task has become too slow.
-fn spend(current: &mut Current<'_>, is_step: bool) -> Option<usize> {
-    let (looping, site) = (current.task().looping(), current.site());
-    // How far these are watched depends on the trace level, which must not change the schedule.
-    let is_optional =
-        matches!(site.role, Role::Printing | Role::Other) && site.resumes_in.is_some();
-    let cost = match is_step {
-        _ if is_optional || looping.is_cycling() => return None,
-        true if !looping.is_polling() => COST_OF_A_STEP,
-        _ => 1,
-    };
-    current.task_mut().watch_mut().spend(cost)
+fn spend(current: &mut Current<'_>, cost: u32) -> Option<usize> {
+    let is_waiting = current.task().looping().is_cycling();
+    if is_waiting || cost == 0 { None } else { current.task_mut().tracking_mut().spend(cost) }
 }
 
 /// A thread that is cancelled in a wait on a condition gets its mutex back, and runs its clean-up

@@ -14,6 +14,7 @@ use crate::checkers::sync::arch::Sysno;
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::record::Segment;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::memory::private::whole_pages;
 use crate::checkers::sync::tracer::state::tasks::task::State;
 
 pub const EVERYTHING: Range<u64> = 0..u64::MAX;
@@ -25,6 +26,17 @@ pub fn open_private(current: &mut Current<'_>, addresses: &Range<u64>) -> nix::R
     let real = current.task().thread().page_cache().real();
     let stretches = Vec::from_iter(real.forbidden().overlapping(addresses).cloned());
     stretches.into_iter().try_for_each(|pages| protect(current, pages, false))
+}
+
+/// Opens only the pages that have these addresses, which is quicker where much memory is watched.
+pub fn open_pages(current: &mut Current<'_>, addresses: &Range<u64>) -> nix::Result<()> {
+    let (real, pages) = (current.task().thread().page_cache().real(), whole_pages(addresses));
+    let parts = Vec::from_iter(
+        real.forbidden()
+            .overlapping(&pages)
+            .map(|it| it.start.max(pages.start)..it.end.min(pages.end)),
+    );
+    parts.into_iter().try_for_each(|it| protect(current, it, false))
 }
 
 /// Opens whatever is forbidden of these addresses, private or shared.
@@ -64,7 +76,19 @@ pub fn signal_frames(current: &Current<'_>) -> Vec<Range<u64>> {
     let is_shared = current.space().mapping(stack).is_some();
     let own = current.space().private().watched().overlapping(&near).map(|it| it.0.clone());
     let own = own.chain(is_shared.then_some(near.clone()));
-    own.chain(current.task().watch().signal_stack.clone()).collect()
+    own.chain(current.task().tracking().signal_stack.clone()).collect()
+}
+
+/// Whether private pages would have to be forbidden before the task could run on the processor.
+pub fn must_forbid(current: &Current<'_>) -> bool {
+    let real = current.task().thread().page_cache().real();
+    current.task().tracking().suspension.is_none()
+        && current
+            .space()
+            .private()
+            .watched()
+            .iter()
+            .any(|(pages, _)| real.forbidden().gaps(pages).next().is_some())
 }
 
 /// The task is about to run on the processor.
@@ -94,7 +118,7 @@ pub fn close_shared(current: &mut Current<'_>) -> nix::Result<()> {
 /// Opens the buffers of the tasks that are blocked in the kernel, whose calls may now go on.
 pub fn open_kernel_buffers(current: &mut Current<'_>) -> nix::Result<()> {
     for id in blocked_with_buffers(current) {
-        let buffers = current.tasks()[id].watch().kernel_buffers.clone();
+        let buffers = current.tasks()[id].tracking().kernel_buffers.clone();
         buffers.iter().try_for_each(|it| open_private(current, it))?;
     }
     Ok(())
@@ -124,7 +148,7 @@ fn blocked_with_buffers(current: &Current<'_>) -> Vec<TaskId> {
         task.state() == State::InKernel
             && task.id() != current.id
             && task.space() == current.task().space()
-            && !task.watch().kernel_buffers.is_empty()
+            && !task.tracking().kernel_buffers.is_empty()
     });
     blocked.map(|task| task.id()).collect()
 }
@@ -145,15 +169,18 @@ fn changes(current: &Current<'_>) -> (Vec<Range<u64>>, Vec<Range<u64>>) {
     }
     let watched = RangeSet::from_iter(watched.iter().map(|(pages, _)| pages.clone()));
     let surplus = forbidden.iter().flat_map(|pages| watched.gaps(pages)).collect();
-    let missing = watched.iter().filter(|pages| forbidden.gaps(pages).next().is_some());
-    let is_suspended = current.task().watch().suspension.is_some();
-    (missing.filter(|_| !is_suspended).cloned().collect(), surplus)
+    // One call forbids all that lies between the first gap of a stretch and its last.
+    let missing = watched
+        .iter()
+        .filter_map(|pages| forbidden.gaps(pages).reduce(|first, last| first.start..last.end));
+    let is_suspended = current.task().tracking().suspension.is_some();
+    (missing.filter(|_| !is_suspended).collect(), surplus)
 }
 
 fn forbid(current: &mut Current<'_>, pages: Range<u64>) -> nix::Result<()> {
     let is_stack =
         matches!(current.space().private().segment(pages.start), Some(Segment::Stack(_)));
-    if is_stack && current.tracee().read(pages.start - 1, &mut [0]).is_err() {
+    if is_stack && current.memory().read_bytes::<1>(pages.start - 1).is_err() {
         // A stack grows with the permissions of its lowest page, so that must lie below ours. Any
         // call that reads there makes it grow.
         _ = current.inject(Sysno::faccessat, &[u64::MAX, pages.start - 1, 0]);

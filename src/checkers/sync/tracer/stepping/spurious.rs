@@ -31,14 +31,14 @@ pub fn begin(current: &mut Current<'_>) {
     current.note(Note::WakesSpuriously(current.lock_at(condition)));
     current.declare([Use::Write.of(Object::WaitOf(current.id))]);
     current.locks_mut().note_spurious_wake();
-    current.task_mut().watch_mut().owed_mutex = Some(mutex);
+    current.task_mut().tracking_mut().owed_mutex = Some(mutex);
     let registers = current.registers().redirected(unlock, mutex);
     current.thread().set_registers(registers);
 }
 
 /// The task takes the first step of `call`. A search must know how that stands to [`begin`].
 pub fn declare(current: &mut Current<'_>, call: Call) {
-    let is_replaced = current.task().watch().owed_mutex.is_some();
+    let is_replaced = current.task().tracking().owed_mutex.is_some();
     if is_replaced || call.function.purpose == Purpose::Await {
         let how = if is_replaced { Use::Await } else { Use::Read };
         current.declare([how.of(Object::WaitOf(current.id))]);
@@ -47,7 +47,7 @@ pub fn declare(current: &mut Current<'_>, call: Call) {
 
 /// The task has returned from `call`. If that was the unlock of [`begin`], it now calls the lock.
 pub fn go_on(current: &mut Current<'_>, call: Call) {
-    let owed = &mut current.task_mut().watch_mut().owed_mutex;
+    let owed = &mut current.task_mut().tracking_mut().owed_mutex;
     if let Some(mutex) = owed.take_if(|it| *it == call.arguments[0])
         && let Some(lock) = current.space().breakpoints().start_of("pthread_mutex_lock")
     {

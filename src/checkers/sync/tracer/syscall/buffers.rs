@@ -7,7 +7,7 @@ use nix::libc::{SIGKILL, SIGSTOP, SS_DISABLE};
 use super::request::Arguments;
 use crate::checkers::sync::arch::{Sysno, page_size};
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::memory::actions::Action;
+use crate::checkers::sync::tracer::state::memory::actions::SignalAction;
 use crate::checkers::sync::tracer::state::tasks::task::State;
 use crate::checkers::sync::tracer::stepping::protection::{self, EVERYTHING};
 use crate::checkers::sync::tracer::stepping::{delivery, threads};
@@ -36,7 +36,7 @@ pub fn before_kernel(
     }
     // An alias stands in for shared memory, so only the private part of these is opened.
     buffers.iter().try_for_each(|it| protection::open_private(current, it))?;
-    current.task_mut().watch_mut().kernel_buffers = buffers;
+    current.task_mut().tracking_mut().kernel_buffers = buffers;
     if uses_signal_frame(number) {
         protection::open(current, &protection::signal_frames(current))?;
     }
@@ -88,18 +88,18 @@ fn note_settings(current: &mut Current<'_>, number: Sysno, arguments: Arguments)
                 && (1..=64).contains(&signal)
                 && ![SIGKILL, SIGSTOP].contains(&signal)
             {
-                delivery::note_action(current, signal, Action(action));
+                delivery::note_action(current, signal, SignalAction(action));
             }
         }
         Sysno::sigaltstack if first != 0 => {
             if let Ok([start, flags, size]) = current.memory().read(first) {
                 let is_on = flags as i32 & SS_DISABLE == 0 && size > 0;
                 let stack = is_on.then(|| start..start.saturating_add(size));
-                current.task_mut().watch_mut().signal_stack = stack;
+                current.task_mut().tracking_mut().signal_stack = stack;
             }
         }
         Sysno::rt_sigreturn => {
-            let depth = &mut current.task_mut().watch_mut().handler_depth;
+            let depth = &mut current.task_mut().tracking_mut().handler_depth;
             *depth = depth.saturating_sub(1);
         }
         Sysno::write | Sysno::sendto | Sysno::mq_timedsend

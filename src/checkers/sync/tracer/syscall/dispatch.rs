@@ -109,7 +109,7 @@ impl Syscalls {
         }
         if is_step {
             current.note(Note::Syscall(call.number.name()));
-            current.task_mut().watch_mut().note_synchronisation();
+            current.task_mut().tracking_mut().note_synchronisation();
         }
         let replacements = match isolating::enter(current, call.number, &mut call.request) {
             Ok(replacements) => Ok(replacements),

@@ -8,12 +8,12 @@ use crate::checkers::os::tracing::tracee::SignalSet;
 
 /// The kernel's `struct sigaction`: the handler, the flags, the way back and the mask.
 #[derive(Clone, Copy, Default)]
-pub struct Action(pub [u64; 4]);
+pub struct SignalAction(pub [u64; 4]);
 
 #[derive(Clone, Default)]
-pub struct Actions(BTreeMap<i32, Action>);
+pub struct SignalActions(BTreeMap<i32, SignalAction>);
 
-impl Action {
+impl SignalAction {
     pub fn handler(self) -> Option<u64> {
         Some(self.0[0]).filter(|&it| it != SIG_DFL as u64 && !self.ignores())
     }
@@ -33,12 +33,12 @@ impl Action {
     }
 }
 
-impl Actions {
-    pub fn get(&self, signal: i32) -> Action {
+impl SignalActions {
+    pub fn get(&self, signal: i32) -> SignalAction {
         self.0.get(&signal).copied().unwrap_or_default()
     }
 
-    pub fn set(&mut self, signal: i32, action: Action) {
+    pub fn set(&mut self, signal: i32, action: SignalAction) {
         self.0.insert(signal, action);
     }
 

@@ -34,6 +34,15 @@ impl Breakpoints {
         self.set.iter().filter(|(_, it)| is_it(it)).map(|(&address, _)| address).min()
     }
 
+    /// The addresses of those that are not at the start of a function.
+    pub fn inside_functions(&self) -> Vec<u64> {
+        self.set
+            .iter()
+            .filter(|(_, it)| it.function.is_none())
+            .map(|(&address, _)| address)
+            .collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.set.is_empty()
     }

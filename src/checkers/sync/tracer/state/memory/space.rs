@@ -5,7 +5,7 @@ use std::ops::Range;
 use rangemap::RangeMap;
 use rustc_hash::FxHashMap;
 
-use super::actions::Actions;
+use super::actions::SignalActions;
 use super::breakpoints::Breakpoints;
 use super::private::PrivateMemory;
 use crate::checkers::sync::arch::{page_size, remote_address};
@@ -56,7 +56,7 @@ pub struct Space {
     private: PrivateMemory,
     /// The private mappings of files, with their inodes. Each shows what others write to its file.
     file_views: RangeMap<u64, u64>,
-    actions: Actions,
+    actions: SignalActions,
     code: CodeMap,
     breakpoints: Breakpoints,
     has_threads: bool,
@@ -113,11 +113,11 @@ impl Space {
         &mut self.private
     }
 
-    pub fn actions(&self) -> &Actions {
+    pub fn actions(&self) -> &SignalActions {
         &self.actions
     }
 
-    pub fn actions_mut(&mut self) -> &mut Actions {
+    pub fn actions_mut(&mut self) -> &mut SignalActions {
         &mut self.actions
     }
 

@@ -116,10 +116,14 @@ impl TaskMemory<'_> {
         operands
     }
 
-    /// Watched private memory is used a few bytes at a time, and so is worth the cache.
+    /// Where private memory is watched, it is used a few bytes at a time, and so is worth the cache.
     fn is_cached(&self, address: u64, length: usize) -> bool {
         const WIDEST_OPERAND: usize = 64;
-        length <= WIDEST_OPERAND && self.space.private().segment(address).is_some()
+        let (space, private) = (self.space, self.space.private());
+        length <= WIDEST_OPERAND
+            && !private.watched().is_empty()
+            && (private.segment(address).is_some()
+                || (space.is_all_in_view() && space.file_view(address).is_none()))
     }
 
     fn read_exact(&self, address: u64, bytes: &mut [u8]) -> nix::Result<()> {

@@ -7,7 +7,7 @@ pub mod page_cache;
 pub mod real_memory;
 pub mod task;
 pub mod thread;
-pub mod watch;
+pub mod tracking;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};

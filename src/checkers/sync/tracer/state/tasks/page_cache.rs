@@ -3,8 +3,9 @@
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
+use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::real_memory::RealMemory;
 use crate::checkers::os::tracing::tracee::Tracee;
@@ -18,18 +19,23 @@ const MOST_PAGES: usize = 128;
 pub struct PageCache {
     real: RealMemory,
     lines: RefCell<FxHashMap<u64, Page>>,
+    /// A store has shown that these pages may be written, so later ones wait for a flush.
+    writable: RefCell<FxHashSet<u64>>,
 }
 
 struct Page {
     bytes: Box<[u8; PAGE]>,
-    /// A store has shown that it may be written, so later ones wait for a flush.
-    is_written: bool,
-    is_dirty: bool,
+    /// The bytes that are yet to be written back, if there are any.
+    dirty: Option<Range<usize>>,
 }
 
 impl PageCache {
     pub fn of(tracee: Tracee) -> Self {
-        Self { real: RealMemory::of(tracee), lines: RefCell::default() }
+        Self {
+            real: RealMemory::of(tracee),
+            lines: RefCell::default(),
+            writable: RefCell::default(),
+        }
     }
 
     /// The memory behind the cache. Flush the cache before reading that, and forget it before writing.
@@ -50,11 +56,16 @@ impl PageCache {
     pub fn store(&self, address: u64, bytes: &[u8]) -> Option<()> {
         self.with_line(address, |line, offset| {
             let target = line.bytes.get_mut(offset..offset + bytes.len())?;
-            if !line.is_written {
+            let (start, mut writable) = (address - offset as u64, self.writable.borrow_mut());
+            if writable.contains(&start) {
+                let (from, to) = (offset, offset + bytes.len());
+                let dirty = line.dirty.take().unwrap_or(from..to);
+                line.dirty = Some(dirty.start.min(from)..dirty.end.max(to));
+            } else {
                 self.real.write(address, bytes).ok()?;
+                writable.insert(start);
             }
             target.copy_from_slice(bytes);
-            (line.is_dirty, line.is_written) = (line.is_written, true);
             Some(())
         })
     }
@@ -74,9 +85,10 @@ impl PageCache {
 
     /// Before the real memory is read. It can only fail for a thread that is dead.
     pub fn flush(&self) {
-        for (&start, line) in self.lines.borrow_mut().iter_mut().filter(|(_, it)| it.is_dirty) {
-            _ = self.real.write(start, &line.bytes[..]);
-            line.is_dirty = false;
+        for (&start, line) in self.lines.borrow_mut().iter_mut() {
+            if let Some(dirty) = line.dirty.take() {
+                _ = self.real.write(start + dirty.start as u64, &line.bytes[dirty]);
+            }
         }
     }
 
@@ -84,6 +96,11 @@ impl PageCache {
     pub fn forget(&self) {
         self.flush();
         self.lines.borrow_mut().clear();
+    }
+
+    /// Before a system call, which may change what can be written.
+    pub fn forget_permissions(&self) {
+        self.writable.borrow_mut().clear();
     }
 
     fn with_line(
@@ -100,7 +117,7 @@ impl PageCache {
             Entry::Vacant(room) => {
                 let mut bytes = Box::new([0; PAGE]);
                 self.real.read(*room.key(), &mut bytes[..]).ok()?;
-                room.insert(Page { bytes, is_written: false, is_dirty: false })
+                room.insert(Page { bytes, dirty: None })
             }
         };
         act(line, offset)

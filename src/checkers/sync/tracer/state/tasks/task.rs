@@ -5,7 +5,7 @@ use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
 use super::caught_call::Call;
 use super::loops::{Loop, Position};
 use super::thread::Thread;
-use super::watch::TaskWatch;
+use super::tracking::Tracking;
 use crate::checkers::os::tracing::tracee::{Origin, SignalSet};
 use crate::checkers::sync::model::ids::{Actor, Location, ProcessId, TaskId};
 use crate::checkers::sync::symbols::stacks::Whereabouts;
@@ -31,7 +31,7 @@ pub struct Task {
     looping: Loop,
     /// It was not in the kernel when it last got a signal, which it may ignore.
     may_have_signal: bool,
-    watch: TaskWatch,
+    tracking: Tracking,
     is_signalled: bool,
     /// That of its system call. It is kept when the kernel begins the call again.
     deadline: Option<Instant>,
@@ -133,7 +133,7 @@ impl Task {
             interrupted: None,
             looping: Loop::default(),
             may_have_signal: false,
-            watch: TaskWatch::default(),
+            tracking: Tracking::default(),
             is_signalled: false,
             deadline: None,
             may_expire: false,
@@ -165,7 +165,7 @@ impl Task {
 
     pub fn enter_program(&mut self, thread: Thread, space: SpaceId) {
         (self.thread, self.space, self.calls) = (thread, space, Vec::new());
-        self.watch = TaskWatch::default();
+        self.tracking = Tracking::default();
     }
 
     pub fn state(&self) -> State {
@@ -259,12 +259,12 @@ impl Task {
         &self.calls
     }
 
-    pub fn watch(&self) -> &TaskWatch {
-        &self.watch
+    pub fn tracking(&self) -> &Tracking {
+        &self.tracking
     }
 
-    pub fn watch_mut(&mut self) -> &mut TaskWatch {
-        &mut self.watch
+    pub fn tracking_mut(&mut self) -> &mut Tracking {
+        &mut self.tracking
     }
 
     pub fn looping(&self) -> &Loop {

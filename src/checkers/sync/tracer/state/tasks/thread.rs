@@ -164,6 +164,7 @@ impl Thread {
         }
         self.set_registers(registers.with_arguments(arguments));
         (self.is_at_entry, self.mask) = (false, None);
+        self.page_cache().forget_permissions();
         self.hand_over(tracer).and_then(|()| self.tracee.resume(0))
     }
 

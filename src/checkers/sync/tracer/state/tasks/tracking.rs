@@ -1,12 +1,14 @@
-//! What the watch over private memory knows of one task.
+//! What is kept for one task while private memory is watched.
 
 use std::ops::Range;
 
 use crate::checkers::sync::model::effect::Object;
 
-/// What one access to another's memory, the heap or a global adds to the cost of watching. Any
-/// other access adds 1.
+/// The costs of watching, where an access that is no step costs 1.
 pub const COST_OF_A_STEP: u32 = 8;
+/// The tracer cannot do a floating-point or vector instruction itself, so that takes several stops.
+pub const COST_OF_A_VECTOR_STEP: u32 = 32;
+pub const COST_OF_A_CALL: u32 = 4;
 /// At this cost with no synchronisation in between, a task is in a long loop.
 const FIRST_BUDGET: u32 = 500 * COST_OF_A_STEP;
 /// The budget of a task that has been in a long loop before.
@@ -15,7 +17,7 @@ const LATER_BUDGET: u32 = 50 * COST_OF_A_STEP;
 const TRIES_OF_A_LOOP: usize = 3;
 
 #[derive(Default)]
-pub struct TaskWatch {
+pub struct Tracking {
     pub suspension: Option<Suspension>,
     /// What its system call may read or write, for as long as that is in the kernel.
     pub kernel_buffers: Vec<Range<u64>>,
@@ -42,14 +44,10 @@ pub enum Suspension {
         caller: (u64, u64),
     },
     /// A long loop, until the task comes to one of its exits or to its next step.
-    Loop {
-        exits: Vec<u64>,
-        /// The breakpoints that were set only for this.
-        added: Vec<u64>,
-    },
+    Loop { exits: Vec<u64> },
 }
 
-impl TaskWatch {
+impl Tracking {
     /// If the budget is now used up, gives which loop to let run: 0 is the innermost.
     pub fn spend(&mut self, cost: u32) -> Option<usize> {
         self.cost += cost;
@@ -72,13 +70,13 @@ mod tests {
 
     #[test]
     fn a_loop_that_stays_hot_gives_way_to_the_one_around_it() {
-        let mut watch = TaskWatch::default();
-        assert_eq!(watch.spend(FIRST_BUDGET - 1), None);
-        watch.note_synchronisation();
-        assert_eq!(watch.spend(FIRST_BUDGET - 1), None);
-        let levels = [1, LATER_BUDGET, LATER_BUDGET, LATER_BUDGET].map(|it| watch.spend(it));
+        let mut tracking = Tracking::default();
+        assert_eq!(tracking.spend(FIRST_BUDGET - 1), None);
+        tracking.note_synchronisation();
+        assert_eq!(tracking.spend(FIRST_BUDGET - 1), None);
+        let levels = [1, LATER_BUDGET, LATER_BUDGET, LATER_BUDGET].map(|it| tracking.spend(it));
         assert_eq!(levels, [0, 0, 0, 1].map(Some));
-        watch.note_synchronisation();
-        assert_eq!(watch.spend(LATER_BUDGET), Some(0));
+        tracking.note_synchronisation();
+        assert_eq!(tracking.spend(LATER_BUDGET), Some(0));
     }
 }
