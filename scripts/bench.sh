@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Repeats the measurements of docs/speed.md. Run it on an otherwise idle machine.
 #
-# Usage: scripts/bench.sh [ratios] [latency] [endings] [crowd] [growth]     (default: all)
-# Needs cc, c++, perl, taskset and valgrind. BIN names the folder of the programs; without it they are built.
+# Usage: scripts/bench.sh [ratios] [latency] [endings] [crowd] [growth] [class]     (default: all)
+# Needs cc, c++, perl, taskset, GNU time and valgrind. BIN names the folder of the programs; without it they are built.
 set -euo pipefail
 export LC_ALL=C
 
@@ -10,9 +10,9 @@ here=$(dirname "$(realpath "$0")")
 # shellcheck source=stress/processes.sh
 source "$here/stress/processes.sh"
 
-(($#)) || set -- ratios latency endings crowd growth
+(($#)) || set -- ratios latency endings crowd growth class
 for part; do
-    [[ $part =~ ^(ratios|latency|endings|crowd|growth)$ ]] || { sed -n '4,5s/^# //p' "$0" >&2 && exit 2; }
+    [[ $part =~ ^(ratios|latency|endings|crowd|growth|class)$ ]] || { sed -n '4,5s/^# //p' "$0" >&2 && exit 2; }
 done
 if [[ -z ${BIN-} ]]; then
     (cd "$here/.." && cargo build --quiet --release)
@@ -207,6 +207,39 @@ growth() {
     echo "the largest table: $(peak_memory 'pile-game 1024 9765 2000 --seed 1 --format summary') MiB"
 }
 
+# grade JOBS PROGRAMS...: prints the seconds and the KiB of the largest process. The rows go to a file.
+grade() {
+    local status=0
+    command time -q -o "$work/usage" -f '%e %M' sync-check --format json --jobs "$1" \
+        --plan "$here/../samples/assignment/plan.toml" --each "${@:2}" >"$work/rows-$1" || status=$?
+    ((status == 3)) && cat "$work/usage"
+}
+
+points() {
+    grep -o '"points":[0-9.]*' "$work/rows-$1"
+}
+
+class() {
+    local kind student one two tenth
+    for kind in right wrong; do
+        cc -g -pthread -o "$work/$kind" "$here/../samples/assignment/$kind/tickets.c"
+    done
+    for student in {100..199}; do
+        ((student % 5)) && kind=right || kind=wrong
+        mkdir -p "$work/class/$student" && cp "$work/$kind" "$work/class/$student/tickets"
+    done
+    echo "A class of 100 with five tests each; every fifth solution is wrong"
+    tenth=$(grade 2 "$work"/class/10?/tickets)
+    one=$(grade 1 "$work"/class/*/tickets)
+    two=$(grade 2 "$work"/class/*/tickets)
+    cmp <(points 1) <(points 2)
+    echo "$one $two $tenth" | awk '{
+        printf "--jobs 2 takes %.2f of the time of --jobs 1 (%.0f s against %.0f s; target 0.6)\n", $3 / $1, $3, $1
+        printf "its largest process has %.1f MiB, and %.1f MiB for a class of 10\n", $4 / 1024, $6 / 1024
+        exit $3 / $1 > 0.6
+    }' || short=1
+}
+
 use_cpus "${cpus[@]}"
 echo "$(sed -n 's/^model name.*: //p' /proc/cpuinfo | sort -u), CPUs ${cpus[*]}, Linux $(uname -r)"
 for part; do
@@ -217,6 +250,7 @@ for part; do
         endings) endings ;;
         crowd) crowd ;;
         growth) growth ;;
+        class) class ;;
     esac
 done
 ((short == 0))

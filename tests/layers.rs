@@ -64,11 +64,15 @@ const LAYERS: &[(&str, &[(&str, &str)])] = &[
             ("isolation", "arch"),
             ("tracer", "model arch symbols isolation"),
             ("run", "model symbols tracer explore"),
+            ("output_file", "model isolation"),
             ("judge", "model isolation tracer"),
-            ("runner", "model isolation input judge settings explore detect symbols tracer run"),
+            (
+                "runner",
+                "model isolation input output_file judge settings explore detect symbols tracer run",
+            ),
             ("explain", "model settings explore detect tracer runner"),
             ("check", "model input settings explore report tracer runner detect explain"),
-            ("each", "input settings report check"),
+            ("class", "model input settings report check"),
             (
                 "watch",
                 "model input settings explore detect report symbols tracer runner explain check",

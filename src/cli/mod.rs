@@ -1,9 +1,13 @@
 //! The programs: arguments in, exit status out. Nothing else knows of `clap`.
 
+#[cfg(all(feature = "checkers", target_pointer_width = "64"))]
+mod check_options;
 mod generate;
 mod pile;
 #[cfg(feature = "checkers")]
 mod pile_check;
+#[cfg(all(feature = "checkers", target_pointer_width = "64"))]
+mod plan;
 mod run;
 #[cfg(all(feature = "checkers", target_pointer_width = "64"))]
 mod sync_check;

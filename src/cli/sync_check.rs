@@ -1,21 +1,26 @@
 //! The `sync-check` program.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread::available_parallelism;
-use std::time::Duration;
 
-use clap::{Parser, ValueHint};
+use clap::{ArgGroup, Parser, ValueHint};
 
+use super::check_options::CheckOptions;
+use super::plan::{self, PlannedTest};
 use super::run::begin_work;
-use super::values::{duration, one_of, whole};
-use crate::checkers::sync::model::schedule::Schedule;
-use crate::checkers::sync::model::status::ExpectedStatus;
-use crate::checkers::sync::settings::{
-    DEFAULT_RUNS, DEFAULT_TIME, DEFAULT_TIMEOUT, Format, Ignore, Injection, Settings,
-};
-use crate::checkers::sync::{check, check_each, watch};
+use super::values::{one_of, whole};
+use crate::checkers::sync::class::{Assignment, Submission, Test, grade_class, grade_one};
+use crate::checkers::sync::settings::{Format, Settings};
+use crate::checkers::sync::{check, watch};
 use crate::support::error::Error;
+
+const FORMATS: [(&str, Format); 4] = [
+    ("text", Format::Text),
+    ("json", Format::Json),
+    ("junit", Format::Junit),
+    ("gradescope", Format::Gradescope),
+];
 
 const MORE_HELP: &str = "\
 Kinds of bug:
@@ -41,6 +46,7 @@ Examples:
   sync-check --all ./a.out                    every schedule, if they are few
   sync-check --first ./server ./client
   sync-check --judge ~/judge.sh --each submissions/*/hw
+  sync-check --plan plan.toml --each submissions/*/hw
   sync-check --seed 17 --runs 1 --log ./a.out     follow one run
   sync-check --watch ./a.out                  step into its bug, and back
 
@@ -58,153 +64,122 @@ Exit status:
 #[command(override_usage = "sync-check [OPTIONS] PROGRAM [ARGS...]")]
 // The usage says all of PROGRAM, so `-h` has room for more options without a section on it.
 #[command(help_template = "{about}\n\n{usage-heading} {usage}\n\nOptions:\n{options}{after-help}")]
+#[command(group = ArgGroup::new("grading").args(["each", "plan"]).multiple(true))]
 pub struct Args {
     /// The program, and its arguments
     #[arg(value_name = "PROGRAM", required_unless_present = "each", trailing_var_arg = true)]
     #[arg(value_hint = ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 
-    /// Try every schedule that can make a difference
-    #[arg(long, conflicts_with = "order")]
-    all: bool,
-    /// Stop after N runs [default: 200, and none with --all]
-    #[arg(long, value_name = "N", value_parser = whole(1, u64::MAX))]
-    runs: Option<u64>,
-    /// Or after this time [default: 10s]
-    #[arg(long, value_parser = some_time)]
-    time: Option<Duration>,
+    #[command(flatten)]
+    options: CheckOptions,
 
-    /// The first run's seed; the next has S + 1 [default: 1]
-    #[arg(long, value_name = "S", value_parser = whole(0, u64::MAX))]
-    seed: Option<u64>,
-
-    /// One run, with the schedule that a report gives
-    #[arg(long, hide_short_help = true)]
-    order: Option<Schedule>,
-
-    /// The program's stdin in every run [default: empty]
-    #[arg(long, value_name = "FILE")]
-    input: Option<PathBuf>,
-
-    /// The exit status that is expected, or any [default: 0]
-    #[arg(long, value_name = "N")]
-    status: Option<ExpectedStatus>,
-    /// In each run: kill-child, kill-parent or interrupt
-    ///
-    /// At a step that the seed picks, SIGKILL goes to a child or to the
-    /// first process, or SIGINT to all.
-    #[arg(long, value_name = "WHAT", hide_possible_values = true, verbatim_doc_comment)]
-    #[arg(value_parser = one_of(Injection::ALL.map(|injection| (injection.name(), injection))))]
-    inject: Option<Injection>,
-
-    /// Every run must print the same and exit the same
-    #[arg(long)]
-    same_output: bool,
-
-    /// A command that gets each run's stdout and may fail it
-    #[arg(long, value_name = "CMD")]
-    judge: Option<OsString>,
-    /// The program's stdout is a terminal
-    #[arg(long)]
-    tty: bool,
-    /// Let the program change your files
-    ///
-    /// Otherwise each run changes copies of its own, which are then dropped.
-    #[arg(long, verbatim_doc_comment, hide_short_help = true)]
-    keep_files: bool,
-    /// Start this first, as in another terminal
-    ///
-    /// The program starts when it waits or has ended. If it still waits at
-    /// the end, it gets SIGINT. It may be given more than once.
-    #[arg(long, value_name = "CMD", verbatim_doc_comment, hide_short_help = true)]
-    first: Vec<OsString>,
     /// Check each in its own folder; ARGS come after --
-    #[arg(long, value_name = "PROG", num_args = 0.., conflicts_with_all = ["log", "order"])]
+    #[arg(long, value_name = "PROG", num_args = 0.., conflicts_with = "order")]
     each: Option<Vec<PathBuf>>,
-    /// Programs to check at once [default: one for each CPU]
-    #[arg(long, short, value_name = "N", requires = "each", value_parser = whole(1, 256usize), hide_short_help = true)]
-    jobs: Option<usize>,
-    /// Warnings are bugs, and so is never ending
-    #[arg(long)]
-    strict: bool,
-    /// Leave out a kind, FILE:LINE, function or library
-    ///
-    /// It may be given more than once.
-    #[arg(long, value_name = "WHAT", value_parser = Ignore::parse)]
-    ignore: Vec<Ignore>,
 
-    /// How long a hang must last; 0 never [default: 2s]
-    #[arg(long, value_name = "TIME", value_parser = duration, hide_short_help = true)]
-    timeout: Option<Duration>,
+    /// Run the tests of this TOML file, and give points
+    ///
+    /// Each [[test]] has a name, args, points and any options of one check.
+    /// Keys at the top are defaults. The command line overrides the plan.
+    #[arg(long, value_name = "FILE", verbatim_doc_comment)]
+    plan: Option<PathBuf>,
+
+    /// Checks to make at once [default: one for each CPU]
+    #[arg(long, short, value_name = "N", value_parser = whole(1, 256usize))]
+    #[arg(requires = "grading", hide_short_help = true)]
+    jobs: Option<usize>,
 
     /// Print every step, and the program's output
-    #[arg(long)]
+    #[arg(long, conflicts_with = "grading", hide_short_help = true)]
     log: bool,
 
     /// Step through it on the full screen, to its bug
-    #[arg(long, conflicts_with_all = ["log", "format", "each"])]
+    #[arg(long, conflicts_with_all = ["log", "format", "grading"])]
     watch: bool,
 
-    /// text (default), json or junit
-    #[arg(long, value_name = "NAME", hide_possible_values = true)]
-    #[arg(value_parser = one_of([("text", Format::Text), ("json", Format::Json), ("junit", Format::Junit)]))]
+    /// text (default), json, junit or gradescope
+    #[arg(long, value_name = "NAME", hide_possible_values = true, value_parser = one_of(FORMATS))]
     format: Option<Format>,
 }
 
-fn some_time(text: &str) -> Result<Duration, &'static str> {
-    duration(text).ok().filter(|time| !time.is_zero()).ok_or("give a time above 0, such as 30s")
+pub fn run(args: Args) -> Result<(), Error> {
+    if args.each.is_some() || args.plan.is_some() {
+        return grade(args);
+    }
+    let Args { command, mut options, log, format, .. } = args;
+    if args.watch && options.seed.is_some() && !options.all {
+        options.runs = Some(1);
+    }
+    let settings = options.settings(command, format.unwrap_or_default());
+    let settings = Settings { log, watch: args.watch, ..settings };
+    match settings.format.is_a_document() {
+        true if log => {
+            Err(Error::Usage("that format has no place for --log; use --format json".to_owned()))
+        }
+        true => grade_one(settings),
+        false if settings.watch => watch(&settings),
+        false => check(&settings),
+    }
 }
 
-pub fn run(args: Args) -> Result<(), Error> {
-    let mut settings = Settings {
-        command: args.command,
-        runs: if args.order.is_some() || (args.watch && args.seed.is_some() && !args.all) {
-            1
-        } else {
-            args.runs.unwrap_or(if args.all { u64::MAX } else { DEFAULT_RUNS })
-        },
-        all: args.all,
-        order: args.order,
-        time: args.time.unwrap_or(DEFAULT_TIME),
-        seed: args.seed.unwrap_or(1),
-        input: args.input,
-        injection: args.inject,
-        status: args.status.unwrap_or_default(),
-        same_output: args.same_output,
-        strict: args.strict,
-        ignored: args.ignore,
-        timeout: args.timeout.unwrap_or(DEFAULT_TIMEOUT),
-        log: args.log,
-        watch: args.watch,
-        format: args.format.unwrap_or(Format::Text),
-        judge: args.judge,
-        firsts: args.first,
-        tty: args.tty,
-        keep_files: args.keep_files,
-        folder: None,
+/// `--each`, `--plan`, or both.
+fn grade(Args { command, mut options, each, plan, jobs, format, .. }: Args) -> Result<(), Error> {
+    let (format, is_a_class) = (format.unwrap_or_default(), each.is_some());
+    let (submissions, arguments) = match each {
+        Some(programs) => class(programs, command)?,
+        None => one_submission(command)?,
     };
-    if settings.log && settings.format == Format::Junit {
-        return Err(Error::Usage("JUnit has no place for --log; use --format json".to_owned()));
+    if format == Format::Gradescope && submissions.len() > 1 {
+        return Err(Error::Usage(
+            "Gradescope takes the results of one program; give one, or use --format junit"
+                .to_owned(),
+        ));
     }
-    if settings.watch {
-        return watch(&settings);
-    }
-    let Some(mut programs) = args.each else { return check(&settings) };
+    // Each is checked in another folder, and so is its `repeat`.
+    options.input = options.input.map(|path| std::path::absolute(&path).unwrap_or(path));
+    let test = |planned: PlannedTest| {
+        let arguments = [arguments.clone(), planned.arguments].concat();
+        let settings = options.clone().or(planned.options).settings(arguments, format);
+        Test { name: Some(planned.name), points: planned.points, settings }
+    };
+    let tests = match plan {
+        Some(path) => plan::load(&path)?.into_iter().map(test).collect(),
+        None => vec![Test::unnamed(options.settings(arguments, format))],
+    };
+    let jobs = jobs.unwrap_or_else(|| available_parallelism().map_or(1, usize::from));
+    begin_work()?;
+    grade_class(&Assignment { tests, is_a_class }, &submissions, jobs)
+}
+
+/// The programs of `--each`, and their arguments.
+fn class(
+    mut programs: Vec<PathBuf>,
+    mut words: Vec<OsString>,
+) -> Result<(Vec<Submission>, Vec<OsString>), Error> {
     // With an option between --each and the programs, these have been taken for a command.
     if programs.is_empty() {
-        let mut words = std::mem::take(&mut settings.command).into_iter();
-        programs.extend(words.by_ref().take_while(|word| word != "--").map(PathBuf::from));
-        settings.command.extend(words);
+        let mut rest = words.into_iter();
+        programs.extend(rest.by_ref().take_while(|word| word != "--").map(PathBuf::from));
+        words = rest.collect();
     }
     if programs.is_empty() {
         return Err(Error::Usage("--each needs programs, as in --each */hw".to_owned()));
     }
-    // Each is checked in another folder, and so is its `repeat`.
-    settings.input = settings.input.map(|path| std::path::absolute(&path).unwrap_or(path));
-    begin_work()?;
-    check_each(
-        &settings,
-        &programs,
-        args.jobs.unwrap_or_else(|| available_parallelism().map_or(1, usize::from)),
-    )
+    Ok((programs.into_iter().map(Submission::in_own_folder).collect(), words))
+}
+
+/// The program of a plan without `--each`, and the arguments that come before those of each test.
+fn one_submission(mut words: Vec<OsString>) -> Result<(Vec<Submission>, Vec<OsString>), Error> {
+    let program = PathBuf::from(words.remove(0));
+    if words.iter().any(|word| Path::new(word).file_name() == program.file_name()) {
+        return Err(Error::Usage(
+            "these look like several programs; put --each before them".to_owned(),
+        ));
+    }
+    // An interpreter, as in `python3 hw.py`, is found on the PATH.
+    let is_on_path = program.iter().count() == 1 && !program.is_file();
+    let submission =
+        if is_on_path { Submission::here(program) } else { Submission::in_own_folder(program) };
+    Ok((vec![submission], words))
 }

@@ -67,7 +67,7 @@ fn a_trace_is_streamed_shows_faults_and_is_whole_after_a_signal() {
     ));
     let victim = game.players(4)[3].1;
     kill(victim, Signal::SIGKILL).unwrap();
-    eventually("the fault", || fs::read_to_string(file.path()).unwrap().contains("restart"));
+    eventually("the fault", || fs::read_to_string(file.path()).unwrap().contains("reseat"));
     game.signal(Signal::SIGTERM);
     assert!(game.finish().stderr.ends_with("restarts   1\n"));
     let faults: Vec<_> =

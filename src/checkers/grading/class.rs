@@ -41,7 +41,7 @@ impl Class {
             }
             answers.extend(self.workers.await_answer());
             let (done, total) = ((printed + answers.len()) as u64, self.size as u64);
-            self.bar.update(Some(Progress { done, total, unit: "programs" }));
+            self.bar.update(Some(Progress { done, total, unit: "checks" }));
             while let Some(answer) = answers.remove(&printed) {
                 let (row, mut written) = (row(printed, &answer), Ok(()));
                 self.bar.aside(|| written = Output::stdout().print(&row));

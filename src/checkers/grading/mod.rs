@@ -1,4 +1,6 @@
 //! Checking a whole class, and reporting the results to an autograder.
 
 pub mod class;
+pub mod gradescope;
 pub mod junit;
+pub mod points;

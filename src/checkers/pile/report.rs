@@ -45,7 +45,7 @@ impl Report {
             Self::Json => json(program, verdict),
             Self::Junit(suites) => {
                 let cases = Check::ALL.map(|check| case(check, verdict)).into();
-                suites.push(Suite { name: printable(program), cases });
+                suites.push(Suite { name: printable(program), cases, ..Suite::default() });
                 String::new()
             }
         }
@@ -113,7 +113,7 @@ fn case(check: Check, verdict: &Verdict) -> Case {
         },
         (None, Grade::Passed) => Outcome::Passed,
         (None, Grade::Skipped) => Outcome::Skipped,
-        // An autograder must give no marks for it, and may give them for a skipped case.
+        // An autograder must give no points for it, and may give them for a skipped case.
         (None, _) => Outcome::Error { message: "another check's failure stood in the way".into() },
     };
     Case { name: check.name().to_owned(), outcome }

@@ -12,9 +12,9 @@
 //! | `report` | From faults to words, as text or JSON |
 //! | `symbols` | From addresses to lines, names and types |
 //! | `arch` | All that depends on the processor |
-//! | `settings`, `input` | What the user has asked for; the program's stdin |
+//! | `settings`, `input`, `output_file` | What the user has asked for; the program's stdin, and the file of its results |
 //! | `run`, `runner`, `check` | One run; the input and time that it gets; the loop over the runs |
-//! | `each`, `judge` | A check of each of many programs; the user's own test of a run |
+//! | `class`, `judge` | The grades of one program or of many; the user's own test of a run |
 //! | `verdict`, `inquiry` | What is new in each run, and the further runs that explain it |
 //! | `false_alarms` | Knows a run that only a jump of the clocks has made go wrong |
 //! | `watch` | `--watch`: the keyboard as one more scheduler |
@@ -26,14 +26,15 @@
 
 mod arch;
 mod check;
+pub mod class;
 mod detect;
-mod each;
 mod explain;
 mod explore;
 mod input;
 mod isolation;
 mod judge;
 pub mod model;
+mod output_file;
 mod report;
 mod run;
 mod runner;
@@ -44,5 +45,4 @@ mod watch;
 
 pub use arch::IS_SUPPORTED;
 pub use check::check;
-pub use each::check_each;
 pub use watch::watch;

@@ -13,6 +13,8 @@ use super::model::evidence::{Evidence, Run};
 use super::model::kind::Kind;
 use super::model::program::{Program, Site};
 use super::model::record::{Ending, Record};
+use super::model::status::ExpectedStatus;
+use super::output_file;
 use super::run::run;
 use super::settings::Settings;
 use super::symbols::stacks::Symbols;
@@ -71,6 +73,9 @@ impl<'a> Runner<'a> {
         let (before, start) = (Instant::now(), self.start);
         loop {
             self.isolation.borrow_mut().begin_run(self.environment_seed(terms.seed))?;
+            if let Some(path) = &self.settings.output {
+                output_file::hide(path, &mut self.isolation.borrow_mut())?;
+            }
             self.start = start + before.elapsed();
             let mut scheduler = new_scheduler();
             let record = self.try_run(terms, &mut scheduler, &mut show_progress)?;
@@ -122,13 +127,19 @@ impl<'a> Runner<'a> {
                 shown = Some(Instant::now());
             }
         })?;
-        match (outcome, &settings.judge) {
-            (Some(record), Some(command))
-                if matches!(record.ending, Ending::Finished) && !record.is_alone() =>
-            {
-                judge::hear(command, record, &mut self.isolation.borrow_mut())
+        let Some(mut record) = outcome else { return Ok(None) };
+        let has_ended = matches!(record.ending, Ending::Finished);
+        if let Some(path) = &settings.output {
+            record.output_file =
+                Some(output_file::read(path, has_ended, &self.isolation.borrow())?);
+        }
+        // A lone process has a verdict only if it is expected to refuse its arguments.
+        let is_judged = !record.is_alone() || matches!(settings.status, ExpectedStatus::Code(1..));
+        match settings.judge.as_ref().filter(|_| has_ended && is_judged) {
+            Some(judge) => {
+                judge::hear(judge, &settings.command[1..], record, &mut self.isolation.borrow_mut())
             }
-            (outcome, _) => Ok(outcome),
+            None => Ok(Some(record)),
         }
     }
 }

@@ -29,6 +29,8 @@ pub struct Settings {
     /// The runs are those of a search of all schedules.
     pub all: bool,
     pub input: Option<PathBuf>,
+    /// The file that takes the place of stdout, from the program's folder.
+    pub output: Option<PathBuf>,
     pub injection: Option<Injection>,
     pub status: ExpectedStatus,
     pub same_output: bool,
@@ -57,6 +59,14 @@ pub enum Format {
     Text,
     Json,
     Junit,
+    Gradescope,
+}
+
+impl Format {
+    /// Whether it is printed in one piece, when all is checked.
+    pub fn is_a_document(self) -> bool {
+        matches!(self, Self::Junit | Self::Gradescope)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! `trick-check`: checks what a solution of the trick game printed against [`crate::games::trick::rules`].
+//! `trick-check`: checks what a solution of the trick game printed against its rules.
 //!
 //! | Job | Where |
 //! |---|---|

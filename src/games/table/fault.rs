@@ -58,8 +58,8 @@ pub enum Cause {
 impl From<ExitStatus> for Cause {
     fn from(status: ExitStatus) -> Self {
         let Some(code) = status.code() else { return Self::Killed(status.signal().unwrap_or(0)) };
-        let breaches = [Violation::Corrupt, Violation::WokenOutOfTurn, Violation::SemaphoreFailed];
-        breaches.into_iter().find(|&it| it as i32 == code).map_or(Self::Exited(code), Self::Found)
+        let all = [Violation::Corrupt, Violation::WokenOutOfTurn, Violation::SemaphoreFailed];
+        all.into_iter().find(|&it| it as i32 == code).map_or(Self::Exited(code), Self::Found)
     }
 }
 

@@ -58,10 +58,10 @@ impl<G: Game> Ledger<G> {
         let checked = (self.good_steps..players.steps_taken()).try_for_each(|step| {
             players.check_signature(step)?;
             if self.kind == RouteKind::Play {
-                let foul =
+                let to_fault =
                     |WrongPlay(what)| players.fault(players.route[step], Cause::WrongPlay(what));
                 let action =
-                    game.check(&players.table.shared.board, step, frontend).map_err(foul)?;
+                    game.check(&players.table.shared.board, step, frontend).map_err(to_fault)?;
                 if let Some(actions) = &mut self.actions {
                     actions.push(action);
                 }

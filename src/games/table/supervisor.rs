@@ -96,7 +96,8 @@ pub fn supervise<G: Game>(
     }
 }
 
-/// One start of the players. True if the game came to its end. `fruitless` counts routes that brought no play.
+/// One start of the players. True if the game came to its end.
+/// `fruitless` counts routes that brought no play.
 fn play_until_fault<'t, G: Game>(
     referee: &mut Referee<'t, '_, G>,
     me: &mut Process<'t, G::Board>,

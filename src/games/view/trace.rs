@@ -139,7 +139,7 @@ impl Observer for Trace {
                 let lane = fault.player.map_or(entry.pid, |(_, pid)| pid);
                 self.instant(lane, entry.at, "fault", &format!("fault: {fault}"));
             }
-            EntryKind::Restarted => self.instant(entry.pid, entry.at, "work", "restart"),
+            EntryKind::Restarted => self.instant(entry.pid, entry.at, "work", "reseat"),
         }
         if self.output.is_full() { self.write_out() } else { Ok(()) }
     }

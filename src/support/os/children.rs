@@ -102,7 +102,7 @@ impl Drop for Children {
         for child in &self.0 {
             _ = kill(child.pid, Signal::SIGKILL);
         }
-        // A debugger can hold on to a killed process forever. It runs no more, so the wait is bounded.
+        // A debugger can hold a killed process forever. It runs no more, so the wait is bounded.
         let (start, for_all) = (clock::ticks(), self.0.len() as u64 / 50);
         let patience = || signals::check_quit().map_or(3 + for_all, |()| 20 + 5 * for_all);
         for &Child { pid, .. } in &self.0 {

@@ -144,7 +144,7 @@ fn a_class_gets_the_verdicts_that_each_gets_alone_in_every_format() {
         Some(3)
     );
     assert!(
-        text.contains("FAIL   leak\n")
+        text.contains("FAIL   leak in ")
             && text.ends_with("2 of 5 programs passed\n")
             && !text.contains('\x1b'),
         "{text}"

@@ -3,6 +3,7 @@
 mod causes;
 mod control;
 mod differential;
+mod grading;
 mod homework;
 mod independent;
 mod innocent;

@@ -2,8 +2,8 @@
 //!
 //! The output is cut into numbers with their surroundings ([`printout`]). In a few games the
 //! weights cannot be mistaken for anything else, and those show where weights stand ([`layout`],
-//! [`clue`], [`spacing`]) and how the dice are taken ([`study`]). A few more show where the winner stands
-//! ([`closing`], [`winner`]), and one which lines tell the [`moves`].
+//! [`clue`], [`spacing`]) and how the dice are taken ([`study`]). A few more show where the winner
+//! stands ([`closing`], [`winner`]), and one which lines tell the [`moves`].
 
 pub mod closing;
 mod clue;

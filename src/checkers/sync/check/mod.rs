@@ -17,33 +17,19 @@ mod seeds;
 mod self_check;
 mod warnings;
 
-use std::path::Path;
-
 use super::input::Input;
 use super::report::result::CheckResult;
-use super::report::rows::Rows;
 use super::runner::Runner;
-use super::settings::{Format, Settings};
+use super::settings::Settings;
 use crate::checkers::os::tracing::tracer;
 use crate::support::error::Error;
-use crate::support::os::output::Output;
 use crate::support::os::signals;
 use bugs::FirstBug;
 use runs::Check;
 
 /// Checks one program and prints the result. `Error::Fault` if a bug was found.
 pub fn check(settings: &Settings) -> Result<(), Error> {
-    let result = match Input::open(settings.input.as_deref()) {
-        Ok(input) => examine(settings, &input)?,
-        Err(Error::Failed(message)) => CheckResult::failed(message),
-        Err(other) => return Err(other),
-    };
-    if settings.format == Format::Junit {
-        let mut rows = Rows::new(settings, &[]);
-        rows.add(Path::new(&settings.command[0]), &result);
-        Output::stdout().print(&rows.ending())?;
-    }
-    result.exit()
+    examine(settings, &Input::open(settings.input.as_deref())?)?.exit()
 }
 
 /// An error that stops the check is part of the result, beside what was found before it.

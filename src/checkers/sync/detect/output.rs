@@ -5,11 +5,11 @@ use crate::checkers::sync::model::record::Record;
 
 /// `None` if the two runs gave the same.
 pub fn difference(other: &Record, record: &Record) -> Option<Symptom> {
-    let difference = if record.stdout.is_same_as(&other.stdout) {
+    let difference = if record.results().is_same_as(other.results()) {
         (record.status != other.status)
             .then_some(Difference::Status([other.status, record.status]))?
     } else {
-        let texts = [other, record].map(|it| String::from_utf8_lossy(it.stdout.start()));
+        let texts = [other, record].map(|it| String::from_utf8_lossy(it.results().start()));
         let [mut theirs, mut ours] = texts.each_ref().map(|text| text.split_inclusive('\n'));
         let pairs = std::iter::repeat_with(|| [theirs.next(), ours.next()]);
         let first = (1..).zip(pairs.take_while(|it| *it != [None; 2])).find(|(_, [a, b])| a != b);

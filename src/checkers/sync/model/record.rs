@@ -33,7 +33,10 @@ pub struct Record {
     pub has_seen_a_jump: bool,
     /// Of the first process.
     pub status: Option<ExitStatus>,
+    /// With `--output`, what was added to that file, step by step.
     pub stdout: Printed,
+    /// The file of `--output` as the run has left it.
+    pub output_file: Option<OutputFile>,
     pub stderr: Printed,
     /// What was still there at the end.
     pub leftovers: Vec<Leftover>,
@@ -275,7 +278,7 @@ pub struct Printed {
 }
 
 impl Printed {
-    const KEPT: usize = 4 << 20;
+    pub const KEPT: usize = 4 << 20;
     const KEPT_OF_THE_END: usize = 512;
 
     pub fn add(&mut self, bytes: &[u8]) {
@@ -301,5 +304,24 @@ impl Printed {
     pub fn last_line(&self) -> Option<String> {
         let end = Vec::from(self.end.clone());
         String::from_utf8_lossy(&end).trim_end().lines().last().map(str::to_owned)
+    }
+}
+
+#[derive(Clone)]
+pub struct OutputFile {
+    /// As the user has named it, fit for a terminal.
+    pub name: String,
+    pub content: Printed,
+}
+
+impl Record {
+    /// What the judge reads and `--same-output` compares.
+    pub fn results(&self) -> &Printed {
+        self.output_file.as_ref().map_or(&self.stdout, |file| &file.content)
+    }
+
+    /// Where the results are.
+    pub fn results_name(&self) -> &str {
+        self.output_file.as_ref().map_or("stdout", |file| &file.name)
     }
 }

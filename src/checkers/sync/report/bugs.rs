@@ -77,9 +77,11 @@ fn symptom(narrator: &Narrator<'_>, bug: &Bug) -> Wording {
         Symptom::Crash { actor, signal } => ends::crash(narrator, *actor, *signal),
         Symptom::Leak(leftovers) => ends::leak(narrator, leftovers),
         Symptom::DoubledOutput(doubling) => ends::doubled_output(narrator, doubling),
-        Symptom::Output { other_seed, difference, .. } => {
-            ends::differing_output([*other_seed, narrator.record.seed], difference)
-        }
+        Symptom::Output { other_seed, difference, .. } => ends::differing_output(
+            narrator.record.results_name(),
+            [*other_seed, narrator.record.seed],
+            difference,
+        ),
         &Symptom::Failure { end, expected } => ends::failure(narrator, end, expected),
         Symptom::Warning(_, links) => warnings::warning(narrator, &links[0]),
         Symptom::WrongResult(objection) => ends::wrong_result(narrator, objection),

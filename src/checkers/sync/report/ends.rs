@@ -71,13 +71,9 @@ pub fn wrong_result(narrator: &Narrator<'_>, Objection { status, lines }: &Objec
         said.join("\n")
     };
     let mut wording = Wording::new(message);
+    let (results, name) = (narrator.record.results(), narrator.record.results_name());
     wording.notes.extend(
-        narrator
-            .record
-            .stdout
-            .start()
-            .is_empty()
-            .then(|| "the run has printed nothing on stdout".to_owned()),
+        results.start().is_empty().then(|| format!("the run has written nothing to {name}")),
     );
     wording
 }
@@ -152,18 +148,18 @@ pub fn doubled_output(
     wording
 }
 
-/// The other run's seed comes first.
-pub fn differing_output(seeds: [u64; 2], difference: &Difference) -> Wording {
+/// The other run's seed comes first. `name` is stdout, or the file that takes its place.
+pub fn differing_output(name: &str, seeds: [u64; 2], difference: &Difference) -> Wording {
     let between = format!("between seeds {} and {}", seeds[0], seeds[1]);
     let line =
         |text: &Option<String>| text.as_deref().map_or("(no such line)".to_owned(), shortened);
     let (message, sides) = match difference {
         Difference::Line { number, texts } => (
-            format!("line {number} of stdout differs {between}"),
+            format!("line {number} of {name} differs {between}"),
             Vec::from_iter(texts.iter().map(line)),
         ),
         Difference::LateLine => {
-            (format!("stdout differs {between}, beyond its first 4 MiB"), Vec::new())
+            (format!("{name} differs {between}, beyond its first 4 MiB"), Vec::new())
         }
         Difference::Status(statuses) => {
             (format!("the exit status differs {between}"), statuses.map(ending).into())

@@ -1,7 +1,6 @@
 //! Reports as JSON Lines. The names and the order of the fields here are the format.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::Serialize;
 
@@ -16,18 +15,17 @@ use crate::support::text::JSON_VERSION;
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
-enum JsonEvent<'a> {
+pub enum JsonEvent<'a> {
     Check { version: u8, command: Vec<String>, seed: u64 },
     Run { seed: u64 },
     Step(StepFields<'a>),
     Output { process: u16, stream: &'a str, text: String },
     Fault(Box<BugFields<'a>>),
     Result(Box<ResultFields<'a>>),
-    Program(Box<ProgramFields<'a>>),
 }
 
 #[derive(Serialize)]
-struct BugFields<'a> {
+pub struct BugFields<'a> {
     kind: &'a str,
     seed: u64,
     message: &'a str,
@@ -50,7 +48,7 @@ struct BugFields<'a> {
 }
 
 #[derive(Serialize)]
-struct ResultFields<'a> {
+pub struct ResultFields<'a> {
     runs: u64,
     cut: u64,
     faults: usize,
@@ -66,19 +64,6 @@ struct ResultFields<'a> {
     orders: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
-}
-
-#[derive(Serialize)]
-struct ProgramFields<'a> {
-    version: u8,
-    program: String,
-    passed: bool,
-    error: Option<&'a str>,
-    faults: Vec<JsonEvent<'a>>,
-    /// After an error there is no `result` to hold the warnings.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    warnings: Option<Vec<JsonEvent<'a>>>,
-    result: Option<JsonEvent<'a>>,
 }
 
 #[derive(Serialize)]
@@ -109,7 +94,7 @@ struct PlaceFields<'a> {
 }
 
 #[derive(Serialize)]
-struct StepFields<'a> {
+pub struct StepFields<'a> {
     #[serde(flatten)]
     who: WhoFields<'a>,
     does: String,
@@ -163,21 +148,7 @@ pub fn ending(result: &CheckResult) -> String {
     line(&summary(result))
 }
 
-/// The line of `--each` for one program.
-pub fn row(program: &Path, result: &CheckResult) -> String {
-    let error = result.error.as_deref();
-    line(&JsonEvent::Program(Box::new(ProgramFields {
-        version: JSON_VERSION,
-        program: program.to_string_lossy().into_owned(),
-        passed: result.has_passed(),
-        error,
-        faults: result.bugs.iter().map(bug).collect(),
-        warnings: error.map(|_| result.warnings.iter().map(bug).collect()),
-        result: error.is_none().then(|| summary(result)),
-    })))
-}
-
-fn bug(report: &Report) -> JsonEvent<'_> {
+pub fn bug(report: &Report) -> JsonEvent<'_> {
     JsonEvent::Fault(Box::new(BugFields {
         kind: report.kind.name(),
         seed: report.seed,
@@ -198,7 +169,7 @@ fn bug(report: &Report) -> JsonEvent<'_> {
     }))
 }
 
-fn summary(result: &CheckResult) -> JsonEvent<'_> {
+pub fn summary(result: &CheckResult) -> JsonEvent<'_> {
     let summary = &result.summary;
     JsonEvent::Result(Box::new(ResultFields {
         runs: summary.runs,

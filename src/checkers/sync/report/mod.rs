@@ -1,4 +1,4 @@
-//! From bugs to words, and from those to text, JSON and JUnit.
+//! From bugs to words, and from those to text and JSON.
 //!
 //! `bugs::report` words a bug once, as a `content::Report`. A check's reports and its summary are a
 //! `result::CheckResult`, which every format reads. No code looks at the words again.
@@ -9,7 +9,7 @@ mod causes;
 pub mod content;
 pub mod ends;
 mod fixes;
-mod json;
+pub mod json;
 mod names;
 pub mod narrator;
 pub mod phrases;
@@ -19,7 +19,6 @@ pub mod refusals;
 pub mod repeat;
 pub mod result;
 mod roles;
-pub mod rows;
 mod search;
 pub mod steps;
 pub mod summary;

@@ -13,7 +13,7 @@ use crate::support::progress::{Bar, Progress};
 pub struct Printer<'a> {
     settings: &'a Settings,
     is_json: bool,
-    /// `None` for JUnit and `--each`, which print nothing until the result is complete.
+    /// `None` for a document and for `--each`, which print nothing until the result is complete.
     output: Option<Output>,
     bar: Bar,
 }
@@ -21,7 +21,7 @@ pub struct Printer<'a> {
 impl<'a> Printer<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         let is_alone = settings.folder.is_none();
-        let output = (is_alone && settings.format != Format::Junit).then(Output::stdout);
+        let output = (is_alone && !settings.format.is_a_document()).then(Output::stdout);
         let (is_json, bar) = (settings.format == Format::Json, Bar::new(is_alone && !settings.log));
         Self { settings, is_json, output, bar }
     }

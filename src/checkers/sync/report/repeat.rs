@@ -83,6 +83,7 @@ pub fn command(settings: &Settings, runs: Runs<'_>, with_log: bool) -> String {
         add("--status", Some(settings.status.to_string().into()));
     }
     settings.input.iter().for_each(|path| add("--input", Some(path.into())));
+    settings.output.iter().for_each(|path| add("--output", Some(path.into())));
     settings.judge.iter().for_each(|judge| add("--judge", Some(judge.clone())));
     settings.firsts.iter().for_each(|first| add("--first", Some(first.clone())));
     settings.injection.iter().for_each(|injection| add("--inject", Some(injection.name().into())));

@@ -48,10 +48,6 @@ impl CheckResult {
         Self { error: Some(error), ..Self::default() }
     }
 
-    pub fn has_passed(&self) -> bool {
-        self.error.is_none() && self.bugs.is_empty() && !self.lacks_a_proof
-    }
-
     pub fn has_reports(&self) -> bool {
         !self.bugs.is_empty() || !self.warnings.is_empty()
     }

@@ -168,7 +168,7 @@ fn caveat(caveat: &Caveat) -> String {
             "the program read its stdin, which was empty; give it --input FILE".to_owned()
         }
         Caveat::DroppedSignal => "a signal to a process outside the run was dropped".to_owned(),
-        Caveat::TooBig => "a run was stopped at 2,000 processes or some 500,000 steps, which no option raises; give the program less work".to_owned(),
+        Caveat::TooBig => "a run was stopped at 2,000 processes, some 500,000 steps or 1 GiB written to files, which no option raises; give the program less work".to_owned(),
         Caveat::TooManyAtOnce => "a run was stopped at 256 processes or 1,024 threads at once, which a plain run may never reach, since here sleeps take no time".to_owned(),
         Caveat::FalseAlarm => "a run that went wrong only because a sleeper woke early and moved another's clock counts as stopped early".to_owned(),
         Caveat::OldName(path) => format!("{} {old} rm", printable(path)),

@@ -96,8 +96,10 @@ pub fn log_entry(narrator: &Narrator<'_>, entry: usize) -> String {
         return steps::step(narrator, entry)
             .map_or(String::new(), |it| line(&it, LOG_WIDTH) + "\n");
     };
-    let (who, stream) =
-        (narrator.who(narrator.actor(entry)), if to_stderr { "stderr" } else { "stdout" });
+    let (who, stream) = (
+        narrator.who(narrator.actor(entry)),
+        if to_stderr { "stderr" } else { narrator.record.results_name() },
+    );
     text.lines().map(|line| format!("{who:<10} {stream} | {}\n", without_tabs(line))).collect()
 }
 

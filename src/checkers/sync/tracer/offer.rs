@@ -26,6 +26,8 @@ const MOST_PROCESSES: usize = 256;
 const MOST_THREADS: usize = 1024;
 /// These two bound the memory that a run takes. Beyond them it is cut.
 const MOST_BIRTHS: usize = 2000;
+/// A program that writes without end must not fill the disk that other checks use too.
+const MOST_WRITTEN: u64 = 1 << 30;
 const MOST_ENTRIES: usize = 700_000;
 
 pub fn enabled(machine: &mut Machine, syscalls: &Syscalls, latest: Footprint) -> Enabled {
@@ -126,8 +128,9 @@ pub fn ending(
     let is_crowded = tasks.count() > MOST_THREADS
         || (tasks.count() > MOST_PROCESSES && tasks.living_processes().len() > MOST_PROCESSES);
     let may_last = is_stuck || tasks.births() == 1;
-    let is_too_big =
-        machine.journal.next_entry() > MOST_ENTRIES || tasks.processes_born() > MOST_BIRTHS;
+    let is_too_big = machine.journal.next_entry() > MOST_ENTRIES
+        || tasks.processes_born() > MOST_BIRTHS
+        || machine.files().written() > MOST_WRITTEN;
     let is_too_long = is_crowded
         || is_too_big
         || Instant::now() > if may_last { limits.last_moment } else { limits.time };

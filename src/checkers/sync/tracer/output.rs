@@ -1,7 +1,7 @@
 //! Our ends of what the program prints on.
 
-use std::fs::read_link;
-use std::io;
+use std::fs::{File, read_link};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::time::Duration;
 
@@ -15,6 +15,8 @@ pub struct Capture {
     streams: Vec<OutputStream>,
     /// Stdout comes first.
     printed: [Printed; 2],
+    /// With `--output`, how much of that file has been taken. Stdout is then dropped.
+    followed: Option<u64>,
 }
 
 struct OutputStream {
@@ -45,6 +47,21 @@ impl Capture {
         self.streams.iter().any(|it| it.name == name && !it.to_stderr)
     }
 
+    /// Takes what has been added to the file of `--output`, which from now on stands for stdout.
+    ///
+    /// This only feeds the steps of a report. A verdict reads the file anew, and minds any error.
+    pub fn follow(&mut self, file: Option<File>) -> Option<Note> {
+        let (followed, printed) = (self.followed.get_or_insert(0), &mut self.printed[0]);
+        let mut file = file.filter(|_| printed.is_whole())?;
+        if file.metadata().ok()?.len() < *followed {
+            *followed = 0;
+        }
+        let mut added = Vec::new();
+        file.seek(SeekFrom::Start(*followed)).ok()?;
+        *followed += file.take(Printed::KEPT as u64).read_to_end(&mut added).ok()? as u64;
+        add(printed, &added, false)
+    }
+
     /// Takes all that is there. `None` if there was nothing.
     pub fn drain(&mut self) -> Option<Vec<Note>> {
         // A terminal gives a few kilobytes at a time, and holds less than a pipe in all.
@@ -61,11 +78,11 @@ impl Capture {
         self.streams.iter().find(|it| !it.pipe.bytes.is_empty())?;
         let notes =
             self.streams.iter_mut().filter_map(|OutputStream { pipe, to_stderr, .. }| {
-                let printed = &mut self.printed[usize::from(*to_stderr)];
-                let start = printed.start().len() as u32;
-                printed.add(pipe.bytes.drain(..).as_slice());
-                let end = printed.start().len() as u32;
-                (end > start).then_some(Note::Prints { to_stderr: *to_stderr, start, end })
+                let bytes = pipe.bytes.drain(..);
+                let is_wanted = *to_stderr || self.followed.is_none();
+                is_wanted.then(|| {
+                    add(&mut self.printed[usize::from(*to_stderr)], bytes.as_slice(), *to_stderr)
+                })?
             });
         Some(notes.collect())
     }
@@ -77,4 +94,12 @@ impl Capture {
     pub fn close(self) -> [Printed; 2] {
         self.printed
     }
+}
+
+/// Gives the note of what has been kept of `bytes`, if any has.
+fn add(printed: &mut Printed, bytes: &[u8], to_stderr: bool) -> Option<Note> {
+    let start = printed.start().len() as u32;
+    printed.add(bytes);
+    let end = printed.start().len() as u32;
+    (end > start).then_some(Note::Prints { to_stderr, start, end })
 }

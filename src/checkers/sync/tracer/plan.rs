@@ -124,11 +124,19 @@ impl Plan<'_> {
                 "allow ptrace (sysctl kernel.yama.ptrace_scope=1, or docker run --cap-add \
                  SYS_PTRACE), and use no debugger on this",
             ),
-            Refusal::Exec(cause) if is_source && program.is_file() => {
-                ("run", cause, "compile it first, with cc -g -pthread, and give the result")
+            Refusal::Exec(_) if is_source && program.is_file() => {
+                return Error::Failed(format!(
+                    "{name} is source code; compile it first, with cc -g -pthread, and give the result"
+                ));
             }
             Refusal::Exec(Errno::ENOENT) if program.is_file() && program.iter().count() == 1 => {
-                ("run", Errno::ENOENT, &*format!("write ./{name}"))
+                return Error::Failed(format!("{name} is not on the PATH; write ./{name}"));
+            }
+            Refusal::Exec(Errno::ENOENT) if program.is_file() => {
+                return Error::Failed(format!(
+                    "cannot run {name}: its interpreter or loader is missing; check its #! line, \
+                     or build it on this machine"
+                ));
             }
             Refusal::Exec(Errno::ENOENT) => {
                 ("run", Errno::ENOENT, "check the path, and that it is built")

@@ -20,7 +20,7 @@ pub trait Observer {
         Ok(())
     }
 
-    /// The table has been finally cleared, however the game ended.
+    /// The table is gone, however the game ended.
     fn close(&mut self) -> Result<(), Error>;
 }
 

@@ -23,8 +23,8 @@ pub struct Speech {
 }
 
 const WIDTH: usize = 78;
-const LUCK: &str = "That was luck, which is why a test can miss such a bug. Another schedule of \
-    the same steps breaks it: try again.";
+const LUCK: &str = "That was luck, which is why a test can miss such a bug. Another schedule \
+    breaks it: try again.";
 const PROOF: &str = "No schedule can break it. There is one turn, which lies in one \
     semaphore or with one player, and it is posted only after the write.";
 

@@ -9,6 +9,7 @@ mod copy;
 pub mod inodes;
 mod listing;
 pub mod lookup;
+mod output_file;
 mod overlay;
 mod policy;
 mod results;
@@ -16,6 +17,7 @@ mod scratch;
 mod sockets;
 
 use std::env;
+use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -24,6 +26,7 @@ use calls::{GivenPath, Intent, Slot};
 use lookup::View;
 use nix::errno::Errno;
 use nix::libc::msghdr;
+use output_file::OutputPath;
 use overlay::{Kept, Overlay};
 pub use policy::is_object;
 use policy::{PathUse, Policy, cannot_copy};
@@ -43,6 +46,7 @@ pub struct PrivateFiles {
     overlay: Overlay,
     policy: Policy,
     sockets: Sockets,
+    output: Option<OutputPath>,
 }
 
 impl PrivateFiles {
@@ -75,6 +79,21 @@ impl PrivateFiles {
                 "set TMPDIR to another folder",
             )
         })
+    }
+
+    /// Makes the file of `--output` absent for the run that has just begun.
+    pub fn hide_output(&mut self, path: &Path) -> io::Result<()> {
+        self.output = Some(OutputPath::hide(path, &mut self.overlay, self.policy.keeps_files)?);
+        Ok(())
+    }
+
+    pub fn has_output(&self) -> bool {
+        self.output.is_some()
+    }
+
+    /// The file of `--output` as the run sees it now. `None` if the run has not made it.
+    pub fn open_output(&self) -> io::Result<Option<File>> {
+        self.output.as_ref().map_or(Ok(None), |it| it.open(&self.overlay))
     }
 
     /// Where the file that the run sees at `path` really is. `path` is as in a [`lookup::Lookup`].

@@ -410,7 +410,7 @@ impl Current<'_> {
 
     /// Takes in what the program has printed. True if there was something.
     pub fn drain_output(&mut self) -> bool {
-        let Some(notes) = self.files_mut().output_mut().drain() else { return false };
+        let Some(notes) = self.files_mut().drain_output() else { return false };
         notes.into_iter().for_each(|note| self.note(note));
         true
     }

@@ -61,6 +61,10 @@ impl Machine {
         }
     }
 
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
     pub fn program(&self) -> &Program {
         self.symbols.program()
     }

@@ -145,6 +145,9 @@ impl Syscall for Transfer {
             },
         );
         if self.is_sending {
+            if self.file().is_some_and(OpenFile::is_regular) {
+                current.files_mut().count_written(count);
+            }
             current.drain_output();
             if let (STDOUT_FILENO, Payload::Buffer([address, length])) =
                 (self.descriptor, self.data)

@@ -11,6 +11,7 @@ use self::buffers::Buffers;
 use self::leftovers::Leftovers;
 use crate::checkers::sync::isolation::Isolation;
 use crate::checkers::sync::model::record::Record;
+use crate::checkers::sync::model::trace::Note;
 use crate::checkers::sync::tracer::output::Capture;
 use crate::checkers::sync::tracer::plan::Plan;
 
@@ -20,6 +21,7 @@ pub struct Files {
     leftovers: Leftovers,
     isolation: Rc<RefCell<Isolation>>,
     reaches_outside: bool,
+    written: u64,
 }
 
 impl Files {
@@ -30,6 +32,7 @@ impl Files {
             leftovers: Leftovers::default(),
             isolation: Rc::clone(plan.isolation),
             reaches_outside: false,
+            written: 0,
         }
     }
 
@@ -37,8 +40,23 @@ impl Files {
         &self.output
     }
 
-    pub fn output_mut(&mut self) -> &mut Capture {
-        &mut self.output
+    /// Takes what the program has printed, or added to the file of `--output`. `None` if nothing.
+    pub fn drain_output(&mut self) -> Option<Vec<Note>> {
+        let files = &self.isolation.borrow().files;
+        let file = files.has_output().then(|| files.open_output().ok().flatten());
+        match file.and_then(|file| self.output.follow(file)) {
+            Some(added) => Some(self.output.drain().into_iter().flatten().chain([added]).collect()),
+            None => self.output.drain(),
+        }
+    }
+
+    pub fn count_written(&mut self, bytes: u64) {
+        self.written += bytes;
+    }
+
+    /// The bytes that the run has written to ordinary files.
+    pub fn written(&self) -> u64 {
+        self.written
     }
 
     pub fn buffers_mut(&mut self) -> &mut Buffers {

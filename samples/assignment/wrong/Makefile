@@ -1,0 +1,3 @@
+CFLAGS = -O2 -Wall -Wextra -pthread
+
+tickets: tickets.c
