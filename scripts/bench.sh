@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Repeats the measurements of docs/speed.md. Run it on an otherwise idle machine.
 #
-# Usage: scripts/bench.sh [ratios] [latency] [endings] [crowd] [growth] [class]     (default: all)
+# Usage: scripts/bench.sh [ratios] [latency] [endings] [crowd] [growth] [files] [class]     (default: all)
 # Needs cc, c++, perl, taskset, GNU time and valgrind. BIN names the folder of the programs; without it they are built.
 set -euo pipefail
 export LC_ALL=C
@@ -10,9 +10,9 @@ here=$(dirname "$(realpath "$0")")
 # shellcheck source=stress/processes.sh
 source "$here/stress/processes.sh"
 
-(($#)) || set -- ratios latency endings crowd growth class
+(($#)) || set -- ratios latency endings crowd growth files class
 for part; do
-    [[ $part =~ ^(ratios|latency|endings|crowd|growth|class)$ ]] || { sed -n '4,5s/^# //p' "$0" >&2 && exit 2; }
+    [[ $part =~ ^(ratios|latency|endings|crowd|growth|files|class)$ ]] || { sed -n '4,5s/^# //p' "$0" >&2 && exit 2; }
 done
 if [[ -z ${BIN-} ]]; then
     (cd "$here/.." && cargo build --quiet --release)
@@ -207,6 +207,30 @@ growth() {
     echo "the largest table: $(peak_memory 'pile-game 1024 9765 2000 --seed 1 --format summary') MiB"
 }
 
+# peak_kib COMMAND...: the memory of its largest process.
+peak_kib() {
+    { command time -q -f %M "$@" >/dev/null; } 2>&1
+}
+
+# files_row NAME RUNS ARGUMENTS: those of bench/files.c.
+files_row() {
+    local check="sync-check --time 10m --runs $2"
+    printf '%-32s' "$1"
+    ratio 5 "$check files $3" "$check --keep-files files $3"
+}
+
+private_files() {
+    cc -g -O1 -pthread -o "$work/files" "$here/bench/files.c"
+    head -c 1000000000 /dev/urandom >"$work/large"
+    echo "Time with private files over time with --keep-files (median, least, greatest)"
+    files_row 'no file' 100 none
+    files_row 'a line to a log at every step' 100 "log $work/log"
+    files_row 'one byte of 1 GB' 5 "byte $work/large"
+    rm "$work/large"
+    echo "$(peak_kib sync-check --time 10m --runs 50 files log "$work/log") KiB for 50 runs," \
+        "$(peak_kib sync-check --time 10m --runs 1000 files log "$work/log") KiB for 1,000"
+}
+
 # grade JOBS PROGRAMS...: prints the seconds and the KiB of the largest process. The rows go to a file.
 grade() {
     local status=0
@@ -250,6 +274,7 @@ for part; do
         endings) endings ;;
         crowd) crowd ;;
         growth) growth ;;
+        files) private_files ;;
         class) class ;;
     esac
 done

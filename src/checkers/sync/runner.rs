@@ -72,11 +72,12 @@ impl<'a> Runner<'a> {
     ) -> Result<(Run, S), Error> {
         let (before, start) = (Instant::now(), self.start);
         loop {
+            self.isolation.borrow_mut().wait_for_turns()?;
+            self.start = start + before.elapsed();
             self.isolation.borrow_mut().begin_run(self.environment_seed(terms.seed))?;
             if let Some(path) = &self.settings.output {
                 output_file::hide(path, &mut self.isolation.borrow_mut())?;
             }
-            self.start = start + before.elapsed();
             let mut scheduler = new_scheduler();
             let record = self.try_run(terms, &mut scheduler, &mut show_progress)?;
             self.isolation.borrow_mut().end_run()?;

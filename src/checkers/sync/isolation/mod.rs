@@ -42,9 +42,12 @@ impl Isolation {
         Self { files: PrivateFiles::new(keeps_files, is_for_a_search), ..Self::default() }
     }
 
-    /// It may have to wait for other checks.
+    /// Waits until no other check uses what earlier runs have needed.
+    pub fn wait_for_turns(&mut self) -> Result<(), Error> {
+        self.turns.wait()
+    }
+
     pub fn begin_run(&mut self, seed: u64) -> Result<(), Error> {
-        self.turns.wait()?;
         self.pids = Pids::new(seed);
         self.files.begin_run()
     }
