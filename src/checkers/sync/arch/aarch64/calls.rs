@@ -13,7 +13,7 @@ const STAND_INS: [(Native, Sysno); 3] = [
 pub fn named(number: i32, arguments: [u64; 6]) -> Option<Sysno> {
     let native = Native::new(usize::try_from(number).ok()?)?;
     let stands_in = match native {
-        Native::ppoll => arguments[..4] == [0; 3],
+        Native::ppoll => arguments[..4] == [0; 4],
         Native::getpgid => arguments[0] as i32 == 0,
         _ => true,
     };
