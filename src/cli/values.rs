@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::games::view::format::FormatName;
+use crate::support::text::escaped;
 
 pub const FORMATS: [(&str, FormatName); 3] =
     [("text", FormatName::Text), ("summary", FormatName::Summary), ("json", FormatName::Json)];
@@ -66,6 +67,6 @@ pub fn plain(mistake: &clap::Error) -> String {
     let cause = cause.join(";");
     let words: Vec<&str> = cause.split(|c: char| c == ' ' || c.is_control()).collect();
     let words: Vec<&str> = words.into_iter().filter(|word| !word.is_empty()).collect();
-    let line = format!("{} (see --help)", words.join(" "));
+    let line = format!("{} (see --help)", escaped(&words.join(" ")));
     usage.iter().fold(line, |message, usage| format!("{message}\n{}", usage.trim_end()))
 }

@@ -38,6 +38,7 @@ fn manual_pages_and_completions_name_the_options() {
         );
         assert_eq!(run("bash", generate("bash") + &ask).clean(), format!("--{option}\n"));
         run(&format!("{program} --generate html"), "").refused(2, &["fish"]);
+        run(&format!("{program} --generate a\u{202e}"), "").refused(2, &[r"a\u{202e}"]);
     }
 }
 

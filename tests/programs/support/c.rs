@@ -1,7 +1,7 @@
 //! Builds the C programs that the checkers are tried on.
 
+use std::fmt;
 use std::path::Path;
-use std::{fmt, fs};
 
 use tempfile::TempDir;
 
@@ -26,10 +26,10 @@ impl Built {
     #[cfg(feature = "checkers")]
     pub fn running(&self) -> Vec<String> {
         let runs_it = |pid: &String| {
-            let program = fs::read_link(format!("/proc/{pid}/exe"));
+            let program = std::fs::read_link(format!("/proc/{pid}/exe"));
             program.is_ok_and(|program| program == self.folder.path().join(&self.name))
         };
-        let entries = fs::read_dir("/proc").unwrap().flatten();
+        let entries = std::fs::read_dir("/proc").unwrap().flatten();
         entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(runs_it).collect()
     }
 }
