@@ -2,6 +2,7 @@
 
 use nix::libc;
 
+use super::effects::conditions::mutex_ahead;
 use super::effects::{self, locks};
 use super::state::clock::STEP_TIME;
 use super::state::current::Current;
@@ -57,6 +58,8 @@ fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()
     let (mut stops, mut inner_stops) = (1, 0);
     // The task comes back to its operation after an ignored signal, and does it in this same step.
     let mut owes_its_operation = false;
+    let is_in_a_call = current.task().call().is_some_and(|it| it.has_begun);
+    let ends_before_mutex = is_in_a_call && mutex_ahead(current).is_none();
     if let Some(is_ignored) = step_back_for_signal(current)? {
         owes_its_operation = is_ignored;
     } else {
@@ -70,7 +73,11 @@ fn advance(current: &mut Current<'_>, syscalls: &mut Syscalls) -> nix::Result<()
         if next.is_operation() {
             if std::mem::take(&mut owes_its_operation) {
                 begin_operation(current);
-            } else if stops > 1 && (stops >= MOST_STOPS || !is_same_step(current, syscalls, next)) {
+            } else if stops > 1
+                && (stops >= MOST_STOPS
+                    || !is_same_step(current, syscalls, next)
+                    || (ends_before_mutex && mutex_ahead(current).is_some()))
+            {
                 current.task_mut().note_position();
                 break;
             }

@@ -62,7 +62,11 @@ fn concurrent_part(record: &Record) -> &[Entry] {
 }
 
 fn steps<'a>(record: &'a Record, program: &'a Program) -> impl Iterator<Item = u64> + 'a {
-    concurrent_part(record).iter().filter_map(|it| behaviour(it, program)).chain(outcome(record))
+    // Whether an access to private memory is seen depends on which thread has used its page before.
+    let is_private =
+        |it: &&Entry| it.access().is_some_and(|it| record.memory(it.at.memory).is_private());
+    let entries = concurrent_part(record).iter().filter(move |it| !is_private(it));
+    entries.filter_map(|it| behaviour(it, program)).chain(outcome(record))
 }
 
 /// `None` for the inner working of a lock, which depends on whether its caller was held back.

@@ -1,14 +1,29 @@
-//! A thread that is woken from a condition, as a search sees it: it takes the mutex again, like any
-//! other taker, and has no more to do with the condition.
+//! The end of a wait on a condition variable, as a search sees it. The task takes the mutex again
+//! like any other taker, and so can be held back until the mutex is free.
 
 use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::footprint::{EnablingCondition, Incompleteness};
-use crate::checkers::sync::model::ids::Lock;
+use crate::checkers::sync::model::ids::{Location, Lock};
 use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::footprints::holders::FREE;
 use crate::checkers::sync::tracer::state::tasks::task::{Next, State, Task};
 
+/// The part of a mutex that glibc uses to take it.
+const MUTEX_SIZE: u64 = 40;
+
+/// The mutex of the wait that the task is in, if that is in shared memory and the task's next
+/// access is to it. A step ends there, so that leaving the condition variable and taking the mutex
+/// are two steps.
+pub fn mutex_ahead(current: &Current<'_>) -> Option<Location> {
+    let call = current.task().call().filter(|it| it.function.purpose == Purpose::Await)?;
+    let State::Ready(Next::Access { address, .. }) = current.task().state() else { return None };
+    let (mutex, is_in_it) =
+        (call.arguments[1], address.wrapping_sub(call.arguments[1]) < MUTEX_SIZE);
+    if let Lock::Word(at) = current.lock_at(mutex) { is_in_it.then_some(at) } else { None }
+}
+
+/// A thread that has been woken, with both objects in private memory. It does both in one step.
 #[derive(Clone, Copy)]
 pub struct Woken {
     mutex: Object,

@@ -3,7 +3,7 @@
 //! A search holds back a call that would block, or "tried and slept" would look like another
 //! schedule than "came later". That is right only for a lock whose waiters are sure to be woken.
 
-use super::conditions::Woken;
+use super::conditions::{Woken, mutex_ahead};
 use crate::checkers::sync::model::effect::{Object, Part, Use};
 use crate::checkers::sync::model::fact::LockVerb;
 use crate::checkers::sync::model::footprint::EnablingCondition;
@@ -32,8 +32,12 @@ pub fn object_of(current: &Current<'_>, lock: Lock) -> Object {
     }
 }
 
-/// Of a task that is held at the start of a call.
+/// What the call that a task is held in would wait for.
 pub fn condition(current: &mut Current<'_>) -> Option<EnablingCondition> {
+    if let Some(object) = mutex_to_retake(current) {
+        let is_met = current.footprints()?.holders.level(object) >= FREE;
+        return Some(EnablingCondition { object, is_met, need: Some(FREE) });
+    }
     let call = current.task().call().filter(|it| !it.has_begun)?;
     if call.function.purpose == Purpose::Join && !call.function.name.ends_with("_np") {
         let thread = current.tasks().thread_at(current.process(), call.arguments[0])?;
@@ -61,6 +65,10 @@ pub fn begin(current: &mut Current<'_>) {
     if let Some(woken) = Woken::of(current) {
         return woken.declare(current);
     }
+    if let Some(mutex) = mutex_to_retake(current) {
+        let level = current.footprints().map(|it| it.holders.level(mutex));
+        return current.declare([Use::Write.of(mutex).at_level(level)]);
+    }
     let ([address, mutex, _], id) = (call.arguments, current.id);
     let object = object_of(current, current.lock_at(address));
     match call.function.purpose {
@@ -73,6 +81,12 @@ pub fn begin(current: &mut Current<'_>) {
             let how = if call.function.name.ends_with("_np") { Use::Read } else { Use::Await };
             return current.declare(thread.map(|it| how.of(Object::EndOf(it)).unsynchronised()));
         }
+        // It only leaves the condition variable, and the step ends before the mutex.
+        Purpose::Await
+            if call.has_begun
+                && matches!(current.lock_at(mutex), Lock::Word(_))
+                && mutex_ahead(current).is_none()
+                && !has_slept_on(current, mutex) => {}
         Purpose::Await => {
             let mutex = object_of(current, current.lock_at(mutex));
             let level = current.footprints().map(|it| it.holders.level(mutex));
@@ -94,6 +108,25 @@ pub fn begin(current: &mut Current<'_>) {
         object,
         if is_release { Some(footprints.holders.level(object)) } else { before },
     );
+}
+
+/// The shared mutex that the task is about to take again, after a wait on a condition variable.
+fn mutex_to_retake(current: &Current<'_>) -> Option<Object> {
+    let call = current.task().call().filter(|it| it.has_begun)?;
+    let mutex = Object::Byte(mutex_ahead(current)?);
+    let is_plain = !current.symbols().program()[call.actor.site].is_doubtful
+        && is_shared_mutex(current, call.arguments[1]);
+    (is_plain && !current.search()?.holders.has(mutex, current.id)).then_some(mutex)
+}
+
+/// Whether the task is coming back from a `futex` call on `address`.
+fn has_slept_on(current: &Current<'_>, address: u64) -> bool {
+    current.registers().syscall().is_some() && current.registers().arguments()[0] == address
+}
+
+fn is_shared_mutex(current: &Current<'_>, address: u64) -> bool {
+    let kind = current.memory().read_bytes(address + MUTEX_KIND).map(u32::from_ne_bytes);
+    kind.is_ok_and(|it| it & PROCESS_SHARED != 0)
 }
 
 /// The step that began with this entry of the trace is over.
@@ -143,7 +176,7 @@ fn has_plain_waiters(current: &Current<'_>, call: Call) -> bool {
         // The fields of another C library mean something else.
         _ if current.symbols().program()[call.actor.site].is_doubtful => false,
         Primitive::Semaphore => is_private || is_shared(SEMAPHORE_SHARING, PROCESS_SHARED),
-        Primitive::Mutex => is_private || is_shared(MUTEX_KIND, PROCESS_SHARED),
+        Primitive::Mutex => is_private || is_shared_mutex(current, address),
         // A waiting writer that is preferred keeps new readers out.
         Primitive::ReadWriteLock => {
             field(READ_WRITE_PREFERENCE) == Ok(0)
