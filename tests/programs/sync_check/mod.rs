@@ -1,5 +1,6 @@
 //! `sync-check` on the C programs in `tests/c/sync` and `samples/mistakes`.
 
+mod bytes;
 mod causes;
 mod control;
 mod differential;

@@ -9,7 +9,7 @@ use nix::sys::ptrace;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv, process_vm_writev};
 use nix::unistd::Pid;
 
-use crate::checkers::os::process::status;
+use crate::checkers::os::process::{SignalStatus, signal_status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tracee(pub Pid);
@@ -28,7 +28,6 @@ impl SignalSet {
     }
 }
 
-#[derive(Default)]
 pub struct Dispositions {
     pub handled: SignalSet,
     pub ignored: SignalSet,
@@ -154,12 +153,19 @@ impl Tracee {
         Ok(self.deliverable_signals()?.0 != 0)
     }
 
-    pub fn dispositions(self) -> Dispositions {
+    pub fn dispositions(self) -> nix::Result<Dispositions> {
         let by_default = SignalSet::of([libc::SIGCHLD, libc::SIGURG, libc::SIGWINCH]);
-        status(self.0).map_or(Dispositions::default(), |status| Dispositions {
-            handled: SignalSet(status.sigcgt),
-            ignored: SignalSet(status.sigign | by_default.0 & !status.sigcgt),
+        let SignalStatus { handled, ignored, .. } = signal_status(self.0)?;
+        Ok(Dispositions {
+            handled: SignalSet(handled),
+            ignored: SignalSet(ignored | by_default.0 & !handled),
         })
+    }
+
+    /// Whether any of these signals would do something to it. Linux would not even queue the
+    /// others, if it were not traced.
+    pub fn heeds_any(self, signals: SignalSet) -> nix::Result<bool> {
+        Ok(signals.0 != 0 && signals.0 & !self.dispositions()?.ignored.0 != 0)
     }
 
     /// Returns how many bytes could be read.

@@ -125,7 +125,7 @@ impl Tracer {
         // The kernel answers this only when the thread has left the processor, or is sure not to.
         let is_off = match std::fs::read(format!("/proc/{}/syscall", tracee.0)) {
             Ok(syscall) => !syscall.starts_with(b"running"),
-            Err(_) => kernel_state(tracee.0) == Some(ProcState::Sleeping),
+            Err(_) => kernel_state(tracee.0) == Ok(ProcState::Sleeping),
         };
         is_off && !self.has_news_of(tracee)
     }

@@ -59,6 +59,7 @@ pub enum Incompleteness {
     WaitsOutside,
     Mispredicted,
     WaitAcrossTimeout,
+    Unreadable,
     /// A random schedule has shown something that the search had not.
     FailedSelfCheck,
     /// The time ran out before the random schedules were made.

@@ -61,6 +61,7 @@ fn reason(doubt: Incompleteness) -> String {
             "a wait in the kernel has outlasted a timeout, and could then have ended in several ways"
         }
         WrongShortcut(_) => "a shortcut of the search does not hold for the program",
+        Unreadable => "the open files of a process could not be read from /proc",
         Mispredicted => "a call went ahead that seemed sure to block",
         FailedSelfCheck => "a random schedule has shown something that the search did not",
         NoSelfCheck => "the check ended before random schedules had confirmed the search",

@@ -15,6 +15,7 @@ use object::{
 
 use super::declarations::Variable;
 use super::globals::Globals;
+use super::source;
 use super::unwind::Frames;
 use crate::checkers::sync::arch::{self, Callee, Reference, page_size};
 use crate::checkers::sync::model::library::Function;
@@ -239,7 +240,7 @@ impl Image {
         while let Some(Ok(Some(frame))) = frames.as_mut().map(|frames| frames.next()) {
             let line = frame
                 .location
-                .and_then(|it| Some(Line { file: it.file?.into(), number: it.line? }));
+                .and_then(|it| Some(Line { file: source::true_path(it.file?), number: it.line? }));
             let function = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
             let function = function.or_else(|| self.function(address));
             places.extend(line.map(|line| Place { line: Some(line), function, address: None }));

@@ -1,6 +1,7 @@
 //! The program's source files.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::checkers::sync::model::place::{Line, Place};
 use crate::checkers::sync::model::program::{SourceText, words};
@@ -97,6 +98,24 @@ fn code_of(text: &str) -> String {
         rest = &rest[length..];
     }
     code + rest
+}
+
+/// The reader of debug information replaces the bytes of a path that are not UTF-8. This finds
+/// them again, by looking in each folder for the name that would be shown so.
+pub fn true_path(shown: &str) -> PathBuf {
+    let mut path = PathBuf::new();
+    for part in Path::new(shown).iter() {
+        let is_damaged = part.to_string_lossy().contains(char::REPLACEMENT_CHARACTER);
+        let names = is_damaged
+            .then(|| Path::new(".").join(&path).read_dir())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flatten();
+        let found = names.map(|it| it.file_name()).find(|it| *it.to_string_lossy() == *part);
+        path.push(found.as_deref().unwrap_or(part));
+    }
+    path
 }
 
 pub fn whole_file(Line { file, .. }: &Line) -> Option<String> {

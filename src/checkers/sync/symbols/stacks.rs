@@ -1,10 +1,13 @@
 //! Walks the stack of a stopped thread. What it learns of files and stacks serves every run.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use nix::errno::Errno;
 use nix::unistd::Pid;
 use procfs::process::{MMPermissions, MMapPath, MemoryMap};
 use rangemap::RangeSet;
@@ -74,9 +77,15 @@ pub struct Symbols {
     image_by_path: HashMap<PathBuf, Option<usize>>,
     facts: FxHashMap<CodeAddress, Facts>,
     site_by_stack: FxHashMap<Vec<CodeAddress>, SiteId>,
+    /// Why some code could not be read. Its locks would then look like races.
+    failure: Option<Errno>,
 }
 
 impl Symbols {
+    pub fn failure(&self) -> Option<Errno> {
+        self.failure
+    }
+
     pub fn new() -> Self {
         let mut symbols = Self::default();
         symbols.site_of(Vec::new());
@@ -370,8 +379,13 @@ impl Symbols {
 
     fn read_map(&mut self, thread: Pid, map: &mut CodeMap) {
         *map = CodeMap::default();
-        for it in memory_maps(thread).iter().filter(|it| it.perms.contains(MMPermissions::EXECUTE))
-        {
+        let maps = match memory_maps(thread) {
+            Ok(maps) => maps,
+            // The thread has been killed, which the next use of it will show.
+            Err(Errno::ESRCH) => return,
+            Err(cause) => return self.failure = Some(cause),
+        };
+        for it in maps.iter().filter(|it| it.perms.contains(MMPermissions::EXECUTE)) {
             map.add(
                 it.address.0..it.address.1,
                 self.start_of(it),
@@ -388,6 +402,10 @@ impl Symbols {
 
     fn image(&mut self, path: &Path) -> Option<usize> {
         *self.image_by_path.entry(path.to_owned()).or_insert_with(|| {
+            // A file that has been deleted, as one from `memfd_create` is, has no symbols to read.
+            let refusal = File::open(path).err().filter(|it| it.kind() != ErrorKind::NotFound);
+            self.failure =
+                self.failure.or(refusal.and_then(|it| it.raw_os_error()).map(Errno::from_raw));
             let mut image = Image::open(path)?;
             self.program.has_own_locks |= image.has_own_locks();
             if image.has_lines() {

@@ -36,7 +36,7 @@ fn take_in_deaths(machine: &mut Machine) -> bool {
     let living = machine.tasks.count();
     for id in machine.tasks.ids() {
         life::attend(machine, id, |current| {
-            if is_doomed(current) {
+            if is_doomed(current)? {
                 life::await_death(current);
             }
             Ok(())
@@ -45,14 +45,14 @@ fn take_in_deaths(machine: &mut Machine) -> bool {
     machine.tasks.count() < living
 }
 
-fn is_doomed(current: &mut Current<'_>) -> bool {
+fn is_doomed(current: &mut Current<'_>) -> nix::Result<bool> {
     let tracee = current.tracee();
-    match current.task().state() {
+    Ok(match current.task().state() {
         State::Retired => !current.has_siblings(),
-        State::InKernel => !current.tasks_mut().tracer().is_at_rest(tracee) && is_dying(tracee.0),
+        State::InKernel => !current.tasks_mut().tracer().is_at_rest(tracee) && is_dying(tracee.0)?,
         // Nothing else takes a thread out of its stop.
         _ => tracee.blocked_signals() == Err(Errno::ESRCH),
-    }
+    })
 }
 
 fn look_at(current: &mut Current<'_>, syscalls: &mut Syscalls, dirty: Dirty) -> nix::Result<()> {
@@ -76,8 +76,7 @@ fn look_at(current: &mut Current<'_>, syscalls: &mut Syscalls, dirty: Dirty) -> 
         // Linux queues an ignored signal only for a traced process, so that one must end no wait.
         _ => {
             let due = tracee.deliverable_signals()?;
-            let is_signalled = due.0 != 0 && due.0 & !tracee.dispositions().ignored.0 != 0;
-            current.task_mut().note_pending(due.0 != 0, is_signalled);
+            current.task_mut().note_pending(due.0 != 0, tracee.heeds_any(due)?);
         }
     }
     Ok(())

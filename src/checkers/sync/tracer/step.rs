@@ -145,7 +145,7 @@ fn step_back_for_signal(current: &mut Current<'_>) -> nix::Result<Option<bool>> 
         current.task_mut().end_call(|_| true);
     }
     current.hold_before(Next::Run(0));
-    Ok(Some(due.0 & !current.tracee().dispositions().ignored.0 == 0))
+    Ok(Some(!current.tracee().heeds_any(due)?))
 }
 
 fn begin_operation(current: &mut Current<'_>) {
@@ -285,7 +285,7 @@ fn take_in(current: &mut Current<'_>, syscalls: &mut Syscalls, stop: Stop) -> ni
 fn take_signal(current: &mut Current<'_>, signal: i32) -> nix::Result<()> {
     let origin = current.tracee().signal_origin(current.leader())?;
     current.task_mut().note_signal(signal, origin);
-    let (process, dispositions) = (current.process(), current.tracee().dispositions());
+    let (process, dispositions) = (current.process(), current.tracee().dispositions()?);
     if !dispositions.ignored.contains(signal) {
         current.declare([Use::Read.of(Object::Signals(process)).unsynchronised()]);
     }

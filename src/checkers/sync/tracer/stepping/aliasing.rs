@@ -28,7 +28,7 @@ pub fn watch(
     protection: u64,
     file_size: Option<u64>,
 ) -> nix::Result<()> {
-    let (addresses, maps) = (pages(address, size), memory_maps(current.tracee().0));
+    let (addresses, maps) = (pages(address, size), memory_maps(current.tracee().0)?);
     let listed = maps.iter().find(|it| (it.address.0..it.address.1).contains(&address));
     let Some(listed) = listed.filter(|it| !is_system_data(it, protection)) else { return Ok(()) };
     let listed = &mut listed.clone();

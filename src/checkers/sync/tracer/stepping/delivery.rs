@@ -77,7 +77,7 @@ pub fn deliver(current: &mut Current<'_>, signal: i32) -> nix::Result<Delivered>
         // After an ignored signal its own code runs on, which must find the memory forbidden.
         let may_be_open =
             current.space().is_open() || !current.space().private().watched().is_empty();
-        let is_ignored = may_be_open && current.tracee().dispositions().ignored.contains(signal);
+        let is_ignored = may_be_open && current.tracee().dispositions()?.ignored.contains(signal);
         return Ok(Delivered::Run(if is_ignored || signal == nix::libc::SIGCONT && may_be_open {
             0
         } else {

@@ -7,7 +7,7 @@ use nix::errno::Errno;
 use nix::libc::{AT_EXECFN, AT_IGNORE, AT_NULL, AT_RANDOM, AT_SYSINFO_EHDR};
 
 use super::{calls, threads, waking};
-use crate::checkers::os::process::descriptors;
+use crate::checkers::os::process::{Descriptor, descriptors};
 use crate::checkers::os::system_v::semaphore_value;
 use crate::checkers::os::tracing::launch::Refusal;
 use crate::checkers::os::tracing::tracee::Tracee;
@@ -73,6 +73,14 @@ pub fn attend(
         }
         Some(Err(_)) if current.state().is_some() => await_death(current),
         _ => {}
+    }
+    if let Some(cause) = current.symbols().failure() {
+        let way_out = "make the program and its libraries readable, and raise the limit on open files (ulimit -n)";
+        current.journal_mut().abort_run(AbortReason::Failed(Error::system(
+            "read the program's code",
+            cause,
+            way_out,
+        )));
     }
 }
 
@@ -194,7 +202,9 @@ pub fn death(dead: &mut Current<'_>, status: ExitStatus) {
         dead.tasks_mut().end_process(actor.process, status);
         let tracees = Vec::from_iter(dead.tasks().all().map(|task| task.thread().tracee()));
         dead.clock_mut().timers_mut().disarm_closed_files(|inode| {
-            tracees.iter().any(|tracee| descriptors(tracee.0).iter().any(|it| it.inode == inode))
+            // In doubt a timer stays armed, so that no wait for it is called a deadlock.
+            let is_in = |open: Vec<Descriptor>| open.iter().any(|it| it.inode == inode);
+            tracees.iter().any(|tracee| descriptors(tracee.0).map_or(true, is_in))
         });
     }
     dead.tasks_mut().remove(|task| task.id() == id);

@@ -46,7 +46,7 @@ pub fn run(current: &mut Current<'_>, mut signal: i32) -> nix::Result<Halt> {
             if let Some(stop) = stop {
                 return Ok(Halt::Stopped(stop));
             }
-            let used = cpu_time(tracee.0);
+            let used = cpu_time(tracee.0)?;
             let is_over = used.saturating_sub(*cpu_at_start.get_or_insert(used)) >= SLICE
                 || signals::check_quit().is_err();
             if is_over || start.elapsed() >= next_trial {

@@ -167,7 +167,7 @@ fn record_around(id_address: u64) -> Range<u64> {
 
 /// The first thread's stack, with the room that it has to grow. `None` if it runs on another.
 fn stack_around(current: &Current<'_>, address: u64) -> Option<Range<u64>> {
-    let maps = memory_maps(current.tracee().0);
+    let maps = memory_maps(current.tracee().0).ok()?;
     let index = maps.iter().position(|it| (it.address.0..it.address.1).contains(&address))?;
     let below = maps[..index].last().map_or(0, |it| it.address.1);
     let is_own = !current.space().private().is_on_heap(address);

@@ -216,7 +216,7 @@ impl Syscalls {
                 }
                 (Some(_), _) => tracee.resume(0)?,
                 (None, _) => match kernel_state(tracee.0) {
-                    Some(ProcState::Sleeping)
+                    Ok(ProcState::Sleeping)
                         if may_block
                             && current.tasks_mut().tracer().is_at_rest(tracee)
                             && !current.drain_output() =>
@@ -224,13 +224,14 @@ impl Syscalls {
                         break;
                     }
                     // The end of a first thread is not reported while others live.
-                    Some(ProcState::Zombie)
+                    Ok(ProcState::Zombie)
                         if call.number == Sysno::exit && current.has_siblings() =>
                     {
                         current.task_mut().set_state(State::Retired);
                         waking::bury(current);
                         return Ok(());
                     }
+                    Err(cause) if cause != Errno::ESRCH => return Err(cause),
                     _ => (patience, looks) = (LAST_LOOK.min(2 * patience), looks + 1),
                 },
             }
@@ -263,7 +264,7 @@ impl Syscalls {
     pub fn may_wait_outside(&self, current: &Current<'_>) -> bool {
         current.task().state() == State::InKernel
             && !(self.0[&current.id].decoded.waits(current) == WaitsFor::TheRun
-                && kernel_state(current.tracee().0) == Some(ProcState::Sleeping))
+                && kernel_state(current.tracee().0) == Ok(ProcState::Sleeping))
     }
 
     fn of(&mut self, current: &Current<'_>) -> &mut PendingCall {

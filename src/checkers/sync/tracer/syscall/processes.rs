@@ -6,7 +6,7 @@ use nix::errno::Errno;
 
 use super::call::prelude::*;
 use crate::checkers::os::process::has_our_limits;
-use crate::checkers::os::process::status;
+use crate::checkers::os::process::signal_status;
 use crate::checkers::os::tracing::tracee::SignalSet;
 use crate::checkers::sync::arch::result::ignores_result;
 use crate::checkers::sync::model::ids::ProcessId;
@@ -293,8 +293,8 @@ impl ProcessCall {
         // Where SIGCHLD is ignored there are no zombies, and a second thread may take one away.
         let is_plain = || {
             !current.has_siblings()
-                && status(current.tracee().0)
-                    .is_some_and(|it| !SignalSet(it.sigign).contains(libc::SIGCHLD))
+                && signal_status(current.tracee().0)
+                    .is_ok_and(|it| !SignalSet(it.ignored).contains(libc::SIGCHLD))
         };
         let is_sure = may_wait
             && !children.iter().any(|&it| tasks.has_stopped(it))

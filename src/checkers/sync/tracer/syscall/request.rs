@@ -104,7 +104,7 @@ impl Request {
     pub fn block_ignored_signals(&mut self, current: &Current<'_>) -> nix::Result<()> {
         let tracee = current.tracee();
         let mask = self.own_mask.insert(tracee.blocked_signals()?);
-        tracee.block_signals(SignalSet(mask.0 | tracee.dispositions().ignored.0))
+        tracee.block_signals(SignalSet(mask.0 | tracee.dispositions()?.ignored.0))
     }
 
     /// For a call that would fail with `EINTR` at such a signal, where others are begun again.

@@ -220,7 +220,7 @@ impl SignalCall {
         let awaited = match *self {
             _ if current.has_siblings() => return None,
             Self::Suspend { mask: Some(mask) } => {
-                !current.memory().read::<1>(mask).ok()?[0] & !tracee.dispositions().ignored.0
+                !current.memory().read::<1>(mask).ok()?[0] & !tracee.dispositions().ok()?.ignored.0
             }
             Self::Take { set, is_timed: false, .. } => current.memory().read::<1>(set).ok()?[0],
             _ => return None,

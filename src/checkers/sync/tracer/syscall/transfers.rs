@@ -90,12 +90,12 @@ impl Syscall for Transfer {
         let is_reader = current.footprints()?.descriptors.reads(process, id);
         if !is_reader
             || matches!(self.data, Payload::Buffer([_, 0]))
-            || is_nonblocking(pid, self.descriptor)
+            || is_nonblocking(pid, self.descriptor) != Ok(false)
             || current.clock().timers().has_file(inode)
         {
             return None;
         }
-        let is_met = bytes_in_pipe(pid, self.descriptor)? > 0
+        let is_met = bytes_in_pipe(pid, self.descriptor).ok()? > 0
             || !current.footprints()?.descriptors.has_writer(inode);
         Some(EnablingCondition {
             object: file.object(current, Part::Contents),
@@ -187,7 +187,10 @@ impl Syscall for Transfer {
                 && if self.is_sending { end.reads } else { end.writes }
         };
         let held_by = |process| {
-            Some((process, descriptors(tasks.leader(process).0).into_iter().find(is_other)?.number))
+            Some((
+                process,
+                descriptors(tasks.leader(process).0).ok()?.into_iter().find(is_other)?.number,
+            ))
         };
         let other_end = tasks.living_processes().into_iter().filter_map(held_by).collect();
         Some(Awaited::Pipe { is_writing: self.is_sending, file: file.name().to_owned(), other_end })
@@ -246,7 +249,7 @@ impl Transfer {
         // To open a pipe that has no reader would change what its writers see.
         let is_measured =
             file.is_pipe() && caller.search().is_some_and(|it| it.descriptors.has_reader(inode));
-        let level = is_measured.then(|| bytes_in_pipe(pid, self.descriptor)).flatten();
+        let level = is_measured.then(|| bytes_in_pipe(pid, self.descriptor).ok()).flatten();
         let (data, room) = (data.at_level(level), file.object(caller, Part::Room));
         match exit {
             Some(exit @ Exit { result: ..=0 }) if file.is_pipe() || exit.result < 0 => {
@@ -255,7 +258,7 @@ impl Transfer {
                     && is_measured
                     && file.name().starts_with("pipe:")
                     && !matches!(self.data, Payload::Buffer([_, 0]))
-                    && !is_nonblocking(pid, self.descriptor);
+                    && is_nonblocking(pid, self.descriptor) == Ok(false);
                 let closing = if has_waited { Await } else { Read }.of(closing);
                 vec![
                     Read.of(data.object).at_level(level),

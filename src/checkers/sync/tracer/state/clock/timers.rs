@@ -10,7 +10,7 @@ use nix::libc::SI_TIMER;
 use nix::sys::stat::fstat;
 use nix::unistd::{Pid, pipe2};
 
-use crate::checkers::os::process::status;
+use crate::checkers::os::process::signal_status;
 use crate::checkers::os::tracing::tracee::{SignalSet, Tracee};
 use crate::checkers::sync::model::ids::ProcessId;
 use crate::checkers::sync::tracer::state::clock::Instant;
@@ -163,8 +163,8 @@ impl Timer {
         match (&self.alarm, self.id) {
             (&Alarm::Signal { process, signal, thread, value }, TimerId::Posix(id)) => {
                 // A timer has at most one signal on its way.
-                let pending =
-                    status(thread.unwrap_or(process.0)).map_or(0, |it| it.shdpnd | it.sigpnd);
+                // A process that is gone takes no signal either way.
+                let pending = signal_status(thread.unwrap_or(process.0)).map_or(0, |it| it.pending);
                 if SignalSet(pending).contains(signal) {
                     self.overruns += missed + 1;
                 } else {

@@ -44,7 +44,7 @@ impl Descriptors {
     }
 
     /// Gives those that have been closed.
-    pub fn refresh(&mut self, tasks: &Tasks) -> Vec<Descriptor> {
+    pub fn refresh(&mut self, tasks: &Tasks) -> nix::Result<Vec<Descriptor>> {
         let living = tasks.living_processes();
         let mut changed = std::mem::take(&mut self.stale);
         changed.extend(living.iter().filter(|it| !self.open.contains_key(it)));
@@ -53,14 +53,16 @@ impl Descriptors {
         for process in changed {
             let thread = tasks.of(process).last().map(|id| tasks[id].thread().tracee());
             let former = self.open.remove(&process).unwrap_or_default();
-            self.open.extend(thread.map(|it| (process, descriptors(it.0))));
+            if let Some(thread) = thread {
+                self.open.insert(process, descriptors(thread.0)?);
+            }
             closed.extend(
                 former
                     .into_iter()
                     .filter(|it| self.open.get(&process).is_none_or(|now| !now.contains(it))),
             );
         }
-        closed
+        Ok(closed)
     }
 
     fn all(&self) -> impl Iterator<Item = &Descriptor> {

@@ -187,9 +187,10 @@ impl Footprints {
     }
 
     fn add_closings(&mut self, scene: &Scene<'_>) {
-        for Descriptor { device, inode, kind, reads, writes, .. } in
-            self.descriptors.refresh(scene.tasks)
-        {
+        let Ok(closed) = self.descriptors.refresh(scene.tasks) else {
+            return self.doubt(Incompleteness::Unreadable);
+        };
+        for Descriptor { device, inode, kind, reads, writes, .. } in closed {
             let file = scene.serials.of(KernelId::File { device, inode });
             self.add(Use::Add.of(Object::Kernel(Part::Closing { of_writer: writes }, file)));
             if kind == FileKind::Socket {
@@ -322,9 +323,8 @@ impl Footprints {
     }
 }
 
-/// A task whose signals cannot be read has been killed, which the next look at it will show.
+/// In doubt it has one, which costs runs and leaves no schedule out.
 fn has_heeded_signal(task: &Task) -> bool {
     let tracee = task.thread().tracee();
-    let due = tracee.deliverable_signals().map_or(0, |it| it.0);
-    due != 0 && due & !tracee.dispositions().ignored.0 != 0
+    tracee.deliverable_signals().and_then(|it| tracee.heeds_any(it)).unwrap_or(true)
 }

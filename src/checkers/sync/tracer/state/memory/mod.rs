@@ -10,7 +10,9 @@ pub mod stored_pointers;
 pub mod task_memory;
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::ops::{Index, IndexMut};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use procfs::process::{MMapPath, MemoryMap};
@@ -136,7 +138,10 @@ impl WatchedMemory {
         let backing = match &mapping.pathname {
             MMapPath::Vsys(key) => Backing::SystemV { key: *key },
             MMapPath::Path(path) if !path.to_string_lossy().starts_with("/dev/zero") => {
-                Backing::File(path.to_string_lossy().trim_end_matches(" (deleted)").into())
+                let name = path.as_os_str().as_bytes();
+                Backing::File(
+                    OsStr::from_bytes(name.strip_suffix(b" (deleted)").unwrap_or(name)).into(),
+                )
             }
             _ => Backing::Anonymous,
         };

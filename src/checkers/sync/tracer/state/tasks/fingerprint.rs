@@ -27,7 +27,7 @@ pub fn hash_memory(
     stack: u64,
     hasher: &mut impl Hasher,
 ) -> Option<()> {
-    let used = used_memory(memory, thread, stack);
+    let used = used_memory(memory, thread, stack)?;
     if used.iter().map(|addresses| addresses.end - addresses.start).sum::<u64>() > MOST_HASHED {
         return None;
     }
@@ -42,8 +42,8 @@ pub fn hash_memory(
     Some(())
 }
 
-fn used_memory(memory: &RealMemory, thread: Pid, stack: u64) -> RangeSet<u64> {
-    let (maps, watched) = (memory_maps(thread), memory.watched());
+fn used_memory(memory: &RealMemory, thread: Pid, stack: u64) -> Option<RangeSet<u64>> {
+    let (maps, watched) = (memory_maps(thread).ok()?, memory.watched());
     let is_guarded = |start: u64| {
         maps.iter().any(|it| {
             it.address == (start - page_size().max(SMALLEST_GUARD), start)
@@ -79,5 +79,5 @@ fn used_memory(memory: &RealMemory, thread: Pid, stack: u64) -> RangeSet<u64> {
             used.insert(start..end);
         }
     }
-    used
+    Some(used)
 }
