@@ -88,6 +88,14 @@ fn an_overrun_that_does_no_harm_is_not_the_cause_of_another_fault() {
 }
 
 #[test]
+fn help_has_two_changes_if_neither_is_enough_by_itself() {
+    let program = build("tests/c/sync/both-lock-first.c", "-g");
+    let fault = check(&format!("--runs 5 {program}")).0.remove(0);
+    let help = fault["help"].as_str().unwrap();
+    assert!(help.contains("take `empty` before") && help.contains("take `full` before"), "{help}");
+}
+
+#[test]
 fn a_leak_is_not_blamed_on_the_order_that_gets_past_a_crash() {
     let program = build("tests/c/sync/unfinished.c", "-g");
     let (faults, _) = check(&format!("--runs 30 --ignore race {program}"));

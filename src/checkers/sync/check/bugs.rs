@@ -45,8 +45,15 @@ impl<'a> BugList<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         let share = if settings.runs == 1 { 0.0 } else { DIAGNOSES_SHARE };
         let time_left = settings.time.mul_f64(share);
-        let (known, reports, latest, explained, first) = Default::default();
-        Self { settings, known, time_left, reports, latest, explained, first }
+        Self {
+            settings,
+            known: KnownBugs::default(),
+            time_left,
+            reports: Vec::new(),
+            latest: BTreeSet::new(),
+            explained: Vec::new(),
+            first: None,
+        }
     }
 
     /// Adds a report if the finding is a new mistake. It does so even if a further run fails.

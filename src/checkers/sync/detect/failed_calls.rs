@@ -118,12 +118,12 @@ fn because(evidence: Evidence<'_>, entry: usize, failure: &Failure) -> Option<us
                 evidence.site(trace[it].actor).place() == evidence.site(actor).place()
             })
             .find(|&it| matches!(trace[it].fact(), Some(Fact::HasPastDeadline(_)))),
-        _ => fate_of_the_object(evidence, entry, failure),
+        _ => change_of_the_object(evidence, entry, failure),
     }
 }
 
 /// The object's removal, its making if that came too late, or for `EEXIST` its making before.
-fn fate_of_the_object(evidence: Evidence<'_>, entry: usize, failure: &Failure) -> Option<usize> {
+fn change_of_the_object(evidence: Evidence<'_>, entry: usize, failure: &Failure) -> Option<usize> {
     let (subject, mut objects) = (failure.subject.as_ref()?, Vec::new());
     let (mut removal, mut made_before, mut made_later) = (None, None, None);
     for (other, _, fact) in evidence.facts() {

@@ -74,10 +74,13 @@ pub fn of_cause(evidence: Evidence<'_>, cause: &[Link]) -> BTreeSet<BugKey> {
                 let locks = links.iter().filter_map(|it| evidence.record.trace[it[0]].lock_event());
                 keys.insert(BugKey::Cycle(locks.map(|it| without_id(it.lock)).collect()));
             }
-            Link::Held { fate: Some(fate), taking }
-                if evidence.wait_of(evidence.actor(*fate).task).is_none() =>
+            Link::Held { taking, .. }
+                if evidence.wait_of(evidence.actor(*taking).task).is_none() =>
             {
                 keys.insert(mistake(evidence, *taking));
+            }
+            &Link::OutdatedTest { read, write } => {
+                keys.insert(lines(evidence, [read, write].map(|it| evidence.actor(it))));
             }
             _ if link.is_a_state() => {}
             _ => keys.extend(link.steps().first().map(|&it| mistake(evidence, it))),

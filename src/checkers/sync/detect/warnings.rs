@@ -164,7 +164,7 @@ fn starved(evidence: Evidence<'_>, histories: &LockHistories) -> Option<Vec<Link
             .filter(|it| it.entry.saturating_sub(start) * PARTS < end - start)?;
         let held = history
             .holder()
-            .map(|it| Link::Held { taking: it.entry, fate: evidence.fate_of(it.actor) });
+            .map(|it| Link::Held { taking: it.entry, outcome: evidence.end_or_wait_of(it.actor) });
         Some([Link::Starved { wait: wait.entry }].into_iter().chain(held).collect())
     })
 }

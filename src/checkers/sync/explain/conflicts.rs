@@ -75,6 +75,9 @@ pub fn reversible(evidence: Evidence<'_>, with_output: bool) -> Vec<Pair> {
             (Event::Release(object), _) if forces(object) => {
                 clocks.release(task, Medium::Kernel(*object))
             }
+            // An orphan has seen its parent's end, but has not waited for it.
+            (Event::Acquire(effect::Object::Life(other)), _)
+                if evidence.lineage(entry.actor.process).skip(1).any(|it| it == *other) => {}
             (Event::Acquire(object), _) if forces(object) => {
                 clocks.acquire(task, Medium::Kernel(*object))
             }

@@ -130,10 +130,10 @@ pub enum Link {
     CircularWait {
         links: Vec<[usize; 2]>,
     },
-    /// An awaited lock is held. `fate` is its holder's end, or its holder's own wait.
+    /// An awaited lock is held. `outcome` is its holder's end, or its holder's own wait.
     Held {
         taking: usize,
-        fate: Option<usize>,
+        outcome: Option<usize>,
     },
     /// A signal handler waits for a lock that the interrupted code holds.
     InHandler {
@@ -215,6 +215,11 @@ pub enum Link {
         holds: [Option<usize>; 2],
         is_sure: bool,
     },
+    /// One side of a race is the test of a loop, and the other sets that variable.
+    PlainFlag {
+        read: usize,
+        write: usize,
+    },
     /// Both sides of a race are in the library that has mapped the memory.
     InLibrary(Actor),
     /// A lock is initialised when another task may be using it.
@@ -258,6 +263,22 @@ pub enum Link {
     /// After its wait on a condition variable, a task does not test the condition again.
     NoRetest {
         wait: usize,
+    },
+    /// A task waits on a condition variable because of this read, whose value still holds.
+    Tests {
+        read: usize,
+        write: Option<usize>,
+    },
+    /// The variable has been written between a task's test of it and its wait.
+    OutdatedTest {
+        read: usize,
+        write: usize,
+    },
+    /// A signal has woken a task that then waits again, and not the one that could have gone on.
+    WrongWaiter {
+        signal: usize,
+        woken: usize,
+        passed_over: usize,
     },
 }
 
@@ -319,17 +340,21 @@ impl Link {
             | Self::MadeTwice { making: first, post: second }
             | Self::Killed { sending: first, death: second, .. }
             | Self::OwnMessage { receiving: first, sending: second }
+            | Self::OutdatedTest { read: first, write: second }
+            | Self::PlainFlag { read: first, write: second }
             | Self::EarlyPost { post: first, access: second }
             | Self::NoReply { post: first, access: second, .. }
             | Self::SpareValue { setting: first, taking: second }
             | Self::EarlySignal { handling: first, wait: second } => vec![first, second],
             Self::Failed { failure: first, because: second }
             | Self::LastRead { read: first, write: second }
+            | Self::Tests { read: first, write: second }
             | Self::Polls { read: first, write: second }
-            | Self::Held { taking: first, fate: second } => some(&[Some(first), second]),
+            | Self::Held { taking: first, outcome: second } => some(&[Some(first), second]),
             Self::TwoSections { unlock, taking, write } => {
                 some(&[Some(unlock), write, Some(taking)])
             }
+            Self::WrongWaiter { signal, woken, passed_over } => vec![signal, woken, passed_over],
             Self::InHandler { taking, handling, wait } => vec![wait, taking, handling],
             Self::OpenLock { setting, surplus, passing } => vec![surplus, passing, setting],
             Self::TwoObjects { mappings: [a, b], removal } => some(&[removal, Some(a), Some(b)]),
@@ -353,6 +378,7 @@ impl Link {
             Self::Posts { .. }
                 | Self::OtherPost { .. }
                 | Self::Held { .. }
+                | Self::Tests { .. }
                 | Self::Polls { .. }
                 | Self::PrivateLoop { .. }
                 | Self::LastRead { .. }

@@ -149,7 +149,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// The end of the actor's process, or else the wait that the actor is still in.
-    pub fn fate_of(self, actor: Actor) -> Option<usize> {
+    pub fn end_or_wait_of(self, actor: Actor) -> Option<usize> {
         self.end_of(actor.process).or_else(|| self.wait_of(actor.task))
     }
 

@@ -33,6 +33,8 @@ pub enum Fix {
     NewSemaphores(Vec<NewSemaphore>),
     /// A task waits for its children or joins its threads before a span, or else before it exits.
     WaitForChildren { parent: Actor, before: Option<Anchor>, are_threads: bool },
+    /// Two changes, of which neither is enough by itself.
+    Both(Box<[Fix; 2]>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

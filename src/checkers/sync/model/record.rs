@@ -63,6 +63,16 @@ pub struct Names {
     pub pointers: Vec<Pointer>,
     pub locks: BTreeMap<Lock, String>,
     pub variables: Vec<Variable>,
+    /// The `int` arguments with which each task was first seen in a function.
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone)]
+pub struct Argument {
+    pub task: TaskId,
+    pub function: String,
+    pub name: String,
+    pub value: i32,
 }
 
 impl Names {

@@ -67,6 +67,7 @@ pub fn help(run: &Narrator<'_>, fix: &Fix) -> String {
                 words.first(line)
             )
         }
+        Fix::Both(fixes) => fixes.each_ref().map(|it| help(run, it)).join("; and "),
         Fix::NewSemaphores(all) => words.new_semaphores(all),
         Fix::WaitForChildren { parent, before, are_threads } => {
             let (who, when) = (

@@ -1,6 +1,7 @@
 //! What each process and thread is for: the program that it runs, or the function that it enters.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::Fact;
@@ -8,6 +9,11 @@ use crate::checkers::sync::model::ids::{Actor, ProcessId, TaskId};
 use crate::checkers::sync::model::place::Place;
 use crate::checkers::sync::model::trace::Note;
 use crate::support::text::escaped;
+
+const MOST_ARGUMENTS: usize = 2;
+const SMALL: Range<i32> = 0..1000;
+/// A parameter with one of these in its name holds an id or a descriptor, which says nothing.
+const HANDLES: [&str; 6] = ["sem", "shm", "msg", "queue", "fd", "pid"];
 
 pub fn roles(evidence: Evidence<'_>) -> BTreeMap<TaskId, String> {
     let (mut programs, mut forks) =
@@ -43,7 +49,20 @@ pub fn roles(evidence: Evidence<'_>) -> BTreeMap<TaskId, String> {
             .iter()
             .find(|it| 4 * it.1 > 3 * tally.values().sum::<usize>())
             .and_then(|it| *it.0);
-        Some((task, escaped(program.copied().or(function)?)))
+        let call = || function.map(|it| with_arguments(evidence, task, it));
+        Some((task, escaped(&program.map(|&it| it.to_owned()).or_else(call)?)))
     };
     tallies.into_iter().filter_map(role).collect()
+}
+
+/// "play(seat=1)", or "play" if it has no small integer argument.
+fn with_arguments(evidence: Evidence<'_>, task: TaskId, function: &str) -> String {
+    let all = evidence.record.names.arguments.iter();
+    let own =
+        all.filter(|it| it.task == task && it.function == function && SMALL.contains(&it.value));
+    let telling =
+        own.filter(|it| !HANDLES.iter().any(|handle| it.name.to_lowercase().contains(handle)));
+    let shown =
+        Vec::from_iter(telling.take(MOST_ARGUMENTS).map(|it| format!("{}={}", it.name, it.value)));
+    if shown.is_empty() { function.to_owned() } else { format!("{function}({})", shown.join(", ")) }
 }

@@ -30,6 +30,11 @@ impl Who {
         with_role(self.to_string(), self.role.as_deref())
     }
 
+    /// Its role without the arguments.
+    fn bare_role(&self) -> Option<&str> {
+        self.role.as_deref()?.split('(').next()
+    }
+
     pub fn is_thread(&self) -> bool {
         self.is_extra_thread || self.is_in_lone_process
     }
@@ -58,8 +63,8 @@ pub fn titles(all: &[Who]) -> String {
         _ if all.iter().all(|it| it.is_in_lone_process) => format!("threads {}", numbers()),
         _ => listed(&Vec::from_iter(all.iter().map(ToString::to_string))),
     };
-    let is_common = all.iter().all(|it| it.role == all[0].role);
-    with_role(names, all[0].role.as_deref().filter(|_| is_common))
+    let is_common = all.iter().all(|it| it.bare_role() == all[0].bare_role());
+    with_role(names, all[0].bare_role().filter(|_| is_common))
 }
 
 fn with_role(name: String, role: Option<&str>) -> String {

@@ -28,6 +28,8 @@ pub struct Variable {
     pub name: String,
     pub shape: Rc<Shape>,
     pub home: Home,
+    /// The function whose parameter it is.
+    pub parameter_of: Option<String>,
 }
 
 #[derive(Clone)]
@@ -55,11 +57,20 @@ pub fn read(path: &Path) -> Option<Declarations> {
     while let Some(header) = units.next().ok()? {
         let unit = dwarf.unit(header).ok()?;
         let (mut types, mut entries) = (Types::new(unit.unit_ref(&dwarf)), unit.entries());
-        let mut function = None;
+        let (mut function, mut name) = (None, None);
         while let Some(entry) = entries.next_dfs().ok()? {
             match entry.tag() {
-                gimli::DW_TAG_subprogram => function = frame_of(&types, entry).or(function),
-                gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter => {
+                gimli::DW_TAG_subprogram => {
+                    function = frame_of(&types, entry).or(function);
+                    name = types.name(entry);
+                }
+                gimli::DW_TAG_formal_parameter => {
+                    let parameter = variable(&mut types, entry, function.as_ref());
+                    found
+                        .variables
+                        .extend(parameter.map(|it| Variable { parameter_of: name.clone(), ..it }));
+                }
+                gimli::DW_TAG_variable => {
                     found.variables.extend(variable(&mut types, entry, function.as_ref()));
                 }
                 _ if is_struct(entry) => found.structs.extend(
@@ -108,7 +119,7 @@ fn variable<'data>(
     };
     // Of an array of variable length, the frame holds only the address.
     let shape = if location.len() == 1 { types.type_of(declared) } else { types.decayed(declared) };
-    Some(Variable { name: types.name(declared)?, shape: shape?, home })
+    Some(Variable { name: types.name(declared)?, shape: shape?, home, parameter_of: None })
 }
 
 fn operations<'data>(

@@ -176,6 +176,34 @@ impl Symbols {
         globals
     }
 
+    /// The `int` parameters of the functions on the stack: the function, the name and the address.
+    pub fn int_parameters(
+        &mut self,
+        (thread, map, registers): (Pid, &mut CodeMap, &Registers),
+        word_at: impl FnMut(u64) -> Option<u64>,
+    ) -> Vec<(String, String, u64)> {
+        let (calls, _) = self.unwind(thread, map, registers, word_at);
+        let mut found = Vec::new();
+        for call in calls.iter().filter(|it| it.is_own) {
+            for variable in &self.images[call.code.image].variables {
+                if let Home::Frame { ref function, offset, from_frame_pointer } = variable.home
+                    && let Some(owner) = &variable.parameter_of
+                    && function.contains(&call.code.address)
+                    && (variable.shape.size, &variable.shape.kind) == (4, &ShapeKind::Opaque)
+                {
+                    let base =
+                        if from_frame_pointer { call.frame_pointer } else { call.callers_stack };
+                    found.push((
+                        owner.clone(),
+                        variable.name.clone(),
+                        base.wrapping_add_signed(offset),
+                    ));
+                }
+            }
+        }
+        found
+    }
+
     /// The address and the stack pointer with which the frame at `depth` goes on after its call.
     pub fn way_back_to(
         &mut self,

@@ -12,7 +12,7 @@ use super::state::tasks::task::{Next, State};
 use super::stepping::ahead::{Reached, run_ahead};
 use super::stepping::delivery::{self, Delivered};
 use super::stepping::spin::{self, Halt, SLICE};
-use super::stepping::{access, calls, life, patching, protection, suspension, threads};
+use super::stepping::{access, calls, life, naming, patching, protection, suspension, threads};
 use super::syscall::dispatch::begin_again;
 use super::syscall::dispatch::{Syscalls, come_back};
 use crate::checkers::os::tracing::tracee::Origin;
@@ -46,6 +46,9 @@ pub fn step(machine: &mut Machine, syscalls: &mut Syscalls, id: TaskId) {
 fn end_step(current: &mut Current<'_>) -> nix::Result<()> {
     suspension::end_loop(current)?;
     threads::serialise(current, false);
+    if let State::Ready(_) = current.task().state() {
+        naming::note_arguments(current);
+    }
     match current.task().state() {
         State::Ready(_) | State::Asleep | State::OnFutex(_) | State::Spinning => {
             protection::open_kernel_buffers(current)

@@ -76,6 +76,7 @@ pub fn of(fix: &Fix) -> (Vec<Edit>, Vec<i32>) {
             });
             return (edits.collect(), semaphores.iter().map(|it| it.first_value).collect());
         }
+        Fix::Both(fixes) => fixes.iter().flat_map(|it| of(it).0).collect(),
         Fix::KeepLock { lock, gap: span, .. } | Fix::MovePost { lock, span } => {
             vec![Edit::Defer(lock, span)]
         }

@@ -260,7 +260,11 @@ impl Side<'_> {
         else {
             return Vec::new();
         };
-        if !self.accesses().iter().all(is_read) || self.is_polling() {
+        if !self.accesses().iter().all(is_read)
+            || self.is_polling()
+            || self.has_the_same_part()
+            || self.reads_twice()
+        {
             return Vec::new();
         }
         let mut recent = self
@@ -328,6 +332,29 @@ impl Side<'_> {
             .accesses()
             .filter(|it| self.evidence.actor(it.0) == actor && it.1.at == at)
             .count()
+    }
+
+    /// The other side has run its line too, so neither is the one that should wait.
+    fn has_the_same_part(&self) -> bool {
+        let (own, other) = (self.evidence.actor(self.own), self.evidence.actor(self.other));
+        self.evidence
+            .record
+            .trace
+            .iter()
+            .any(|it| (it.actor.task, it.actor.site) == (other.task, own.site))
+    }
+
+    /// It has read the variable on another line before, and counts on the value to stay.
+    fn reads_twice(&self) -> bool {
+        let (own, at) = (self.evidence.actor(self.own), self.evidence.access(self.own).at);
+        let place = |actor| self.evidence.site(actor).place();
+        self.evidence
+            .accesses()
+            .filter(|it| it.1.at == at && it.1.direction == Direction::Read)
+            .any(|(entry, _)| {
+                let actor = self.evidence.actor(entry);
+                actor.task == own.task && place(actor) != place(own)
+            })
     }
 
     /// Its line reads the variable in order to wait for a value.

@@ -40,8 +40,14 @@ pub fn proposals(
                 });
                 fixes.extend(links.iter().filter_map(|&it| taking_first(evidence, histories, it)));
             }
-            Link::Held { taking, fate: Some(fate) } => {
-                fixes.extend(releases(evidence, histories, taking, fate))
+            Link::Held { taking, outcome: Some(outcome) } => {
+                fixes.extend(releases(evidence, histories, taking, outcome))
+            }
+            // Its thread may have ended.
+            Link::Held { taking, outcome: None } => {
+                let lock = lock_at(evidence, taking).filter(|&it| histories.can_be_patched(it));
+                let held = lock.zip(spans::line(evidence, taking));
+                fixes.extend(held.map(|(lock, line)| Fix::ReleaseAtExit { lock, line }));
             }
             Link::Posts { lock, setting: Some(setting), ref posts, takings: 0, .. }
                 if is_in_every_run && posts.is_empty() =>
@@ -56,18 +62,29 @@ pub fn proposals(
     fixes.into_iter().map(|it| (it, None)).collect()
 }
 
-/// The new order of two locks, also on the lines where a run of the test has had the old one.
+/// The new order of two locks, also where a run of the test has had the same mistake: with the same
+/// two locks on other lines, or with the holder of the second waiting for a third.
 pub fn widened(fix: &Fix, original: Evidence<'_>, evidence: Evidence<'_>) -> Option<Fix> {
     let Fix::TakeFirst { first, second, ref lines, only } = *fix else { return None };
-    let there = [first, second]
-        .map(|it| same_lock(it, &original.semaphore_sets(), &evidence.semaphore_sets()));
-    let more = wrong_orders(evidence, &LockHistories::of(evidence), there);
-    Some(Fix::TakeFirst {
-        first,
-        second,
-        lines: Span::joined([lines.clone(), more].concat()),
-        only,
-    })
+    let (sets, sets_there) = (original.semaphore_sets(), evidence.semaphore_sets());
+    let (there, histories) =
+        ([first, second].map(|it| same_lock(it, &sets, &sets_there)), &LockHistories::of(evidence));
+    let holder = histories.get(there[1]).and_then(|it| it.holder());
+    let mirror = holder.and_then(|it| {
+        taking_first(evidence, histories, [it.entry, evidence.wait_of(it.actor.task)?])
+    });
+    if let Some(Fix::TakeFirst { first: third, lines, only, .. }) = mirror
+        && !there.contains(&third)
+        && !histories.is_lock(third)
+    {
+        let first = same_lock(third, &sets_there, &sets);
+        return Some(Fix::Both(Box::new([
+            fix.clone(),
+            Fix::TakeFirst { first, second, lines, only },
+        ])));
+    }
+    let lines = Span::joined([lines.clone(), wrong_orders(evidence, histories, there)].concat());
+    Some(Fix::TakeFirst { first, second, lines, only })
 }
 
 /// A first value of 1 ends any first wait. It is right only for a semaphore that is then posted.
@@ -82,25 +99,25 @@ pub fn makes_sense(fix: &Fix, original: Evidence<'_>, evidence: Evidence<'_>) ->
         .any(|it| (it.lock, it.verb) == (lock, LockVerb::Gives))
 }
 
-/// `fate` is the holder's end, or its wait for something else or for the same lock.
+/// `outcome` is the holder's end, or its wait for something else or for the same lock.
 fn releases(
     evidence: Evidence<'_>,
     histories: &LockHistories,
     taking: usize,
-    fate: usize,
+    outcome: usize,
 ) -> Vec<Fix> {
     let Some(lock) = lock_at(evidence, taking).filter(|&it| histories.can_be_patched(it)) else {
         return Vec::new();
     };
-    let (line, awaited) = (spans::line(evidence, fate), lock_at(evidence, fate));
-    let fixes = match evidence.record.trace[fate].note() {
+    let (line, awaited) = (spans::line(evidence, outcome), lock_at(evidence, outcome));
+    let fixes = match evidence.record.trace[outcome].note() {
         Some(Note::Exits { .. }) => {
             vec![spans::line(evidence, taking).map(|line| Fix::ReleaseAtExit { lock, line })]
         }
         Some(Note::Dies { .. }) => Vec::new(),
         _ if awaited == Some(lock) => vec![line.map(|line| Fix::ReleaseBefore { lock, line })],
         _ => vec![
-            taking_first(evidence, histories, [taking, fate]),
+            taking_first(evidence, histories, [taking, outcome]),
             line.map(|line| Fix::ReleaseDuring { lock, line }),
         ],
     };
@@ -124,7 +141,10 @@ fn taking_first(
                 .is_some_and(|it| it.is_on_data() && it.direction == Direction::Read)
                 && !histories.is_lock(first)
         });
-    if !histories.can_be_patched(first) || uses_memory_between {
+    if !histories.can_be_patched(first)
+        || uses_memory_between
+        || is_conditional(evidence, [taking, wait])
+    {
         return None;
     }
     let (actor, line) = (evidence.actor(taking), spans::line(evidence, taking)?);
@@ -136,6 +156,16 @@ fn taking_first(
     let lines =
         Span::joined([vec![line], wrong_orders(evidence, histories, [first, second])].concat());
     Some(Fix::TakeFirst { first, second, lines, only: takes_another_here.then_some(actor) })
+}
+
+/// The line of the wait tests a variable that the task has written since its taking.
+fn is_conditional(evidence: Evidence<'_>, [taking, wait]: [usize; 2]) -> bool {
+    let place = |entry: usize| evidence.site(evidence.actor(entry)).place();
+    let between =
+        evidence.steps_after(taking, evidence.actor(taking).task).take_while(|&it| it < wait);
+    between
+        .filter(|&it| evidence.record.trace[it].access().is_some_and(|it| it.is_on_data()))
+        .any(|it| place(it) == place(wait) && evidence.writes_before(it).next() > Some(taking))
 }
 
 /// The lines on which a task takes `second`, and goes on to wait for `first` while it holds that.

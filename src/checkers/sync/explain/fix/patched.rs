@@ -20,6 +20,8 @@ use crate::checkers::sync::model::trace::{Entry, Note};
 pub struct Patch {
     pub edits: Vec<Edit>,
     pub first_values: BTreeMap<Counter, i32>,
+    /// The semaphores that one task posts for another, and that nobody therefore holds.
+    pub signals: Vec<Lock>,
     /// The System V sets of that run, in the order of their opening. Each run has other ids.
     pub sets: Vec<i32>,
 }
@@ -85,17 +87,16 @@ enum AddedWait {
 
 impl<'a, S: Scheduler> Patched<'a, S> {
     pub fn new(patch: &'a Patch, inner: S) -> Self {
-        let (tasks, parents, sets, seen, decision, log) = Default::default();
         Self {
             patch,
             inner,
             values: patch.first_values.clone(),
-            tasks,
-            parents,
-            sets,
-            seen,
-            decision,
-            log,
+            tasks: BTreeMap::new(),
+            parents: BTreeMap::new(),
+            sets: Vec::new(),
+            seen: 0,
+            decision: None,
+            log: PatchLog::default(),
         }
     }
 
@@ -181,7 +182,9 @@ impl<'a, S: Scheduler> Patched<'a, S> {
         let Some(task) = self.tasks.get_mut(&actor.task) else { return };
         match *edit {
             Edit::Wait(counter, _) => task.waits.push_back(AddedWait::On(counter)),
-            Edit::TakeAhead { first, .. } if !task.held.contains(&first) => {
+            Edit::TakeAhead { first, .. }
+                if !task.held.contains(&first) && !task.credit.contains(&first) =>
+            {
                 task.waits.push_back(AddedWait::Ahead(first))
             }
             Edit::WaitForChildren { are_threads, .. } => {
@@ -281,7 +284,9 @@ impl<'a, S: Scheduler> Patched<'a, S> {
         let value = self.values.entry(counter).or_default();
         *value -= 1;
         self.log.is_stuck |= *value < 0;
-        if let (Counter::Existing(lock), Some(task)) = (counter, self.tasks.get_mut(&actor.task)) {
+        if let (Counter::Existing(lock), Some(task)) = (counter, self.tasks.get_mut(&actor.task))
+            && !self.patch.signals.contains(&lock)
+        {
             task.held.push(lock);
         }
         self.record(actor, Some(counter), false);
@@ -322,8 +327,16 @@ impl<S: Scheduler> Scheduler for Patched<'_, S> {
 
 impl TaskState {
     fn new(actor: Actor) -> Self {
-        let (inside, waits, held, credit, suspended, next_lock, held_since) = Default::default();
-        Self { actor, inside, waits, held, credit, suspended, next_lock, held_since }
+        Self {
+            actor,
+            inside: BTreeSet::new(),
+            waits: VecDeque::new(),
+            held: Vec::new(),
+            credit: Vec::new(),
+            suspended: Vec::new(),
+            next_lock: None,
+            held_since: None,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fix::{Anchor, Span};
 use crate::checkers::sync::model::ids::{SiteId, TaskId};
-use crate::checkers::sync::model::trace::Note;
+use crate::checkers::sync::model::trace::{Direction, Note};
 
 pub fn line(evidence: Evidence<'_>, entry: usize) -> Option<Span> {
     between(evidence, entry, entry)
@@ -15,11 +15,13 @@ pub fn between(evidence: Evidence<'_>, from: usize, to: usize) -> Option<Span> {
     Span::between(evidence.site(evidence.actor(from)), evidence.site(evidence.actor(to)))
 }
 
-/// The lines of these accesses. Two are in one span if a task makes them with no wait, post, sleep
-/// or fork in between. `None` if one has no line.
+/// The lines of these accesses, from any earlier read of the same variable on. Two steps are in one
+/// span if a task makes them with no wait, post or fork in between, nor a sleep unless that follows
+/// a read, whose value may still be in use. `None` if an access has no line.
 pub fn covering(evidence: Evidence<'_>, accesses: &[usize]) -> Option<Vec<Span>> {
     let sites = HashSet::<_>::from_iter(accesses.iter().map(|&it| evidence.actor(it).site));
     let mut spans = Option::<Vec<Span>>::from_iter(accesses.iter().map(|&it| line(evidence, it)))?;
+    let variables = HashSet::<_>::from_iter(accesses.iter().map(|&it| evidence.access(it).at));
     let (mut latest, mut joined) = (BTreeMap::<TaskId, usize>::new(), HashSet::new());
     for (index, entry) in evidence.record.trace.iter().enumerate() {
         let (task, site) = (entry.actor.task, entry.actor.site);
@@ -28,6 +30,15 @@ pub fn covering(evidence: Evidence<'_>, accesses: &[usize]) -> Option<Vec<Span>>
                 .insert(task, index)
                 .filter(|&it| joined.insert((evidence.actor(it).site, site)));
             spans.extend(before.and_then(|it| between(evidence, it, index)));
+        } else if entry
+            .access()
+            .is_some_and(|it| it.direction == Direction::Read && variables.contains(&it.at))
+        {
+            latest.entry(task).or_insert(index);
+        } else if evidence.is_sleep(index) {
+            latest.retain(|&it, &mut last| {
+                it != task || evidence.access(last).direction == Direction::Read
+            });
         } else if entry.lock_event().is_some()
             || matches!(
                 entry.note(),

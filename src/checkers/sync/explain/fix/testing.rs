@@ -270,7 +270,8 @@ impl<'t, 'a, 'settings> FixTest<'t, 'a, 'settings> {
             |lock| (Counter::Existing(lock), histories.get(lock).map_or(1, |it| it.first_value()));
         let existing = edits.iter().filter_map(|it| it.lock()).map(first_value);
         let first_values = existing.chain((0..).map(Counter::New).zip(new)).collect();
-        Patch { edits, first_values, sets: evidence.semaphore_sets() }
+        let signals = histories.all().filter(|it| !it.1.is_lock()).map(|it| it.0).collect();
+        Patch { edits, first_values, signals, sets: evidence.semaphore_sets() }
     }
 
     fn seeds(&self) -> impl Iterator<Item = u64> + use<> {

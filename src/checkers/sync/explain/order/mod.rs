@@ -28,7 +28,7 @@ pub struct Contrast {
 }
 
 /// A run that has got far enough without the bug.
-struct Spared {
+struct GoodRun {
     run: Run,
     ends_well: bool,
 }
@@ -65,8 +65,8 @@ fn confirm(
     kind: Kind,
     swaps: Vec<Swap>,
     most: u64,
-) -> Result<Vec<(Swap, Spared)>, Error> {
-    let mut confirmed: Vec<(Swap, Spared)> = Vec::new();
+) -> Result<Vec<(Swap, GoodRun)>, Error> {
+    let mut confirmed: Vec<(Swap, GoodRun)> = Vec::new();
     for swap in swaps {
         let is_enough = confirmed.len() == MOST_CONFIRMED
             || confirmed.first().is_some_and(|it| it.0.tier < swap.tier);
@@ -76,10 +76,10 @@ fn confirm(
             continue;
         }
         let plan = swap.plan(trials.evidence(run));
-        if let Some(spared) = spared(trials, run, kind, &plan, most)?
-            && is_swapped(trials.evidence(run), swap.pairs[0], trials.evidence(&spared.run))
+        if let Some(good) = good_run_of(trials, run, kind, &plan, most)?
+            && is_swapped(trials.evidence(run), swap.pairs[0], trials.evidence(&good.run))
         {
-            confirmed.push((swap, spared));
+            confirmed.push((swap, good));
         }
     }
     Ok(confirmed)
@@ -89,7 +89,7 @@ fn confirm(
 fn contrast(
     trials: &Trials<'_, '_>,
     run: &Run,
-    mut confirmed: Vec<(Swap, Spared)>,
+    mut confirmed: Vec<(Swap, GoodRun)>,
 ) -> Option<Contrast> {
     let evidence = trials.evidence(run);
     for index in (0..confirmed.len()).rev() {
@@ -99,9 +99,8 @@ fn contrast(
             confirmed.remove(index);
         }
     }
-    let telling = |(swap, spared): &(Swap, Spared)| {
-        telling_pair(evidence, swap, trials.evidence(&spared.run))
-    };
+    let telling =
+        |(swap, good): &(Swap, GoodRun)| telling_pair(evidence, swap, trials.evidence(&good.run));
     let mut pairs = Vec::from_iter(confirmed.iter().map(telling).take(MOST_PAIRS));
     pairs.sort_unstable();
     let [first, second] = *pairs.first()?;
@@ -141,9 +140,9 @@ fn step_too_soon(
     most: u64,
 ) -> Result<Option<Contrast>, Error> {
     for first in too_soon::suspects(trials.evidence(run), symptom) {
-        let plan = too_soon::put_off(trials.evidence(run), first);
-        let Some(Spared { run: good_run, ends_well }) =
-            spared(trials, run, symptom.kind(), &plan, most)?
+        let plan = too_soon::delay(trials.evidence(run), first);
+        let Some(GoodRun { run: good_run, ends_well }) =
+            good_run_of(trials, run, symptom.kind(), &plan, most)?
         else {
             continue;
         };
@@ -166,19 +165,19 @@ fn step_too_soon(
 }
 
 /// The run of a plan, if it has no bug of this kind.
-fn spared(
+fn good_run_of(
     trials: &mut Trials<'_, '_>,
     original: &Run,
     kind: Kind,
     plan: &[PlannedMove],
     most: u64,
-) -> Result<Option<Spared>, Error> {
+) -> Result<Option<GoodRun>, Error> {
     if trials.is_over() {
         return Ok(None);
     }
     let trial = trials.run(|| Follower::new(plan, most))?;
     let record = &trial.run.record;
-    // A run that has ended early, in another bug, may only have been spared this one.
+    // A run that has ended early, in another bug, may only have hidden this one.
     let has_gone_far = match record.ending {
         Ending::StoppedEarly => {
             !matches!(original.record.ending, Ending::Finished) && !trials.is_over()
@@ -190,7 +189,7 @@ fn spared(
     let has_it = trial.findings.iter().any(|it| it.symptom.kind() == kind)
         || (kind == Kind::Failure && !is_as_expected);
     let ends_well = is_as_expected && trial.findings.is_empty();
-    Ok((has_gone_far && !has_it).then_some(Spared { run: trial.run, ends_well }))
+    Ok((has_gone_far && !has_it).then_some(GoodRun { run: trial.run, ends_well }))
 }
 
 /// In the `other` run, the second step of the pair has come, and the first not before it.

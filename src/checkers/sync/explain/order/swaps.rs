@@ -26,7 +26,7 @@ pub struct Swap {
     pub pairs: Vec<Pair>,
     pub sites: [SiteId; 2],
     pub tier: Tier,
-    /// From the first choice that is put off to the last one that comes before it.
+    /// From the first choice that is delayed to the last one that comes before it.
     moves: RangeInclusive<usize>,
 }
 
@@ -92,7 +92,7 @@ impl Swap {
         (more > 0).then_some(Self { moves: start..=end + more, ..self })
     }
 
-    /// The first task is put off until the second step has come, and so is whoever depends on it.
+    /// The first task is delayed until the second step has come, and so is whoever depends on it.
     pub fn plan(&self, evidence: Evidence<'_>) -> Vec<PlannedMove> {
         let (record, [first, second]) =
             (evidence.record, self.pairs[0].map(|it| evidence.actor(it).task));
@@ -121,7 +121,7 @@ impl Swap {
     }
 }
 
-/// The choice from which the task of `entry` can be put off, since it holds no lock before that.
+/// The choice from which the task of `entry` can be delay, since it holds no lock before that.
 pub fn first_move(evidence: Evidence<'_>, histories: &LockHistories, entry: usize) -> usize {
     let (record, task) = (evidence.record, evidence.actor(entry).task);
     let start = histories.held_by(task, entry).iter().map(|it| it.entry).min().unwrap_or(entry);

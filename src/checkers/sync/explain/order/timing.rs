@@ -34,6 +34,9 @@ pub fn lateness(evidence: Evidence<'_>, first: usize, second: usize) -> Option<D
     let blocked = own().rfind(|&it| trace[it].note() == Some(Note::Blocks));
     let since = own()
         .find(|&it| Some(it) > blocked && (blocked.is_none() || trace[it].note().is_some()))?;
+    // A process that has yet to take its first step is late from its fork on.
+    let is_new = blocked.is_none() && !evidence.record.threads.contains_key(&late);
+    let since = evidence.birth(evidence.actor(second).process).filter(|_| is_new).unwrap_or(since);
     let lead = slept(evidence, evidence.actor(first).task, since..first);
     lead.checked_sub(slept(evidence, late, since..second)).filter(|&it| it >= NOTABLE)
 }

@@ -1,5 +1,5 @@
 //! A crash or an exit may end the run before the second step of a conflicting pair has come. That
-//! step shows only in another run, in which the task that has ended this one is put off.
+//! step shows only in another run, in which the task that has ended this one is delayed.
 
 use std::iter::repeat_n;
 
@@ -37,7 +37,7 @@ pub fn suspects(evidence: Evidence<'_>, symptom: &Symptom) -> Vec<usize> {
 }
 
 /// The run's choices up to the suspect, and then all the other tasks first.
-pub fn put_off(evidence: Evidence<'_>, suspect: usize) -> Vec<PlannedMove> {
+pub fn delay(evidence: Evidence<'_>, suspect: usize) -> Vec<PlannedMove> {
     let mut plan = moves_of(evidence.record);
     plan.truncate(first_move(evidence, &LockHistories::of(evidence), suspect));
     let others = Vec::from_iter(tasks(evidence).filter(|&it| it != evidence.actor(suspect).task));

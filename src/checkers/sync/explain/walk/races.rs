@@ -8,7 +8,7 @@ use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::{Fact, LockVerb};
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::Primitive;
-use crate::checkers::sync::model::trace::{AccessKind, Note, Race};
+use crate::checkers::sync::model::trace::{AccessKind, Direction, Note, Race};
 
 /// A wait comes just before an access if no more steps lie between them.
 const JUST_BEFORE: usize = 8;
@@ -28,6 +28,12 @@ pub fn walk(evidence: Evidence<'_>, histories: &LockHistories, race: Race) -> Ve
     let holds = sides.map(|it| holding(evidence, histories, it).map(|it| it.entry));
     let is_sure = evidence.record.sees_private_locks
         && !sides.iter().any(|&it| may_hold_another(evidence, it));
+    if holds == [None; 2]
+        && let Some(flag) =
+            plain_flag(evidence, sides).or_else(|| plain_flag(evidence, [sides[1], sides[0]]))
+    {
+        return vec![flag];
+    }
     let setup = sides.into_iter().find(|&it| evidence.access(it).kind == AccessKind::Setup);
     let further = setup
         .map(|setup| Link::LateSetup { setup })
@@ -97,6 +103,19 @@ fn broken_lock(
         let damage = both_rely_on_it.then(damage).flatten().filter(|it| it.steps()[0] < sides[1]);
         damage.or_else(|| locks::two_objects(evidence, lock))
     })
+}
+
+/// A loop tests the variable, and the other side sets it without reading it.
+fn plain_flag(evidence: Evidence<'_>, [read, write]: [usize; 2]) -> Option<Link> {
+    let (at, place) =
+        (evidence.access(read).at, |it: usize| evidence.site(evidence.actor(it)).place());
+    let is_an_update = evidence.accesses().any(|(entry, access)| {
+        access.at == at && access.direction == Direction::Read && place(entry) == place(write)
+    });
+    let is_flag = evidence.access(read).direction == Direction::Read
+        && evidence.access(write).direction == Direction::Write
+        && evidence.site(evidence.actor(read)).mentions(|word| word == "while");
+    (is_flag && !is_an_update).then_some(Link::PlainFlag { read, write })
 }
 
 /// The process of `access` has just waited for a child, and `other` is by one of its descendants.

@@ -1,6 +1,6 @@
 //! Why a wait lasts: who should have ended it, and what has become of them.
 
-use super::{ends, locks, messages, signals};
+use super::{conditions, ends, locks, messages, signals};
 use crate::checkers::sync::detect::blocked::setup_of;
 use crate::checkers::sync::detect::lock_history::{LockHistories, LockHistory};
 use crate::checkers::sync::model::bug::Wait;
@@ -55,12 +55,12 @@ pub fn on_lock(
         if let Some(start) = holders.iter().position(|it| it[0] == holder.entry) {
             return cycle(evidence, histories, &holders[start..]);
         }
-        let (taking, fate) = (holder.entry, evidence.fate_of(holder.actor));
-        let held = Link::Held { taking, fate };
-        match (wait_of(holder.actor), fate) {
-            (Some(next), Some(fate)) => match next.waiter.awaited.lock() {
+        let (taking, outcome) = (holder.entry, evidence.end_or_wait_of(holder.actor));
+        let held = Link::Held { taking, outcome };
+        match (wait_of(holder.actor), outcome) {
+            (Some(next), Some(outcome)) => match next.waiter.awaited.lock() {
                 Some(awaited) => {
-                    holders.push([taking, fate]);
+                    holders.push([taking, outcome]);
                     (waiter, lock) = (next.waiter.actor, awaited);
                 }
                 None => break [vec![held], walk(evidence, histories, all, next)].concat(),
@@ -69,7 +69,7 @@ pub fn on_lock(
             (_, None) => break vec![held],
         }
     };
-    let held = holders.last().map(|&[taking, wait]| Link::Held { taking, fate: Some(wait) });
+    let held = holders.last().map(|&[taking, wait]| Link::Held { taking, outcome: Some(wait) });
     held.into_iter().chain(root).collect()
 }
 
@@ -82,7 +82,7 @@ fn cycle(evidence: Evidence<'_>, histories: &LockHistories, holders: &[[usize; 2
         return vec![Link::CircularWait { links }];
     };
     let handling = evidence.handler_of(wait).filter(|&it| it > taking);
-    let mut chain = vec![handling.map_or(Link::Held { taking, fate: Some(wait) }, |handling| {
+    let mut chain = vec![handling.map_or(Link::Held { taking, outcome: Some(wait) }, |handling| {
         Link::InHandler { taking, handling, wait }
     })];
     // If nobody has ever given it back, it may be a signal that another process owes.
@@ -109,7 +109,9 @@ fn unposted(
         Primitive::Condition if !evidence.record.sees_private_locks => None,
         Primitive::Semaphore | Primitive::Condition => {
             let posts = posts.iter().map(|it| it.entry).collect();
-            Some(Link::Posts { waiter, lock, setting, posts, takings })
+            let is_condition = evidence.site(waiter).primitive() == Primitive::Condition;
+            let unmet = is_condition.then(|| conditions::unmet(evidence, history, waiter.task));
+            unmet.flatten().or(Some(Link::Posts { waiter, lock, setting, posts, takings }))
         }
         _ => None,
     };

@@ -1,7 +1,7 @@
 //! Calls that have failed, and processes that have ended.
 
 use nix::errno::Errno;
-use nix::libc::{EAGAIN, EBUSY, EEXIST, EINVAL, ETIMEDOUT};
+use nix::libc::{EAGAIN, EBUSY, EEXIST, EINVAL, ETIMEDOUT, SIGUSR1, SIGUSR2};
 
 use super::sentence::Sentence;
 use crate::checkers::sync::model::fact::{Fact, Subject};
@@ -52,7 +52,7 @@ fn with_its_reason(
     errno: i32,
     because: usize,
 ) -> Sentence {
-    let (entry, who, at) = (&run.record.trace[because], run.doer(because), run.at(because));
+    let (entry, who, at) = (&run.record.trace[because], run.actor_name(because), run.at(because));
     match (entry.note(), entry.fact()) {
         (Some(Note::Handles { signal }), _) => Sentence::helped(
             format!("{text} since {} interrupts it, and is not retried", signal_name(signal)),
@@ -89,7 +89,7 @@ pub fn ended(run: &Narrator<'_>, end: usize) -> Sentence {
     let said = said.map_or(String::new(), |line| {
         format!(", and its last line on stderr is \"{}\"", shortened(&line))
     });
-    Sentence::new(format!("{} {}{}{said}", run.title(actor), run.deed(end), run.at(end)))
+    Sentence::new(format!("{} {}{}{said}", run.title(actor), run.action(end), run.at(end)))
 }
 
 pub fn killed(
@@ -99,11 +99,18 @@ pub fn killed(
     handler: Option<Actor>,
 ) -> Sentence {
     let text = format!("{}, which dies of it", run.clause(sending));
-    let Some(handler) = handler else { return Sentence::new(text) };
+    let Some(handler) = handler else {
+        let is_for_a_handler = matches!(
+            run.record.trace[death].note(),
+            Some(Note::Dies { signal: SIGUSR1 | SIGUSR2 })
+        );
+        let help = "that signal kills a process that has not yet set a handler. Set the handler, or block the signal, before the fork";
+        return Sentence { text, help: is_for_a_handler.then(|| help.to_owned()) };
+    };
     Sentence::helped(
         format!(
             "{text}, though under other schedules {} has set a handler by then ({})",
-            run.doer(death),
+            run.actor_name(death),
             run.site(handler).shown()[0]
         ),
         "set the handler, or block the signal, before the fork. The child inherits both",
@@ -111,11 +118,11 @@ pub fn killed(
 }
 
 pub fn runs_on(run: &Narrator<'_>, exec: usize, step: usize) -> Sentence {
-    let (who, at) = (run.doer(exec), run.at(exec));
+    let (who, at) = (run.actor_name(exec), run.at(exec));
     Sentence::helped(
         format!(
             "the exec of {who}{at} fails and returns, and it then {}{}, as its parent does",
-            run.deed(step),
+            run.action(step),
             run.at(step)
         ),
         "exec returns only if it has failed. Follow it with perror and _exit(127)",
@@ -123,7 +130,7 @@ pub fn runs_on(run: &Narrator<'_>, exec: usize, step: usize) -> Sentence {
 }
 
 pub fn no_exit(run: &Narrator<'_>, fork: usize) -> Sentence {
-    let (who, at) = (run.doer(fork), run.at(fork));
+    let (who, at) = (run.actor_name(fork), run.at(fork));
     Sentence::helped(
         format!("{who} does its own part, and then goes on in its parent's code and forks{at}"),
         "a child runs all the code that follows its fork. Unless that is meant, end its part with exit",
@@ -131,12 +138,9 @@ pub fn no_exit(run: &Narrator<'_>, fork: usize) -> Sentence {
 }
 
 pub fn unwaited(run: &Narrator<'_>, end: usize, print: usize) -> Sentence {
-    let (first, child) = (run.doer(end), run.doer(print));
+    let (first, child) = (run.actor_name(end), run.actor_name(print));
     Sentence::helped(
-        format!(
-            "{first} exits without having waited for {child}, which only then {}",
-            run.deed(print)
-        ),
-        "one call of wait reaps one child. To wait for all: while (wait(NULL) > 0) {}",
+        format!("{first} exits without having waited for {child}, which prints only after that"),
+        "wait for every child before the exit: while (wait(NULL) > 0) {}. One call of wait reaps only one",
     )
 }

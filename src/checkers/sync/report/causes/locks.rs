@@ -11,7 +11,8 @@ pub fn own_copy(run: &Narrator<'_>, uses: &[usize]) -> Sentence {
     let name = uses.first().map_or("the lock".to_owned(), |&entry| run.lock_in(entry));
     let kind =
         uses.first().map_or(Primitive::Semaphore, |&entry| run.site(run.actor(entry)).primitive());
-    let users = Vec::from_iter(uses.iter().map(|&it| format!("{}{}", run.doer(it), run.at(it))));
+    let users =
+        Vec::from_iter(uses.iter().map(|&it| format!("{}{}", run.actor_name(it), run.at(it))));
     let use_it = if users.len() == 1 { "uses its own" } else { "each use their own" };
     Sentence::helped(
         format!(
@@ -53,7 +54,7 @@ pub fn held_at_fork(run: &Narrator<'_>, taking: usize, fork: usize) -> Sentence 
     Sentence::helped(
         format!(
             "{} holds {}{} when {}, so the child gets a copy that is locked, and no thread to unlock it",
-            run.doer(taking),
+            run.actor_name(taking),
             run.lock_in(taking),
             run.at(taking),
             run.clause(fork)
@@ -66,7 +67,7 @@ pub fn set_again(run: &Narrator<'_>, using: usize, setting: usize) -> Sentence {
     Sentence::helped(
         format!(
             "{} sets {} to {}{} while it is in use: before that, {}",
-            run.doer(setting),
+            run.actor_name(setting),
             run.lock_in(setting),
             run.value_in(setting),
             run.at(setting),
@@ -77,7 +78,7 @@ pub fn set_again(run: &Narrator<'_>, using: usize, setting: usize) -> Sentence {
 }
 
 pub fn overwritten(run: &Narrator<'_>, lock: Lock, setting: usize, write: usize) -> Sentence {
-    let (name, who) = (run.lock(lock), run.doer(write));
+    let (name, who) = (run.lock(lock), run.actor_name(write));
     Sentence::new(format!(
         "{name} is initialised{}, and then {who} writes over it{}",
         run.at(setting),
@@ -109,7 +110,7 @@ pub fn made_twice(run: &Narrator<'_>, post: usize, making: usize) -> Sentence {
         format!(
             "each process has made one of its own{}, and {} posts that{}",
             run.at(making),
-            run.doer(post),
+            run.actor_name(post),
             run.at(post)
         ),
         "make the semaphore, and the memory that it lies in, once and before the fork",
@@ -124,7 +125,7 @@ pub fn other_post(run: &Narrator<'_>, post: usize) -> Sentence {
     };
     Sentence::new(format!(
         "{} posts another, {name}{}, for which nobody waits",
-        run.doer(post),
+        run.actor_name(post),
         run.at(post)
     ))
 }

@@ -12,12 +12,12 @@ pub fn null_address(run: &Narrator<'_>, fault: usize, address: u64) -> Sentence 
         u64::MAX => "-1, as a failed mmap or shmat gives".to_owned(),
         _ => format!("{address}, just past NULL or -1"),
     };
-    Sentence::new(format!("the address that {} touches is {what}", run.doer(fault)))
+    Sentence::new(format!("the address that {} touches is {what}", run.actor_name(fault)))
 }
 
 pub fn last_read(run: &Narrator<'_>, read: usize, write: Option<usize>) -> Sentence {
     let source = match write {
-        Some(write) => format!("which {} has written{}", run.doer(write), run.at(write)),
+        Some(write) => format!("which {} has written{}", run.actor_name(write), run.at(write)),
         None => "which no process has written".to_owned(),
     };
     let (step, at) = (describe(run, read), run.at(read));
@@ -29,7 +29,7 @@ pub fn longer_than_its_file(run: &Narrator<'_>, mapping: usize) -> Sentence {
         return Sentence::new(run.clause(mapping));
     };
     let (name, size) = (run.memory(memory), counted(file_size.unwrap_or(0), "byte"));
-    let (who, maps, at) = (run.doer(mapping), run.deed(mapping), run.at(mapping));
+    let (who, maps, at) = (run.actor_name(mapping), run.action(mapping), run.at(mapping));
     Sentence::helped(
         format!("{who} {maps} of {name}{at}, which then has a size of {size}"),
         "give it its size with ftruncate before any process uses the mapping",
@@ -38,7 +38,7 @@ pub fn longer_than_its_file(run: &Narrator<'_>, mapping: usize) -> Sentence {
 
 pub fn unmapped(run: &Narrator<'_>, unmapping: usize) -> Sentence {
     Sentence::helped(
-        format!("{} has unmapped that memory{}", run.doer(unmapping), run.at(unmapping)),
+        format!("{} has unmapped that memory{}", run.actor_name(unmapping), run.at(unmapping)),
         "unmap, detach or close it only after its last use",
     )
 }
@@ -64,10 +64,10 @@ pub fn private_pointer(run: &Narrator<'_>, write: usize, read: usize) -> Sentenc
     Sentence::helped(
         format!(
             "{} stores an address of its own in {}{}, and {}, which reads it{}, does not have the same bytes at that address",
-            run.doer(write),
+            run.actor_name(write),
             run.variable(run.access(write).at),
             run.at(write),
-            run.doer(read),
+            run.actor_name(read),
             run.at(read)
         ),
         "put the data itself in shared memory, and refer to it by an index or an offset",
@@ -84,14 +84,14 @@ pub fn two_objects(
         _ => "one name".to_owned(),
     };
     let removed = removal.map_or("it is removed".to_owned(), |entry| {
-        format!("{} removes it{}", run.doer(entry), run.at(entry))
+        format!("{} removes it{}", run.actor_name(entry), run.at(entry))
     });
     Sentence::helped(
         format!(
             "{name} stands for two objects: {} opens the first{}, {removed}, and {} makes a new one{}",
-            run.doer(first),
+            run.actor_name(first),
             run.at(first),
-            run.doer(second),
+            run.actor_name(second),
             run.at(second)
         ),
         "remove the name only when every process has opened it",

@@ -1,6 +1,7 @@
 //! Each link of a cause as a sentence. Some come with help that restates a manual page.
 
 mod calls;
+mod conditions;
 mod locks;
 mod memory;
 mod order;
@@ -18,7 +19,13 @@ pub fn sentences(run: &Narrator<'_>, link: &Link, kind: Kind) -> Vec<Sentence> {
     vec![match *link {
         Link::Order(ref order) => return order::needed(run, order, kind).into(),
         Link::TwoSections { unlock, taking, .. } => order::two_sections(run, unlock, taking),
-        Link::NoRetest { wait } => order::no_retest(run, wait),
+
+        Link::NoRetest { wait } => conditions::no_retest(run, wait),
+        Link::Tests { read, write } => conditions::tests(run, read, write),
+        Link::OutdatedTest { read, write } => conditions::outdated_test(run, read, write),
+        Link::WrongWaiter { signal, woken, passed_over } => {
+            conditions::wrong_waiter(run, signal, woken, passed_over)
+        }
 
         Link::Failed { failure, because } => calls::failed(run, failure, because),
         Link::Ended { end } => calls::ended(run, end),
@@ -52,7 +59,7 @@ pub fn sentences(run: &Narrator<'_>, link: &Link, kind: Kind) -> Vec<Sentence> {
         Link::OtherPost { post } => locks::other_post(run, post),
 
         Link::CircularWait { ref links } => waits::circular(run, links),
-        Link::Held { taking, fate } => waits::held(run, taking, fate),
+        Link::Held { taking, outcome } => waits::held(run, taking, outcome),
         Link::InHandler { taking, handling, wait } => {
             waits::in_handler(run, taking, handling, wait)
         }
@@ -78,6 +85,7 @@ pub fn sentences(run: &Narrator<'_>, link: &Link, kind: Kind) -> Vec<Sentence> {
         Link::Starved { wait } => waits::starved(run, wait),
 
         Link::Locks { race, holds, is_sure } => races::locks(run, race, holds, is_sure),
+        Link::PlainFlag { read, .. } => races::plain_flag(run, read),
         Link::InLibrary(actor) => races::in_library(run, actor),
         Link::LateSetup { setup } => races::late_setup(run, setup),
         Link::EarlyPost { post, access } => races::early_post(run, post, access),

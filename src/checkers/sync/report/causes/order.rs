@@ -29,7 +29,7 @@ pub fn needed(run: &Narrator<'_>, order: &NeededOrder, kind: Kind) -> [Sentence;
         ),
         (None, Some(sleep)) => format!(
             "; {} only sleeps first{}, and a sleep waits for nobody",
-            run.doer(sleep),
+            run.actor_name(sleep),
             run.at(sleep)
         ),
         (None, None) => String::new(),
@@ -39,22 +39,12 @@ pub fn needed(run: &Narrator<'_>, order: &NeededOrder, kind: Kind) -> [Sentence;
 }
 
 pub fn two_sections(run: &Narrator<'_>, unlock: usize, taking: usize) -> Sentence {
-    let (who, lock) = (run.doer(unlock), run.lock_in(unlock));
+    let (who, lock) = (run.actor_name(unlock), run.lock_in(unlock));
     Sentence::new(format!(
         "that order is possible since {who} releases {lock}{} and takes it again{}, which makes two critical sections",
         run.at(unlock),
         run.at(taking)
     ))
-}
-
-pub fn no_retest(run: &Narrator<'_>, wait: usize) -> Sentence {
-    let (who, lock, at) = (run.doer(wait), run.lock_in(wait), run.at(wait));
-    Sentence::helped(
-        format!("{who} does not test its condition again after its wait{at}"),
-        format!(
-            "others may take {lock} before the wait returns, so test in a loop, with while in place of if"
-        ),
-    )
 }
 
 fn pair(run: &Narrator<'_>, CriticalPair { first, second, second_actor }: CriticalPair) -> String {
@@ -73,8 +63,8 @@ fn pair(run: &Narrator<'_>, CriticalPair { first, second, second_actor }: Critic
         Some(access) if run.site(second_actor).callee.is_none() => {
             format!("{}s it", verb(access.direction))
         }
-        _ if run.deed(first) == run.deed(second) => "does".to_owned(),
-        _ => run.deed(second),
+        _ if run.action(first) == run.action(second) => "does".to_owned(),
+        _ => run.action(second),
     };
-    format!("{} {} before {other} {does}", run.doer(first), run.deed(first))
+    format!("{} {} before {other} {does}", run.actor_name(first), run.action(first))
 }

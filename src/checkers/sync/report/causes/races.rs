@@ -7,7 +7,7 @@ use crate::checkers::sync::report::narrator::Narrator;
 use crate::support::text::escaped;
 
 pub fn locks(run: &Narrator<'_>, race: Race, holds: [Option<usize>; 2], is_sure: bool) -> Sentence {
-    let [first, second] = [race.earlier, race.later].map(|it| run.doer(it));
+    let [first, second] = [race.earlier, race.later].map(|it| run.actor_name(it));
     let is_for_reading = |taking: usize| {
         run.site(run.actor(taking)).callee.as_deref().is_some_and(|it| it.ends_with("rdlock"))
     };
@@ -48,6 +48,16 @@ pub fn locks(run: &Narrator<'_>, race: Race, holds: [Option<usize>; 2], is_sure:
     })
 }
 
+pub fn plain_flag(run: &Narrator<'_>, read: usize) -> Sentence {
+    Sentence::helped(
+        format!(
+            "{} in the test of a loop, with no lock, and a plain variable synchronises nothing",
+            run.clause(read)
+        ),
+        "the compiler and the processor may reorder plain accesses, volatile ones too. Declare the variable _Atomic, or wait on a semaphore in place of the loop",
+    )
+}
+
 pub fn in_library(run: &Narrator<'_>, actor: Actor) -> Sentence {
     let library = escaped(run.site(actor).library.as_deref().unwrap_or_default());
     Sentence::helped(
@@ -66,7 +76,7 @@ pub fn late_setup(run: &Narrator<'_>, setup: usize) -> Sentence {
 }
 
 pub fn early_post(run: &Narrator<'_>, post: usize, access: usize) -> Sentence {
-    let (posts, touches) = (run.clause(post), run.deed(access));
+    let (posts, touches) = (run.clause(post), run.action(access));
     Sentence::new(format!(
         "{posts}, which lets the other go on, and only then {touches}{}",
         run.at(access)
@@ -74,7 +84,7 @@ pub fn early_post(run: &Narrator<'_>, post: usize, access: usize) -> Sentence {
 }
 
 pub fn no_reply(run: &Narrator<'_>, post: usize, access: usize, other: usize) -> Sentence {
-    let (posts, writes, reader) = (run.clause(post), run.deed(access), run.doer(other));
+    let (posts, writes, reader) = (run.clause(post), run.action(access), run.actor_name(other));
     Sentence::new(format!(
         "{posts}, and then {writes} again without waiting for {reader} to be done with it"
     ))
@@ -84,14 +94,14 @@ pub fn spare_value(run: &Narrator<'_>, setting: usize, taking: usize) -> Sentenc
     let (name, value, at) = (run.lock_in(taking), run.value_in(setting), run.at(setting));
     Sentence::new(format!(
         "{name} begins at {value}{at}, which lets {} through too soon{}",
-        run.doer(taking),
+        run.actor_name(taking),
         run.at(taking)
     ))
 }
 
 pub fn other_child(run: &Narrator<'_>, wait: usize, access: usize, other: usize) -> Sentence {
     let (who, at, deed, missed) =
-        (run.doer(access), run.at(wait), run.deed(access), run.doer(other));
+        (run.actor_name(access), run.at(wait), run.action(access), run.actor_name(other));
     let parent =
         run.lineage(run.actor(other).process).nth(1).filter(|&it| it != run.actor(access).process);
     let whose = parent.map_or(String::new(), |it| format!(", which is a child of {it}"));
@@ -101,6 +111,6 @@ pub fn other_child(run: &Narrator<'_>, wait: usize, access: usize, other: usize)
 }
 
 pub fn only_sleeps(run: &Narrator<'_>, sleep: usize, access: usize) -> Sentence {
-    let (who, at, deed) = (run.doer(sleep), run.at(sleep), run.deed(access));
+    let (who, at, deed) = (run.actor_name(sleep), run.at(sleep), run.action(access));
     Sentence::new(format!("{who} only sleeps{at} before it {deed}, and a sleep waits for nobody"))
 }

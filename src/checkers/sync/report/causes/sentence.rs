@@ -23,12 +23,12 @@ impl Sentence {
 /// The parts of a sentence about an entry of the trace.
 impl Narrator<'_> {
     /// "process 1".
-    pub(super) fn doer(&self, entry: usize) -> String {
+    pub(super) fn actor_name(&self, entry: usize) -> String {
         self.who(self.actor(entry)).to_string()
     }
 
     /// "reads `score`", or "calls pause".
-    pub(super) fn deed(&self, entry: usize) -> String {
+    pub(super) fn action(&self, entry: usize) -> String {
         describe(self, entry).phrase.predicate()
     }
 
@@ -40,7 +40,7 @@ impl Narrator<'_> {
 
     /// "process 1 reads `score` (game.c:17)".
     pub(super) fn clause(&self, entry: usize) -> String {
-        format!("{} {}{}", self.doer(entry), self.deed(entry), self.at(entry))
+        format!("{} {}{}", self.actor_name(entry), self.action(entry), self.at(entry))
     }
 
     /// The name of the lock that the entry is about.

@@ -14,7 +14,7 @@ pub fn circular(run: &Narrator<'_>, links: &[[usize; 2]]) -> Sentence {
     let link = |&[taking, wait]: &[usize; 2]| {
         format!(
             "{} holds {} and waits for {}",
-            run.doer(taking),
+            run.actor_name(taking),
             run.lock_in(taking),
             run.lock_in(wait)
         )
@@ -22,25 +22,28 @@ pub fn circular(run: &Narrator<'_>, links: &[[usize; 2]]) -> Sentence {
     Sentence::new(Vec::from_iter(links.iter().map(link)).join("; "))
 }
 
-pub fn held(run: &Narrator<'_>, taking: usize, fate: Option<usize>) -> Sentence {
+pub fn held(run: &Narrator<'_>, taking: usize, outcome: Option<usize>) -> Sentence {
     let taken = run.clause(taking);
-    let Some(fate) = fate else {
+    let Some(outcome) = outcome else {
         return Sentence::new(format!("{taken}, and does not give it back"));
     };
     let lock = |entry: usize| run.record.trace[entry].lock_event().map(|it| it.lock);
-    let at = run.at(fate);
-    match run.record.trace[fate].note() {
+    let at = run.at(outcome);
+    match run.record.trace[outcome].note() {
         Some(Note::Exits { .. }) => {
             Sentence::new(format!("{taken}, and exits{at} without giving it back"))
         }
         Some(Note::Dies { .. }) => Sentence::helped(
-            format!("{taken}, and {} without giving it back", run.deed(fate)),
+            format!("{taken}, and {} without giving it back", run.action(outcome)),
             "the kernel gives a dead process's lock back only with SEM_UNDO, or if it is a robust mutex",
         ),
-        _ if lock(fate) == lock(taking) => Sentence::new(format!(
+        _ if lock(outcome) == lock(taking) => Sentence::new(format!(
             "{taken}, and waits for it again{at} when nobody has posted or unlocked it since"
         )),
-        _ => Sentence::new(format!("{taken}, and still holds it when it {}{at}", run.deed(fate))),
+        _ => Sentence::new(format!(
+            "{taken}, and still holds it when it {}{at}",
+            run.action(outcome)
+        )),
     }
 }
 
@@ -69,8 +72,10 @@ pub fn posts(
     posts: &[usize],
     takings: usize,
 ) -> Sentence {
-    let (name, last) =
-        (run.lock(lock), posts.last().map(|&post| format!("{}{}", run.doer(post), run.at(post))));
+    let (name, last) = (
+        run.lock(lock),
+        posts.last().map(|&post| format!("{}{}", run.actor_name(post), run.at(post))),
+    );
     let by = |last: String| {
         format!("{}, {}by {last}", times(posts.len()), if posts.len() > 1 { "last " } else { "" })
     };
@@ -111,7 +116,7 @@ pub fn full_pipe(run: &Narrator<'_>, wait: usize, readers: &[(ProcessId, i32)]) 
     Sentence::helped(
         format!(
             "the pipe that {} writes to{} is full, and its reading end is open in {readers}, where nothing reads it",
-            run.doer(wait),
+            run.actor_name(wait),
             run.at(wait)
         ),
         "a pipe holds only 64 KiB, so it must be read while its writer runs, and not only after a wait for that",
@@ -129,7 +134,7 @@ pub fn open_pipe(
         format!("{process}{itself} (descriptor {descriptor})")
     };
     let (who, at, holders) =
-        (run.doer(wait), run.at(wait), listed(&Vec::from_iter(writers.iter().map(holder))));
+        (run.actor_name(wait), run.at(wait), listed(&Vec::from_iter(writers.iter().map(holder))));
     let help = "a read sees the end of a pipe only when every process has closed its writing end";
     Sentence {
         text: format!(
@@ -148,7 +153,7 @@ pub fn own_message(run: &Narrator<'_>, sending: usize, receiving: usize) -> Sent
             "what is sent goes to whoever reads first, so use one pipe or queue for each direction"
         }
     };
-    let (who, at, sent) = (run.doer(receiving), run.at(receiving), run.at(sending));
+    let (who, at, sent) = (run.actor_name(receiving), run.at(receiving), run.at(sending));
     Sentence::helped(
         format!("{who} receives{at} its own message, which it has sent itself{sent}"),
         help,
@@ -156,7 +161,7 @@ pub fn own_message(run: &Narrator<'_>, sending: usize, receiving: usize) -> Sent
 }
 
 pub fn other_messages(run: &Narrator<'_>, wait: usize, others: i32) -> Sentence {
-    let (held, who, at) = (counted(others as u64, "message"), run.doer(wait), run.at(wait));
+    let (held, who, at) = (counted(others as u64, "message"), run.actor_name(wait), run.at(wait));
     Sentence::new(format!("the queue holds {held}, but none of the type that {who} asks for{at}"))
 }
 
@@ -179,13 +184,13 @@ pub fn unreaped(
 }
 
 pub fn early_signal(run: &Narrator<'_>, handling: usize, wait: usize) -> Sentence {
-    let (who, handles) = (run.doer(handling), run.deed(handling));
+    let (who, handles) = (run.actor_name(handling), run.action(handling));
     let help =
         "block the signal, test the flag that its handler sets, and then wait with sigsuspend";
     Sentence {
         text: format!(
             "{who} {handles} before it {}{}, and no other signal comes",
-            run.deed(wait),
+            run.action(wait),
             run.at(wait)
         ),
         help: run.site(run.actor(wait)).calls("pause").then(|| help.to_owned()),
@@ -196,18 +201,19 @@ pub fn polls(run: &Narrator<'_>, read: usize, write: Option<usize>) -> Sentence 
     let value =
         values::value(run, run.access(read)).map_or(String::new(), |value| format!(" as {value}"));
     let last = write.map_or("nobody else writes it".to_owned(), |entry| {
-        format!("the last write to it is by {}{}", run.doer(entry), run.at(entry))
+        format!("the last write to it is by {}{}", run.actor_name(entry), run.at(entry))
     });
     Sentence::new(format!(
         "{} {}{value} again and again{}, and {last}",
-        run.doer(read),
-        run.deed(read),
+        run.actor_name(read),
+        run.action(read),
         run.at(read)
     ))
 }
 
 pub fn closed(run: &Narrator<'_>, step: usize) -> Sentence {
-    let (who, call, at) = (run.doer(step), run.callee(run.actor(step), "its call"), run.at(step));
+    let (who, call, at) =
+        (run.actor_name(step), run.callee(run.actor(step), "its call"), run.at(step));
     let (gets, help) = match run.record.trace[step].fact() {
         Some(Fact::GetsHangUp) => (
             "POLLHUP",

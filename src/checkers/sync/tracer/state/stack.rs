@@ -25,6 +25,13 @@ impl Stack<'_> {
         symbols.variables(thread.tracee().0, code, &thread.registers(), word)
     }
 
+    /// Those of every frame: the function, the name and the address.
+    pub fn int_parameters(self) -> Vec<(String, String, u64)> {
+        let Self { symbols, thread, code } = self;
+        let word = |address| thread.page_cache().word(address);
+        symbols.int_parameters((thread.tracee().0, code, &thread.registers()), word)
+    }
+
     pub fn return_addresses(self) -> Vec<u64> {
         let Self { symbols, thread, code } = self;
         let word = |address| thread.page_cache().word(address);

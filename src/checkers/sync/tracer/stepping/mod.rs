@@ -20,7 +20,7 @@ pub mod delivery;
 mod exclusive;
 pub mod life;
 mod locking;
-mod naming;
+pub mod naming;
 pub mod patching;
 pub mod pointers;
 pub mod private_access;

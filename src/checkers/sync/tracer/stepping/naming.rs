@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::threads;
 use crate::checkers::sync::model::ids::{Location, Lock, MemoryId};
 use crate::checkers::sync::model::layouts::{Field, Pointer, Shape, ShapeKind, Variable};
-use crate::checkers::sync::model::record::Segment;
+use crate::checkers::sync::model::record::{Argument, Segment};
 use crate::checkers::sync::symbols::stacks::Visible;
 use crate::checkers::sync::tracer::state::current::Current;
 
@@ -17,6 +17,22 @@ struct Held {
     address: u64,
     pointee: Option<Rc<Shape>>,
     is_lasting: bool,
+}
+
+/// The task stands before a step, which may be one of its first.
+pub fn note_arguments(current: &mut Current<'_>) {
+    let task = current.task().actor().task;
+    if !current.journal().sees_private_locks()
+        || !current.watched_mut().names_mut().begin_arguments_try(task)
+    {
+        return;
+    }
+    for (function, name, address) in current.stack().int_parameters() {
+        let Ok(value) = current.memory().read_bytes(address).map(i32::from_le_bytes) else {
+            continue;
+        };
+        current.watched_mut().names_mut().add_argument(Argument { task, function, name, value });
+    }
 }
 
 /// The task is about to touch `memory`.

@@ -2,14 +2,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::checkers::sync::model::ids::{Location, Lock, MemoryId, SiteId};
+use crate::checkers::sync::model::ids::{Location, Lock, MemoryId, SiteId, TaskId};
 use crate::checkers::sync::model::layouts::{Pointer, Variable};
-use crate::checkers::sync::model::record::Names;
+use crate::checkers::sync::model::record::{Argument, Names};
 
 const MOST_POINTERS: usize = 4096;
 const MOST_VARIABLES: usize = 512;
 /// One site may reach several variables, through a pointer.
 const TRIES_OF_A_SITE: u8 = 4;
+/// A task enters its function within this many steps, if it has one.
+const TRIES_OF_A_TASK: u8 = 6;
 
 #[derive(Clone, Default)]
 pub struct KnownNames {
@@ -20,6 +22,8 @@ pub struct KnownNames {
     /// Whether the local variable that each site reads is declared atomic.
     atomic_locals: FxHashMap<SiteId, bool>,
     locks: FxHashMap<Lock, Option<String>>,
+    arguments: Vec<Argument>,
+    argument_tries: FxHashMap<TaskId, u8>,
 }
 
 impl KnownNames {
@@ -67,8 +71,26 @@ impl KnownNames {
         self.locks.insert(lock, name);
     }
 
+    /// False if the task's arguments are not worth another look.
+    pub fn begin_arguments_try(&mut self, task: TaskId) -> bool {
+        let tries = self.argument_tries.entry(task).or_default();
+        *tries = tries.saturating_add(1);
+        *tries <= TRIES_OF_A_TASK
+    }
+
+    /// Only the first value counts, since a function may change its parameter.
+    pub fn add_argument(&mut self, new: Argument) {
+        let is_it = |it: &Argument| {
+            (it.task, &it.function, &it.name) == (new.task, &new.function, &new.name)
+        };
+        if !self.arguments.iter().any(is_it) {
+            self.arguments.push(new);
+        }
+    }
+
     pub fn close(self) -> Names {
         let locks = self.locks.into_iter().filter_map(|(lock, name)| Some((lock, name?)));
-        Names { pointers: self.pointers, locks: locks.collect(), variables: self.variables }
+        let Self { pointers, variables, arguments, .. } = self;
+        Names { pointers, locks: locks.collect(), variables, arguments }
     }
 }
