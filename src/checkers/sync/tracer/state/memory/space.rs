@@ -166,7 +166,7 @@ impl Space {
 
     pub fn note_emulation(&mut self, site: SiteId, has_reached_a_step: bool) {
         let misses = self.misses.entry(site).or_default();
-        *misses = if has_reached_a_step { 0 } else { *misses + 1 };
+        *misses = if has_reached_a_step { 0 } else { misses.saturating_add(1) };
     }
 
     pub fn add(&mut self, mapping: Mapping) {
