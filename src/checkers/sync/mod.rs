@@ -8,15 +8,14 @@
 //! | `model` | Plain data, and the only thing that the next three have in common |
 //! | `tracer` | Holds the real processes, offers their steps, and takes the one that is chosen |
 //! | `explore` | Chooses: each way of doing so is a `Scheduler`. Pure. |
-//! | `analysis` | From the record of a run to its faults. Pure. |
-//! | `report` | From faults to words, as text or JSON |
+//! | `detect` | From the record of a run to its bugs. Pure. |
+//! | `explain` | From a bug to its cause and a tested fix, by further runs |
+//! | `report` | From bugs to words, as text or JSON |
 //! | `symbols` | From addresses to lines, names and types |
 //! | `arch` | All that depends on the processor |
 //! | `settings`, `input`, `output_file` | What the user has asked for; the program's stdin, and the file of its results |
 //! | `run`, `runner`, `check` | One run; the input and time that it gets; the loop over the runs |
 //! | `class`, `judge` | The grades of one program or of many; the user's own test of a run |
-//! | `verdict`, `inquiry` | What is new in each run, and the further runs that explain it |
-//! | `false_alarms` | Knows a run that only a jump of the clocks has made go wrong |
 //! | `watch` | `--watch`: the keyboard as one more scheduler |
 //!
 //! To add a system call, give it a line in the `decode` of its family's file in `tracer/syscall/`,

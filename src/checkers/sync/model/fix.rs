@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::cause::Link;
 use super::ids::{Actor, Lock};
 use super::place::{Line, Place};
 use super::program::Site;
@@ -51,6 +52,9 @@ pub struct Anchor {
     /// The lines are in a loop with no other step, so the wait or the post belongs outside that loop.
     pub is_a_loop: bool,
 }
+
+/// A fix to try, and the link that belongs in the cause if it works.
+pub type Proposal = (Fix, Option<Link>);
 
 /// A fix, and the number of runs in which it has removed the bug and brought no other.
 #[derive(Clone, Debug)]

@@ -1,12 +1,12 @@
 //! The fixes that may rule out the order that a bug needs.
 
-use super::{Proposal, spans};
+use super::spans;
 use crate::checkers::sync::detect::lock_history::{LockHistories, LockUse};
 use crate::checkers::sync::explain::conflicts::{Operand, operation};
 use crate::checkers::sync::model::cause::{CriticalPair, Link, NeededOrder};
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::LockVerb;
-use crate::checkers::sync::model::fix::{Anchor, Fix, NewSemaphore, Span};
+use crate::checkers::sync::model::fix::{Anchor, Fix, NewSemaphore, Proposal, Span};
 use crate::checkers::sync::model::library::Primitive;
 
 pub fn proposals(

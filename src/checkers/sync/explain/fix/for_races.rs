@@ -5,13 +5,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use super::patched::same_lock;
-use super::{Proposal, spans};
+use super::spans;
 use crate::checkers::sync::detect::lock_history::{LockHistories, LockHistory, LockUse};
 use crate::checkers::sync::explain::walk::races::{holding, last_use};
 use crate::checkers::sync::model::cause::Link;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::LockVerb;
-use crate::checkers::sync::model::fix::{Anchor, Fix, NewSemaphore, Span};
+use crate::checkers::sync::model::fix::{Anchor, Fix, NewSemaphore, Proposal, Span};
 use crate::checkers::sync::model::ids::{Lock, TaskId};
 use crate::checkers::sync::model::trace::{Direction, Race};
 

@@ -1,13 +1,13 @@
 //! The fixes that may end a wait for a lock or a semaphore.
 
 use super::patched::same_lock;
-use super::{Proposal, spans};
+use super::spans;
 use crate::checkers::sync::detect::lock_history::{LockHistories, LockUse};
 use crate::checkers::sync::model::bug::Symptom;
 use crate::checkers::sync::model::cause::Link;
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::LockVerb;
-use crate::checkers::sync::model::fix::{Fix, Span};
+use crate::checkers::sync::model::fix::{Fix, Proposal, Span};
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::model::trace::{Direction, Note};

@@ -16,15 +16,12 @@ use crate::checkers::sync::detect::lock_history::LockHistories;
 use crate::checkers::sync::model::bug::{Bug, Symptom};
 use crate::checkers::sync::model::cause::Link;
 use crate::checkers::sync::model::evidence::{Evidence, Run};
-use crate::checkers::sync::model::fix::{Fix, TestedFix};
+use crate::checkers::sync::model::fix::{Proposal, TestedFix};
 use crate::support::error::Error;
 use testing::{FixTest, TestOutcome};
 
 /// A fix may take in further lines this often, when its test shows the same mistake there.
 const MOST_WIDENINGS: usize = 3;
-
-/// A fix to try, and the link that belongs in the cause if it works.
-type Proposal = (Fix, Option<Link>);
 
 /// `bug` refers to `run`, and was first seen in `found_in`. `runs` is that of `--runs`.
 pub fn find(

@@ -1,6 +1,6 @@
 //! Why a process has ended as it has.
 
-use super::messages;
+use super::own_messages::own_messages;
 use crate::checkers::sync::detect::warnings::bad_ends;
 use crate::checkers::sync::detect::{children, failed_calls};
 use crate::checkers::sync::model::cause::Link;
@@ -113,7 +113,7 @@ fn last_value(evidence: Evidence<'_>, end: usize) -> Option<Link> {
         Some(access) if access.is_on_data() && access.direction == Direction::Read => {
             Some(Link::LastRead { read: last, write: evidence.source_of(last) })
         }
-        _ => messages::own_messages(evidence).into_iter().find(|it| {
+        _ => own_messages(evidence).into_iter().find(|it| {
             matches!(*it, Link::OwnMessage { receiving, .. } if receiving > last && trace[receiving].actor.process == process)
         }),
     }

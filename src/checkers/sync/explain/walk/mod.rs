@@ -9,6 +9,7 @@ mod ends;
 mod locks;
 mod loops;
 mod messages;
+mod own_messages;
 pub mod races;
 mod signals;
 #[cfg(test)]
