@@ -8,7 +8,7 @@ use crate::support::c::build;
 use crate::support::{json_lines, run, some};
 
 #[test]
-fn each_sample_judge_fails_the_mistake_and_passes_its_mend_in_all_orders() {
+fn each_sample_judge_fails_the_mistake_and_passes_its_fix_under_every_schedule() {
     for (name, options, says, why) in some([
         ("buffer", "", "is lost", "writes `slots[0]` before"),
         ("barrier", "--tty", "before all have arrived", "a sleep waits for nobody"),
@@ -24,8 +24,8 @@ fn each_sample_judge_fails_the_mistake_and_passes_its_mend_in_all_orders() {
         assert!(faults[0]["why"].as_str().unwrap().contains(why), "{faults:?}");
         assert_ne!(faults[0]["cause"].as_array().unwrap().len(), 0);
         assert_eq!(run(faults[0]["repeat"][0].as_str().unwrap(), "").status.code(), Some(3));
-        let mended = build(&source, "-g -DFIXED");
-        let (faults, result) = check(&format!("--all {options} {mended}"));
+        let fixed = build(&source, "-g -DFIXED");
+        let (faults, result) = check(&format!("--all {options} {fixed}"));
         assert!(faults.is_empty() && result["complete"] == true, "{faults:?} {result}");
     }
 }

@@ -54,9 +54,9 @@ fn the_twin_of_each_fault_gets_no_report() {
 #[test]
 fn each_sample_has_its_mistake_until_it_is_mended() {
     for (path, kind, _) in some(sources("samples/mistakes")) {
-        let (broken, mended) = (build(&path, "-g"), build(&path, "-g -DFIXED"));
+        let (broken, fixed) = (build(&path, "-g"), build(&path, "-g -DFIXED"));
         assert_eq!(kinds(&format!("--runs 25 {broken}")), [kind], "{path}");
-        assert_correct(11, &format!("--same-output {mended}"));
+        assert_correct(11, &format!("--same-output {fixed}"));
     }
 }
 
@@ -90,8 +90,8 @@ fn a_program_may_be_stripped_static_sanitised_or_started_by_a_script() {
         "-g -fsanitize=address",
     ]) {
         let source = "samples/mistakes/trick-game.c";
-        let (broken, mended) = (build(source, flags), build(source, &format!("{flags} -DFIXED")));
-        assert_correct(3, &mended.to_string());
+        let (broken, fixed) = (build(source, flags), build(source, &format!("{flags} -DFIXED")));
+        assert_correct(3, &fixed.to_string());
         assert_eq!(kinds(&format!("--runs 1 {broken}"))[0], "race", "{flags}");
     }
     let racy = build("samples/mistakes/score.c", "-g");
