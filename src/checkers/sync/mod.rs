@@ -1,4 +1,4 @@
-//! `sync-check`: runs another program in many orders of its processes, and reports what goes wrong.
+//! `sync-check`: runs another program in many schedules of its processes, and reports what goes wrong.
 //!
 //! One thread of the program goes at a time. The others are held before a *step*: an access to
 //! shared memory, or a system call. Read `run.rs` next, and then `tracer/execution.rs`.
@@ -18,10 +18,7 @@
 //! | `class`, `judge` | The grades of one program or of many; the user's own test of a run |
 //! | `watch` | `--watch`: the keyboard as one more scheduler |
 //!
-//! To add a system call, give it a line in the `decode` of its family's file in `tracer/syscall/`,
-//! and say in that file's `impl Syscall` what it does (`enter`, `leave`) and what it conflicts with
-//! (`mark`); `futex.rs` is a short example. A new family is one more such file, and a line in
-//! `FAMILIES` in `tracer/syscall/mod.rs`.
+//! `docs/sync-check-code.md` has each part's invariant, and says how to add a system call.
 
 mod arch;
 mod check;

@@ -1,7 +1,7 @@
 //! One run of the program.
 //!
 //! The execution offers what is [`Enabled`](super::model::step::Enabled): each thread's next step,
-//! with its object and whether it writes, and the hidden choices, such as whom a futex wakes. The
+//! and the hidden choices, such as whom a futex wakes. The
 //! scheduler answers with a [`Choice`](super::model::step::Choice). A seed's scheduler draws it
 //! (`explore/seeded.rs`), and that of `--order` looks it up (`explore/replay.rs`). Only that of
 //! `--watch` also takes a `look` at the run, to draw it on the screen.

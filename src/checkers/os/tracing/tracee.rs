@@ -60,7 +60,7 @@ impl Tracee {
         ptrace::interrupt(self.0)
     }
 
-    /// The new thread, at a stop for its birth; or the former id, at a stop for `exec`.
+    /// The new thread, at a stop for its creation; or the former id, at a stop for `exec`.
     pub fn event_subject(self) -> nix::Result<Self> {
         Ok(Self(Pid::from_raw(ptrace::getevent(self.0)? as i32)))
     }
@@ -116,7 +116,7 @@ impl Tracee {
         unsafe { self.request(libc::PTRACE_SETSIGMASK, 8, ptr::from_ref(&mask) as usize) }.map(drop)
     }
 
-    /// Those sent to the thread or to its process, blocked or not.
+    /// The signals sent to the thread or to its process, blocked or not.
     pub fn pending_signals(self) -> nix::Result<SignalSet> {
         const BATCH: usize = 16;
         /// `PTRACE_PEEKSIGINFO_SHARED`, which the `libc` crate has only for x86-64.

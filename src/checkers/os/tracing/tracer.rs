@@ -37,7 +37,7 @@ pub enum Stop {
     Exec(Tracee),
     /// By SIGSTOP or the like.
     JobControl,
-    /// Just born, interrupted or continued.
+    /// Just created, interrupted or continued.
     Trap,
     Ended(ExitStatus),
 }

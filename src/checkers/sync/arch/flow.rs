@@ -1,6 +1,6 @@
-//! One lap of a loop, and which registers and bytes decide that there is another.
+//! One iteration of a loop, and which registers and bytes decide that there is another.
 //!
-//! If those are the same before two laps, the loop cannot end, whatever else it counts or computes.
+//! If those are the same before two iterations, the loop cannot end, whatever else it counts or computes.
 
 use std::collections::BTreeSet;
 
@@ -22,12 +22,12 @@ pub struct Flow {
     pub(super) steering: Vec<Cell>,
 }
 
-/// The cells on whose values at the start of the lap all its jumps depend, however many laps later.
-pub fn deciding_cells(lap: &[Flow]) -> BTreeSet<Cell> {
+/// The cells on whose values at the start of an iteration its jumps depend, then or later.
+pub fn deciding_cells(iteration: &[Flow]) -> BTreeSet<Cell> {
     let mut deciding = BTreeSet::new();
     loop {
         let mut needed = deciding.clone();
-        for flow in lap.iter().rev() {
+        for flow in iteration.iter().rev() {
             if flow.writes.iter().filter(|&cell| needed.remove(cell)).count() > 0 {
                 needed.extend(&flow.reads);
             }
@@ -45,13 +45,13 @@ mod tests {
     use super::*;
 
     /// Each instruction is the registers that it writes, reads and steers by.
-    fn deciding(lap: &[[&[usize]; 3]]) -> Vec<Cell> {
+    fn deciding(iteration: &[[&[usize]; 3]]) -> Vec<Cell> {
         let flow = |parts: &[&[usize]; 3]| {
             let [writes, reads, steering] =
                 parts.map(|it| it.iter().copied().map(Cell::Register).collect());
             Flow { address: 0, reads, writes, steering }
         };
-        Vec::from_iter(deciding_cells(&Vec::from_iter(lap.iter().map(flow))))
+        Vec::from_iter(deciding_cells(&Vec::from_iter(iteration.iter().map(flow))))
     }
 
     #[test]

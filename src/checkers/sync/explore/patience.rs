@@ -1,4 +1,4 @@
-//! How long the loops of a standstill go on before they are believed.
+//! How long the loops of a livelock go on before time is fast-forwarded.
 
 use crate::checkers::sync::model::step::{Enabled, Outlook};
 
@@ -6,13 +6,13 @@ use crate::checkers::sync::model::step::{Enabled, Outlook};
 const TURNS_IN_LOOPS: u64 = 50;
 
 #[derive(Default)]
-pub struct Patience {
+pub struct LoopTimer {
     futile_turns: u64,
     has_given_up: bool,
 }
 
-impl Patience {
-    /// Asked once before each turn. True if it is time for a leap.
+impl LoopTimer {
+    /// Asked once before each turn. True if it is time to fast-forward.
     pub fn is_spent(&mut self, enabled: &Enabled) -> bool {
         let Some(livelock) = enabled.livelock else {
             *self = Self::default();

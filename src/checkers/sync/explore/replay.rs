@@ -1,4 +1,4 @@
-//! `--order`: makes the given choices, and goes on steadily where they end.
+//! `--order`: makes the given choices, and goes on round robin where they end.
 
 use std::iter::Peekable;
 
@@ -46,7 +46,7 @@ impl<Choices: Iterator<Item = Choice>> Scheduler for Replay<Choices> {
         self.choices_left = self.choices_left.checked_sub(enabled.is_concurrent.into())?;
         let choice = match self.choices.peek() {
             Some(&choice) if enabled.is_concurrent && enabled.allows(choice) => choice,
-            // An order that is written by hand need not say whom a futex wakes.
+            // A schedule that is written by hand need not say whom a futex wakes.
             Some(choice)
                 if enabled.is_concurrent
                     && (enabled.waiters.is_empty() || matches!(choice, Choice::Wake(_))) =>

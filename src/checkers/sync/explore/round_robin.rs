@@ -1,6 +1,6 @@
-//! The plainest order, which needs no seed: a task goes on while it is busy, and then the next.
+//! The plainest schedule, which needs no seed: a task goes on while it is busy, and then the next.
 
-use super::patience::Patience;
+use super::patience::LoopTimer;
 use super::scheduler::Scheduler;
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::step::{Choice, Enabled, Readiness, Time};
@@ -12,7 +12,7 @@ pub const LONGEST_TURN: u32 = 1000;
 pub struct RoundRobin {
     /// Who went last, and how often in a row.
     latest: Option<(TaskId, u32)>,
-    patience: Patience,
+    patience: LoopTimer,
     has_fast_forwarded: bool,
 }
 
@@ -28,8 +28,8 @@ impl RoundRobin {
 
     fn next(&self, enabled: &Enabled) -> Option<TaskId> {
         let (latest, count) = self.latest.unwrap_or((TaskId(0), 0));
-        let is_tired = count >= LONGEST_TURN;
-        let only_busy = enabled.has(Readiness::Busy) && !is_tired;
+        let is_preempted = count >= LONGEST_TURN;
+        let only_busy = enabled.has(Readiness::Busy) && !is_preempted;
         let steps = enabled.steps.iter().filter(|it| it.readiness == Readiness::Busy || !only_busy);
         let tasks = Vec::from_iter(steps.map(|step| step.task));
         let comes_next = |task: &&TaskId| **task > latest || (**task == latest && only_busy);

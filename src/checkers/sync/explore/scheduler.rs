@@ -6,7 +6,7 @@ use crate::checkers::sync::model::snapshot::AtRest;
 use crate::checkers::sync::model::step::{Choice, Enabled};
 
 pub trait Scheduler {
-    /// One of the choices that `enabled` allows, or `None` to cut the run.
+    /// One of the choices that `enabled` allows, or `None` to stop the run early.
     fn choose(&mut self, enabled: &Enabled) -> Option<Choice>;
 
     /// How slow each task may seem to have been whenever it reads a clock.

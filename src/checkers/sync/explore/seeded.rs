@@ -1,10 +1,10 @@
-//! The order of a seed. It goes by turns: one step, and then perhaps more of the same task.
+//! The schedule of a seed. It goes by turns: one step, and then perhaps more of the same task.
 
 use std::time::Duration;
 
-use super::patience::Patience;
+use super::patience::LoopTimer;
 use super::scheduler::Scheduler;
-use super::strategy::Dice;
+use super::strategy::RandomChooser;
 use crate::checkers::sync::model::ids::{ProcessId, TaskId};
 use crate::checkers::sync::model::step::{Action, Choice, Enabled, Readiness, Step, Time};
 use crate::checkers::sync::model::trace::AccessKind;
@@ -13,8 +13,8 @@ use crate::checkers::sync::settings::Injection;
 const PLAIN_ACCESSES_IN_A_ROW: u32 = 32;
 
 pub struct Seeded {
-    dice: Dice,
-    /// The turn changes only at calls. Races show in any order, and without them no other matters.
+    chooser: RandomChooser,
+    /// The turn changes only at calls. Races show in any schedule, and without them no other matters.
     is_coarse: bool,
     /// With the step at which it is due.
     injection: Option<(Injection, u64)>,
@@ -22,7 +22,7 @@ pub struct Seeded {
     spurious_odds: Option<u64>,
     steps: u64,
     most_steps: u64,
-    patience: Patience,
+    patience: LoopTimer,
     stage: TurnStage,
     clock_skew: Duration,
 }
@@ -42,14 +42,15 @@ enum TurnStage {
 }
 
 impl Seeded {
-    /// The injection comes within the given number of steps. After `most_steps` the run is cut.
+    /// The injection comes within the given number of steps. After `most_steps` the run is stopped.
     pub fn new(seed: u64, injection: Option<(Injection, u64)>, most_steps: u64) -> Self {
-        let mut dice = Dice::new(seed);
-        let injection = injection.map(|(injection, steps)| (injection, dice.below(steps.max(1))));
-        let (is_coarse, patience) = (seed % 3 != 1, Patience::default());
+        let mut chooser = RandomChooser::new(seed);
+        let injection =
+            injection.map(|(injection, steps)| (injection, chooser.below(steps.max(1))));
+        let (is_coarse, patience) = (seed % 3 != 1, LoopTimer::default());
         let spurious_odds = seed.is_multiple_of(2).then(|| 1 << (seed / 2 % 7));
         Self {
-            dice,
+            chooser,
             spurious_odds,
             is_coarse,
             injection,
@@ -65,7 +66,7 @@ impl Seeded {
         Self { clock_skew, ..self }
     }
 
-    /// From the birth of the second process or thread on.
+    /// The steps since the second process or thread was created.
     pub fn steps(&self) -> u64 {
         self.steps
     }
@@ -93,7 +94,7 @@ impl Seeded {
             enabled.living.iter().partition(|&&it| it == ProcessId::FIRST);
         let choice = match injection {
             Injection::KillChild if children.is_empty() => return None,
-            Injection::KillChild => Some(Choice::Kill(self.dice.pick(&children))),
+            Injection::KillChild => Some(Choice::Kill(self.chooser.pick(&children))),
             Injection::KillParent => first.first().copied().map(Choice::Kill),
             Injection::Interrupt => Some(Choice::Interrupt),
         };
@@ -104,12 +105,12 @@ impl Seeded {
     /// Every other seed has one. The seeds differ in how many waits they tend to let pass first.
     fn spurious_wake(&mut self, enabled: &Enabled) -> Option<Choice> {
         let odds = self.spurious_odds.filter(|_| !enabled.may_wake_spuriously.is_empty())?;
-        (self.dice.below(odds) == 0)
-            .then(|| Choice::SpuriousWake(self.dice.pick(&enabled.may_wake_spuriously)))
+        (self.chooser.below(odds) == 0)
+            .then(|| Choice::SpuriousWake(self.chooser.pick(&enabled.may_wake_spuriously)))
     }
 
     fn begin_turn(&mut self, enabled: &Enabled) -> Choice {
-        let Some(Step { task, action, .. }) = self.dice.next(enabled) else {
+        let Some(Step { task, action, .. }) = self.chooser.next(enabled) else {
             self.stage = TurnStage::Ticked;
             return if enabled.time == Time::NothingAhead {
                 Choice::FastForward
@@ -120,7 +121,7 @@ impl Seeded {
         self.steps += u64::from(enabled.is_concurrent);
         self.patience.count_turn();
         // Or a newborn would nearly always lose the first lock to its parent.
-        let takes_another = action == Action::RunOn && self.dice.below(2) == 0;
+        let takes_another = action == Action::RunOn && self.chooser.below(2) == 0;
         let accesses = if self.is_coarse { PLAIN_ACCESSES_IN_A_ROW } else { 0 };
         self.stage = TurnStage::Going { task, takes_another, accesses };
         Choice::Step(task)

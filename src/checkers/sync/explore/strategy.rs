@@ -14,9 +14,9 @@ enum Strategy {
     Bursts(u32),
     /// The highest priority goes, and at one step in so many drops to a new one, as in PCT.
     Priorities(u32),
-    /// All go in turn, but for one step in so many. A circle of waits
+    /// All go in turn, but for one step in so many. A circular wait
     /// needs all to be at the same point at once.
-    Abreast(u32),
+    RoundRobin(u32),
 }
 
 /// Each strategy, and whether sleepers wake early in it.
@@ -26,18 +26,18 @@ const STRATEGIES: [(Strategy, bool); 11] = [
     (Strategy::Priorities(30), true),
     (Strategy::Bursts(4), false),
     (Strategy::Priorities(8), true),
-    (Strategy::Abreast(3), true),
+    (Strategy::RoundRobin(3), true),
     (Strategy::Priorities(100), true),
     (Strategy::Bursts(1), false),
     (Strategy::Priorities(30), false),
     (Strategy::Bursts(2), true),
-    (Strategy::Abreast(10), false),
+    (Strategy::RoundRobin(10), false),
 ];
 
 /// While others are busy, the pollers get one chance in so many steps.
 const POLLERS_TURN: u32 = 8;
 
-pub struct Dice {
+pub struct RandomChooser {
     rng: ChaCha8Rng,
     strategy: Strategy,
     wakes_early: bool,
@@ -48,7 +48,7 @@ pub struct Dice {
     youngest: Option<TaskId>,
 }
 
-impl Dice {
+impl RandomChooser {
     pub fn new(seed: u64) -> Self {
         let (strategy, wakes_early) = STRATEGIES[(seed % STRATEGIES.len() as u64) as usize];
         let rng = ChaCha8Rng::seed_from_u64(seed);
@@ -87,8 +87,8 @@ impl Dice {
                 Some(same.unwrap_or_else(|| self.pick(&tasks)))
             }
             Strategy::Priorities(length) => self.by_priority(&tasks, length),
-            Strategy::Abreast(length) if self.one_in(length) => Some(self.pick(&tasks)),
-            Strategy::Abreast(_) => self.next_in_turn(&tasks, has_forked),
+            Strategy::RoundRobin(length) if self.one_in(length) => Some(self.pick(&tasks)),
+            Strategy::RoundRobin(_) => self.next_in_turn(&tasks, has_forked),
         };
         self.last_turns.insert(self.latest?, self.turns);
         enabled.step(self.latest?).copied()

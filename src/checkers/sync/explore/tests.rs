@@ -29,7 +29,7 @@ fn seeded(seed: u64, all: &[Readiness], count: usize) -> Vec<String> {
 }
 
 #[test]
-fn a_seed_repeats_its_order_and_seeds_reach_every_short_one() {
+fn a_seed_repeats_its_schedule_and_seeds_reach_every_short_one() {
     assert_eq!(seeded(7, &[Busy; 3], 99), seeded(7, &[Busy; 3], 99));
     assert_eq!(BTreeSet::from_iter((0..400).map(|seed| seeded(seed, &[Busy; 2], 4))).len(), 16);
 }
@@ -59,7 +59,7 @@ fn a_replay_goes_on_with_the_last_task_and_stops_at_a_choice_that_is_not_enabled
 }
 
 #[test]
-fn loops_take_fifty_turns_each_before_a_leap() {
+fn loops_take_fifty_turns_each_before_a_fast_forward() {
     let livelock = Some(Livelock { movers: 2, outlook: Outlook::Event });
     let enabled = Enabled { livelock, ..offer(&[Polling; 2]) };
     let made = choices(&mut Replay::new([].into_iter()), &enabled, 101).concat();
@@ -67,7 +67,7 @@ fn loops_take_fifty_turns_each_before_a_leap() {
 }
 
 #[test]
-fn a_guide_passes_over_what_cannot_be_chosen_and_cuts_its_run() {
+fn a_guide_passes_over_what_cannot_be_chosen_and_stops_its_run() {
     let guided = |text: &str| {
         choices(&mut Guide::new(&text.parse().unwrap(), 6), &offer(&[Busy; 2]), 9).concat()
     };

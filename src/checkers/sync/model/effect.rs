@@ -16,7 +16,8 @@
 //! | `Give`, `Take` | All but each other | yes | yes |
 //!
 //! An effect may synchronise less than its use allows, but never more. So whatever one process can
-//! learn of another is also a conflict. An operation that declares nothing has [`Effect::UNKNOWN`].
+//! learn of another is also a conflict. A system call that no family knows has
+//! [`Effect::UNKNOWN`].
 
 use super::ids::{Location, ProcessId, TaskId};
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// By order of birth, from 0. The threads of a process share it.
+/// A process, in order of creation, from 0. The threads of a process share it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProcessId(pub u16);
 
@@ -20,7 +20,7 @@ impl fmt::Display for ProcessId {
     }
 }
 
-/// A thread, by order of birth. With no threads, it has the number of its process.
+/// A thread, in order of creation. With no threads, it has the number of its process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TaskId(pub u32);
 

@@ -18,20 +18,20 @@ use super::trace::Entry;
 #[derive(Clone, Default)]
 pub struct Record {
     pub seed: u64,
-    /// From the birth of the second thread on.
+    /// The choices since the second process or thread was created.
     pub moves: Vec<Move>,
     pub ending: Ending,
     pub trace: Vec<Entry>,
     pub memories: Vec<Memory>,
     pub processes: usize,
-    /// Those that are not the first of their process.
+    /// The threads that are not the first of their process.
     pub threads: BTreeMap<TaskId, ProcessId>,
     pub names: Names,
     /// The calls on locks in private memory are in the trace, all of them.
     pub sees_private_locks: bool,
     /// Between two readings of one task, another's early wake has moved the clocks.
     pub has_seen_a_jump: bool,
-    /// Of the first process.
+    /// The exit status of the first process.
     pub status: Option<ExitStatus>,
     /// With `--output`, what was added to that file, step by step.
     pub stdout: Printed,
@@ -43,7 +43,7 @@ pub struct Record {
     pub doublings: Vec<Doubling>,
     pub objection: Option<Objection>,
     pub caveats: BTreeSet<Caveat>,
-    /// In a search: that of the last step, and why orders may have been left out.
+    /// In a search: the footprint of the last step, and why schedules may have been left out.
     pub last_footprint: Footprint,
     pub doubts: BTreeSet<Incompleteness>,
 }
@@ -139,7 +139,7 @@ pub enum Ending {
     /// By a search, which has tried all that could follow.
     Abandoned,
     Blocked(Vec<Waiter>),
-    /// These loop, and those are blocked.
+    /// The tasks that loop, and the tasks that are blocked.
     Looping(Vec<Actor>, Vec<Waiter>),
     Crashed(Actor, i32),
 }
@@ -175,13 +175,13 @@ pub enum Awaited {
         kind: i64,
         others: i32,
     },
-    /// In a queue of either kind.
+    /// Room in a queue of either kind.
     Room,
-    /// Of a FIFO that it opens.
+    /// The other end of a FIFO that it opens.
     OtherEnd {
         file: String,
     },
-    /// Or for a thread to end.
+    /// The end of a child or of a thread.
     Child,
     Signal,
     Continuation,
@@ -268,11 +268,11 @@ pub enum Caveat {
     Sampled,
     EmptyInput,
     DroppedSignal,
-    /// It was cut for its births or its steps.
+    /// The run was stopped for the number of its processes or its steps.
     TooBig,
     /// It was stopped for the number of processes or threads that it had at once.
     TooManyAtOnce,
-    /// It was cut since it went wrong only for a jump of the clocks.
+    /// The run was stopped since it went wrong only for a jump of the clocks.
     FalseAlarm,
     /// It was there before the run.
     OldName(PathBuf),

@@ -7,16 +7,16 @@ use std::str::FromStr;
 use super::ids::{ProcessId, TaskId};
 use super::step::{Choice, Enabled};
 
-/// In letters. Nobody would copy a longer one.
+/// The longest schedule that is printed, in letters. Nobody would copy a longer one.
 pub const LONGEST_SCHEDULE: usize = 240;
-/// The word for an order with no choice in it.
+/// The word for a schedule with no choice in it.
 const EMPTY: &str = "none";
 
 /// Each choice, and how often in a row it is made.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Schedule(Vec<(Choice, u32)>);
 
-/// The first choice of an order that could not be made.
+/// The first choice of a schedule that could not be made.
 pub struct Divergence {
     /// From 1.
     pub step: u64,
@@ -85,7 +85,7 @@ impl FromStr for Schedule {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let words = text.split(',').filter(|_| text != EMPTY);
         let order = words.map(parse_word).collect::<Option<_>>().map(Self);
-        order.ok_or("give an order as a report has it, such as 0x9,1x4,0x6,1")
+        order.ok_or("give a schedule as a report has it, such as 0x9,1x4,0x6,1")
     }
 }
 
@@ -109,7 +109,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_order_is_written_as_it_is_read_and_nonsense_is_refused() {
+    fn a_schedule_is_written_as_it_is_read_and_nonsense_is_refused() {
         for text in ["0x9,1x4,w2,tx2,t1,l,s2,k3,i,12", "none"] {
             let mut copy = Schedule::default();
             text.parse::<Schedule>().unwrap().choices().for_each(|choice| copy.push(choice));

@@ -32,7 +32,7 @@ pub trait AtRest {
 }
 
 pub struct Snapshot {
-    /// That of a run that is cut here, with no leftovers and no doublings.
+    /// The record of a run that is stopped here, with no leftovers and no doubled output.
     pub record: Record,
     pub present: Present,
 }
@@ -40,7 +40,7 @@ pub struct Snapshot {
 /// What no record holds.
 #[derive(Default)]
 pub struct Present {
-    /// The living, in order of birth.
+    /// The living tasks, in order of creation.
     pub tasks: Vec<(Actor, Stance)>,
     /// The start of each shared memory. Empty if nobody has it mapped.
     pub contents: Vec<Vec<u8>>,

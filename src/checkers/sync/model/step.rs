@@ -7,21 +7,21 @@ use super::trace::AccessKind;
 /// All that can happen next.
 #[derive(Clone, Debug, Default)]
 pub struct Enabled {
-    /// In order of birth.
+    /// In order of creation.
     pub steps: Vec<Step>,
     /// If there are any, a futex is to wake one of them first. The longest waiting comes first.
     pub waiters: Vec<TaskId>,
-    /// Those that a signal from outside could reach.
+    /// The processes that a signal from outside could reach.
     pub living: Vec<ProcessId>,
     pub time: Time,
-    /// Those whose timeouts or timers come next, if they are so close that any might be the first.
+    /// The tasks whose timeouts or timers come next, if they are so close that any might be the first.
     pub ties: Vec<TaskId>,
-    /// Those that are about to wait on a condition, and may be woken from it with no signal.
+    /// The tasks that are about to wait on a condition, and may be woken from it with no signal.
     pub may_wake_spuriously: Vec<TaskId>,
     pub livelock: Option<Livelock>,
-    /// There has been a second process or thread. An order begins there.
+    /// There has been a second process or thread. A schedule begins there.
     pub is_concurrent: bool,
-    /// Of the latest choice. It is empty unless the run is part of a search.
+    /// The footprint of the latest choice. It is empty unless the run is part of a search.
     pub latest: Footprint,
     /// A short sleep may not end yet, or a timeout would come too near.
     pub withholds_a_sleep: bool,
@@ -50,9 +50,9 @@ pub enum Readiness {
 pub enum Action {
     Access(AccessKind),
     Syscall(&'static str),
-    /// Of the C library, by a thread, on a lock in private memory.
+    /// A call of the C library, by a thread, on a lock in private memory.
     Call,
-    /// Runs its own code: it is just born, or the kernel has ended its wait.
+    /// Runs its own code: it has just been created, or the kernel has ended its wait.
     RunOn,
     /// Comes back from a wait that we kept for it.
     Return,
@@ -73,7 +73,7 @@ pub enum Time {
 /// Every task is blocked, or in a loop that it cannot leave by itself.
 #[derive(Clone, Copy, Debug)]
 pub struct Livelock {
-    /// Those that still take steps or sleep.
+    /// How many tasks still take steps or sleep.
     pub movers: u64,
     pub outlook: Outlook,
 }
@@ -94,11 +94,11 @@ pub enum Choice {
     Wake(TaskId),
     /// What is due happens. If nothing is, time passes until something is.
     Tick,
-    /// The same, but only for one of the ties.
+    /// Time passes, but only the timeout of one of the ties fires.
     TimeOut(TaskId),
     /// The wait on a condition that the task is about to begin will end with no signal.
     SpuriousWake(TaskId),
-    /// The loops of a standstill are believed: time passes to its event, or it is the run's end.
+    /// Skips the loops of a livelock: time passes to its next event, or the run ends.
     FastForward,
     /// SIGKILL from outside.
     Kill(ProcessId),

@@ -89,7 +89,7 @@ pub enum AccessKind {
     },
     /// Inside `sem_wait`, `pthread_mutex_lock` or the like.
     Primitive,
-    /// Inside `sem_init` or the like, which orders nothing.
+    /// Inside `sem_init` or the like, which synchronises nothing.
     Setup,
 }
 
@@ -118,7 +118,7 @@ pub enum Note {
     WakesSpuriously(Lock),
     TimesOut,
     Spins,
-    /// Of its own doing. Its death follows.
+    /// It crashes of its own doing. Its death follows.
     Crashes,
     Starts(ProcessId),
     Handles {

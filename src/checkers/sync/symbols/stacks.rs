@@ -54,7 +54,7 @@ pub struct Visible {
 #[derive(Clone, Copy)]
 struct Activation {
     code: CodeAddress,
-    /// The same as the thread has it.
+    /// The address as the thread has it.
     address: u64,
     is_own: bool,
     stack: u64,
@@ -125,7 +125,7 @@ impl Symbols {
         calls.skip_while(|it| !it.is_own).map(|it| it.address + 1).collect()
     }
 
-    /// Those that the lines of the stack name, the outermost first; and then the other globals.
+    /// The variables that the lines of the stack name, the outermost first; and then the other globals.
     pub fn variables(
         &mut self,
         thread: Pid,

@@ -30,7 +30,7 @@ pub struct Execution<'a> {
     /// The threads, each a *task* that `ptrace` holds, and all that they share.
     machine: Machine,
     syscalls: Syscalls,
-    /// Times a hang, which must last a while to be believed. Its loops go round in *laps*.
+    /// Times a hang, which must last a while to be believed.
     hang_timer: HangTimer,
     terminals: Terminals,
     ending: Option<Ending>,
@@ -58,7 +58,8 @@ impl<'a> Execution<'a> {
             settle(&mut self.machine, &mut self.syscalls);
         }
         if self.ending.is_none() {
-            self.ending = offer::ending(&mut self.machine, self.plan, self.hang_timer.is_kept())?;
+            self.ending =
+                offer::ending(&mut self.machine, self.plan, self.hang_timer.is_running())?;
         }
         self.latest = effects::end(&mut self.machine);
         if self.ending.is_some() {
@@ -86,13 +87,14 @@ impl<'a> Execution<'a> {
             Choice::Tick => time::tick(machine, syscalls),
             Choice::TimeOut(task) => time::time_out(machine, syscalls, task),
             Choice::FastForward => {
-                self.ending = self.hang_timer.leap(machine, syscalls, self.plan.limits.timeout)
+                self.ending =
+                    self.hang_timer.fast_forward(machine, syscalls, self.plan.limits.timeout)
             }
             Choice::Kill(process) => life::inject(machine, &[process], SIGKILL),
             Choice::Interrupt => life::inject(machine, &machine.tasks.living_processes(), SIGINT),
         }
-        // Every choice is recorded, but for laps: their number depends on the real clock.
-        if !self.hang_timer.is_lap(choice) {
+        // Every choice is recorded, but for those of a hang that is being timed: their number varies.
+        if !self.hang_timer.is_only_timed(choice) {
             machine.journal.record_move(this_move);
         }
     }

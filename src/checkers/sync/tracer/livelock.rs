@@ -39,20 +39,20 @@ fn moves(task: &Task) -> bool {
     task.is_ready() || task.deadline().is_some()
 }
 
-/// The watch over a hopeless standstill, in real time, since something outside may yet end it.
+/// Times a deadlock or a livelock in real time, since something outside may yet end it.
 #[derive(Default)]
 pub struct HangTimer {
     since: Option<Instant>,
 }
 
 impl HangTimer {
-    pub fn is_kept(&self) -> bool {
+    pub fn is_running(&self) -> bool {
         self.since.is_some()
     }
 
-    /// `choice`, which has just been taken, only passes the time of the watch.
-    pub fn is_lap(&self, choice: Choice) -> bool {
-        self.is_kept() && !matches!(choice, Choice::Kill(_) | Choice::Interrupt)
+    /// `choice`, which has just been taken, only passes the time while the timer runs.
+    pub fn is_only_timed(&self, choice: Choice) -> bool {
+        self.is_running() && !matches!(choice, Choice::Kill(_) | Choice::Interrupt)
     }
 
     pub fn observe(&mut self, enabled: &Enabled) {
@@ -60,7 +60,7 @@ impl HangTimer {
     }
 
     /// `timeout` is how long a hang must last.
-    pub fn leap(
+    pub fn fast_forward(
         &mut self,
         machine: &mut Machine,
         syscalls: &Syscalls,

@@ -9,7 +9,7 @@
 //! | `snapshot`, `terminals` | What `--watch` sees of a run at rest, and the commands of `--first` |
 //! | `offer`, `step`, `settle`, `livelock`, `time` | The parts of `enabled` and `take` |
 //! | `syscall/` | What each system call means, one family to a file |
-//! | `stepping/` | What else happens to one task: an access, a call of the library, its birth and end |
+//! | `stepping/` | What else happens to one task: an access, a call of the library, its creation and end |
 //! | `effects/` | What a step uses, and whether it would block |
 //! | `state/` | All that a run remembers, one owner to a file |
 //! | `plan`, `output` | What to run, and where it prints |

@@ -24,7 +24,7 @@ use crate::support::os::signals;
 
 const MOST_PROCESSES: usize = 256;
 const MOST_THREADS: usize = 1024;
-/// These two bound the memory that a run takes. Beyond them it is cut.
+/// These two bound the memory that a run takes. Beyond them it is stopped early.
 const MOST_BIRTHS: usize = 2000;
 /// A program that writes without end must not fill the disk that other checks use too.
 const MOST_WRITTEN: u64 = 1 << 30;
@@ -60,7 +60,7 @@ pub fn enabled(machine: &mut Machine, syscalls: &Syscalls, latest: Footprint) ->
     });
     Enabled {
         steps,
-        waiters: waking::rivals(machine),
+        waiters: waking::candidates(machine),
         living: machine.tasks.living_processes(),
         time: time::outlook(machine),
         ties: time::ties(machine),

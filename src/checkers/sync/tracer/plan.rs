@@ -39,7 +39,7 @@ pub struct Plan<'a> {
     pub is_crash_ignored: &'a dyn Fn(&Site) -> bool,
 }
 
-/// How closely a run is watched. That costs time, and changes no order.
+/// How closely a run is watched. That costs time, and changes no schedule.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TraceLevel {
     Plain,

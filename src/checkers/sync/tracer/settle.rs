@@ -36,7 +36,7 @@ fn take_in_deaths(machine: &mut Machine) -> bool {
     let living = machine.tasks.count();
     for id in machine.tasks.ids() {
         life::attend(machine, id, |current| {
-            if is_doomed(current)? {
+            if is_killed(current)? {
                 life::await_death(current);
             }
             Ok(())
@@ -45,7 +45,7 @@ fn take_in_deaths(machine: &mut Machine) -> bool {
     machine.tasks.count() < living
 }
 
-fn is_doomed(current: &mut Current<'_>) -> nix::Result<bool> {
+fn is_killed(current: &mut Current<'_>) -> nix::Result<bool> {
     let tracee = current.tracee();
     Ok(match current.task().state() {
         State::Retired => !current.has_siblings(),

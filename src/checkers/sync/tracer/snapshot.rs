@@ -12,7 +12,7 @@ use crate::checkers::sync::model::record::Awaited;
 use crate::checkers::sync::model::snapshot::{AtRest, Present, Snapshot, Stance};
 use crate::checkers::sync::model::trace::{Access, Direction, Entry, Event, Note};
 
-/// Of each memory, and of each buffer.
+/// The most that is copied of each memory, and of each buffer.
 const MOST_BYTES: u64 = 64 << 10;
 /// Finding the other ends of the pipes takes the square of the number of tasks.
 const MOST_TASKS_FOR_PIPES: usize = 16;

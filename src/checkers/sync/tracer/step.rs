@@ -156,7 +156,7 @@ fn begin_operation(current: &mut Current<'_>) {
     current.task_mut().begin_step();
 }
 
-/// In the tracer for as long as that works, and then on the processor.
+/// Runs the task's own code: in the tracer for as long as that works, and then on the processor.
 fn run_on(current: &mut Current<'_>, mut signal: i32) -> nix::Result<Result<Reached, Halt>> {
     if signal != 0 {
         match delivery::deliver(current, signal)? {
@@ -222,7 +222,7 @@ fn arrive(
     Ok(false)
 }
 
-/// A call of a library is one step, so that its inner order does not use up the runs.
+/// A call of a library is one step, so that its inner interleavings do not use up the runs.
 fn is_same_step(current: &Current<'_>, syscalls: &Syscalls, next: Next) -> bool {
     let (site, so_far) = (current.site(), current.task().library_call());
     let goes_on = site.is_in_library && so_far.is_under_way();
@@ -284,7 +284,7 @@ fn take_in(current: &mut Current<'_>, syscalls: &mut Syscalls, stop: Stop) -> ni
     Ok(())
 }
 
-/// Only a handler can tell that a signal has come, so an ignored one orders nothing.
+/// Only a handler can tell that a signal has come, so an ignored one synchronises nothing.
 fn take_signal(current: &mut Current<'_>, signal: i32) -> nix::Result<()> {
     let origin = current.tracee().signal_origin(current.leader())?;
     current.task_mut().note_signal(signal, origin);

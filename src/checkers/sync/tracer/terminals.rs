@@ -21,13 +21,13 @@ const STEPS_OF_POLLING: u64 = 300;
 
 #[derive(Default)]
 pub struct Terminals {
-    /// Those that are yet to start, in their order.
+    /// The tasks that are yet to start, in their order.
     held: VecDeque<TaskId>,
     /// Whether there is anything left to interrupt.
     is_open: bool,
     /// The run's count of steps when the program ended.
     ended_at: Option<u64>,
-    /// The same, when a task last did more than poll.
+    /// The run's count of steps when a task last did more than poll.
     busy_at: u64,
 }
 

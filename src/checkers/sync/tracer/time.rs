@@ -35,7 +35,7 @@ pub fn tick(machine: &mut Machine, syscalls: &mut Syscalls) {
     }
 }
 
-/// Two timeouts of one length differ only by the time that steps take, and so by the order.
+/// Two timeouts of one length differ only by the time that steps take, and so by the schedule.
 pub fn ties(machine: &Machine) -> Vec<TaskId> {
     let Some(next) = next_event(machine, |task| !task.looping().is_cycling()) else {
         return Vec::new();

@@ -66,7 +66,7 @@ struct Processor<'a, B> {
 
 /// Where an operand is.
 #[derive(Clone, Copy, PartialEq)]
-enum Slot {
+enum RegisterSlot {
     Register(Register),
     Memory(u64, Width),
     Immediate(u64),
@@ -81,7 +81,10 @@ impl<B: Bus> Processor<'_, B> {
         match code.code() {
             _ if matches!(code.mnemonic(), Nop | Endbr64 | Pause | Mfence) => Some(()),
             Code::Retnq => self.pop().map(|address| self.registers.0.rip = address),
-            Code::Cdqe => self.extend(Slot::Register(Register::RAX), Slot::Register(Register::EAX)),
+            Code::Cdqe => self.extend(
+                RegisterSlot::Register(Register::RAX),
+                RegisterSlot::Register(Register::EAX),
+            ),
             Code::Leaveq => {
                 self.registers.0.rsp = self.registers.0.rbp;
                 self.pop().map(|frame| self.registers.0.rbp = frame)
@@ -141,11 +144,11 @@ impl<B: Bus> Processor<'_, B> {
         let all = &mut self.registers.0;
         let new = match self.code.mnemonic() {
             Mnemonic::Xadd => compute(Mnemonic::Add, [old, new], width, &mut all.eflags)?,
-            Mnemonic::Cmpxchg if matches!(target, Slot::Memory(_, Width(4 | 8))) => {
+            Mnemonic::Cmpxchg if matches!(target, RegisterSlot::Memory(_, Width(4 | 8))) => {
                 let is_equal = compute(Mnemonic::Cmp, [all.rax, old], width, &mut all.eflags)? == 0;
                 let rax = if is_equal { all.rax } else { old };
                 self.write(target, if is_equal { new } else { old })?;
-                return self.write(Slot::Register(Register::RAX), rax);
+                return self.write(RegisterSlot::Register(Register::RAX), rax);
             }
             Mnemonic::Cmpxchg => return None,
             _ => new,
@@ -154,18 +157,18 @@ impl<B: Bus> Processor<'_, B> {
         if source == target { Some(()) } else { self.write(source, old) }
     }
 
-    fn extend(&mut self, target: Slot, source: Slot) -> Option<()> {
+    fn extend(&mut self, target: RegisterSlot, source: RegisterSlot) -> Option<()> {
         let value = source.width().signed(self.read(source)?);
         self.write(target, value.cast_unsigned())
     }
 
     fn push(&mut self, value: u64) -> Option<()> {
         self.registers.0.rsp = self.registers.0.rsp.checked_sub(8)?;
-        self.write(Slot::Memory(self.registers.0.rsp, WORD), value)
+        self.write(RegisterSlot::Memory(self.registers.0.rsp, WORD), value)
     }
 
     fn pop(&mut self) -> Option<u64> {
-        let value = self.read(Slot::Memory(self.registers.0.rsp, WORD))?;
+        let value = self.read(RegisterSlot::Memory(self.registers.0.rsp, WORD))?;
         self.registers.0.rsp += 8;
         Some(value)
     }
@@ -182,50 +185,52 @@ impl<B: Bus> Processor<'_, B> {
         self.code.virtual_address(operand, 0, |register, _, _| self.registers.in_address(register))
     }
 
-    fn slot(&mut self, operand: u32) -> Option<Slot> {
+    fn slot(&mut self, operand: u32) -> Option<RegisterSlot> {
         use Register::{AH, BH, CH, DH};
         let (register, size) = (self.code.op_register(operand), self.code.memory_size().size());
         Some(match self.code.op_kind(operand) {
             OpKind::Register if !register.is_gpr() || matches!(register, AH | BH | CH | DH) => {
                 return None;
             }
-            OpKind::Register => Slot::Register(register),
+            OpKind::Register => RegisterSlot::Register(register),
             OpKind::Memory if (1..=8).contains(&size) => {
-                Slot::Memory(self.address(operand)?, Width(size))
+                RegisterSlot::Memory(self.address(operand)?, Width(size))
             }
-            OpKind::NearBranch64 => Slot::Immediate(self.code.near_branch64()),
-            _ => Slot::Immediate(self.code.try_immediate(operand).ok()?),
+            OpKind::NearBranch64 => RegisterSlot::Immediate(self.code.near_branch64()),
+            _ => RegisterSlot::Immediate(self.code.try_immediate(operand).ok()?),
         })
     }
 
-    fn read(&mut self, slot: Slot) -> Option<u64> {
+    fn read(&mut self, slot: RegisterSlot) -> Option<u64> {
         let mut bytes = [0; 8];
         match slot {
-            Slot::Register(register) => Some(*self.registers.full(register)? & slot.width().mask()),
-            Slot::Memory(address, Width(size)) => {
+            RegisterSlot::Register(register) => {
+                Some(*self.registers.full(register)? & slot.width().mask())
+            }
+            RegisterSlot::Memory(address, Width(size)) => {
                 self.bus.load(address, &mut bytes[..size]).map(|()| u64::from_le_bytes(bytes))
             }
-            Slot::Immediate(value) => Some(value),
+            RegisterSlot::Immediate(value) => Some(value),
         }
     }
 
-    fn write(&mut self, slot: Slot, value: u64) -> Option<()> {
+    fn write(&mut self, slot: RegisterSlot, value: u64) -> Option<()> {
         match slot {
-            Slot::Register(register) => {
+            RegisterSlot::Register(register) => {
                 let (full, mask) = (self.registers.full(register)?, slot.width().mask());
                 // A write of 32 bits clears the other half.
                 *full = value & mask | if register.size() < 4 { *full & !mask } else { 0 };
                 Some(())
             }
-            Slot::Memory(address, Width(size)) => {
+            RegisterSlot::Memory(address, Width(size)) => {
                 self.bus.store(address, &value.to_le_bytes()[..size])
             }
-            Slot::Immediate(_) => None,
+            RegisterSlot::Immediate(_) => None,
         }
     }
 }
 
-impl Slot {
+impl RegisterSlot {
     fn width(self) -> Width {
         match self {
             Self::Register(register) => Width(register.size()),

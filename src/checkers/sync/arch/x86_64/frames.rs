@@ -8,7 +8,7 @@ pub const FRAME_POINTER: Register = X86_64::RBP;
 pub const RETURN_ADDRESS: Register = X86_64::RA;
 /// The one register in which a routine may keep its return address, as `vfork` does.
 pub const SPARE: Register = X86_64::RDI;
-/// Of a routine that has pushed nothing: its frame's size, and where in it the return address is.
+/// For a routine that has pushed nothing: its frame's size, and where in it the return address is.
 pub const LEAF_FRAME: (i64, Option<i64>) = (8, Some(-8));
 
 /// Return addresses are not signed here.

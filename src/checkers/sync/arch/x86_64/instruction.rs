@@ -23,7 +23,7 @@ impl Instruction {
         Self(decoder(bytes, address).decode())
     }
 
-    /// Those in memory.
+    /// The operands in memory.
     pub fn operands(&self, mut registers: Registers) -> Vec<Operand> {
         let mut factory = InstructionInfoFactory::new();
         let info = factory.info_options(&self.0, InstructionInfoOptions::NO_REGISTER_USAGE);

@@ -15,7 +15,7 @@ const SYSCALL_LENGTH: u64 = 2;
 /// A function may keep data this far below the stack pointer.
 const RED_ZONE: u64 = 128;
 pub(super) const NO_SYSCALL: u64 = u64::MAX;
-/// Those of arithmetic that programs test, and that of direction.
+/// The arithmetic flags that programs test, and the direction flag.
 const FLAGS: u64 = 0xcc5;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +61,7 @@ impl Registers {
         Sysno::new(self.0.orig_rax as usize)
     }
 
-    /// At a stop for a signal: the system call that the signal may have cut into.
+    /// At a stop for a signal: the system call that the signal may have interrupted.
     pub fn interrupted_syscall(
         &self,
         will_restart: impl FnOnce(i64) -> bool,

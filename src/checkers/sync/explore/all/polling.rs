@@ -12,7 +12,7 @@ use crate::checkers::sync::model::footprint::Preview;
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::step::{Choice, Enabled};
 
-/// In steps.
+/// The longest iteration that is looked for, in steps.
 const LONGEST_ITERATION: usize = 64;
 const ITERATIONS_TO_FIND_A_TOP: usize = 2;
 

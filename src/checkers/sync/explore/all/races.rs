@@ -25,7 +25,7 @@ pub struct Races {
 
 /// A vector clock. For each choice that is ever made, it has one more than the index of the latest
 /// such transition that is known to come before.
-type Past = Vec<u32>;
+type Predecessors = Vec<u32>;
 
 /// Which transitions come before which, in every schedule that is the same as this one.
 struct Dependence<'a> {
@@ -35,7 +35,7 @@ struct Dependence<'a> {
     /// The distinct choices of the run, and the index among them of each transition's.
     agents: Vec<Choice>,
     agent_of: Vec<usize>,
-    pasts: Vec<Past>,
+    pasts: Vec<Predecessors>,
     /// The latest transition of each agent.
     latest: Vec<Option<usize>>,
     last_forced: Option<usize>,
@@ -56,7 +56,7 @@ struct Users {
 struct Later<'a> {
     choice: Choice,
     /// What it comes after in any case.
-    past: &'a Past,
+    past: &'a Predecessors,
     effects: &'a [Effect],
 }
 
@@ -260,11 +260,11 @@ impl<'a> Dependence<'a> {
         self.found.reversals.push(Reversal { at: earlier, starts });
     }
 
-    fn is_in(&self, transition: usize, past: &Past) -> bool {
+    fn is_in(&self, transition: usize, past: &Predecessors) -> bool {
         past[self.agent_of[transition]] as usize > transition
     }
 
-    fn joined(&self, transitions: impl IntoIterator<Item = usize>) -> Past {
+    fn joined(&self, transitions: impl IntoIterator<Item = usize>) -> Predecessors {
         let mut past = vec![0; self.agents.len()];
         transitions.into_iter().for_each(|it| join(&mut past, &self.pasts[it]));
         past
@@ -285,6 +285,6 @@ fn may_come_to_depend(later: &Later<'_>, between: &Transition) -> bool {
     })
 }
 
-fn join(past: &mut Past, other: &Past) {
+fn join(past: &mut Predecessors, other: &Predecessors) {
     past.iter_mut().zip(other).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
 }

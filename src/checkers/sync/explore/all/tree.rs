@@ -16,11 +16,11 @@ const MOST_SHARED_USES: usize = 50_000;
 /// A state of the program, by the choices that lead to it.
 pub struct Node {
     parent: Option<Branch>,
-    /// Of what is on offer there.
+    /// A hash of what is on offer there.
     pub signature: u64,
     /// How often the way to it leaves the choice that a walk would make by itself.
     deviations: u32,
-    /// In the order in which they were begun.
+    /// The choices that have been tried, in the order in which they were begun.
     tried: RefCell<Vec<Sleeper>>,
     planned: RefCell<Vec<Choice>>,
     node_count: Rc<Cell<usize>>,
@@ -67,7 +67,7 @@ impl Branch {
         path
     }
 
-    /// Those that were begun before it.
+    /// The branches of its node that were begun before it.
     pub fn elders(&self) -> Vec<Sleeper> {
         self.node.tried.borrow().iter().take_while(|it| it.choice != self.choice).cloned().collect()
     }

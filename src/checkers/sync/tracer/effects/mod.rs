@@ -11,7 +11,7 @@ use std::ops::Range;
 use nix::libc::SIGCHLD;
 
 use super::state::current::Current;
-use super::state::footprints::Scene;
+use super::state::footprints::AfterStep;
 use super::state::machine::Machine;
 use super::state::tasks::Interest;
 use crate::checkers::sync::model::effect::Use::{Add, Read, Write};
@@ -95,13 +95,13 @@ pub fn end(machine: &mut Machine) -> Footprint {
     let Some(entry) = footprints.map(|it| it.first_entry()) else { return Footprint::default() };
     locks::end(machine, entry);
     let mut footprints = machine.footprints.take();
-    let scene = Scene {
+    let after = AfterStep {
         tasks: &machine.tasks,
         entries: machine.journal.since(entry),
         memory: machine.memory(),
         serials: &machine.serials,
     };
-    let footprint = footprints.as_mut().map(|it| it.end(&scene));
+    let footprint = footprints.as_mut().map(|it| it.end(&after));
     machine.footprints = footprints;
     footprint.unwrap_or_default()
 }

@@ -375,7 +375,7 @@ impl Current<'_> {
         }
     }
 
-    /// The same, for what the kernel does with a buffer of the task's.
+    /// Records what the kernel does with a buffer of the task's.
     pub fn touch_for_kernel(&mut self, address: u64, length: u64, direction: Direction) {
         let bytes = address..address.saturating_add(length);
         self.touch(bytes.clone(), direction, AccessKind::Plain, false);

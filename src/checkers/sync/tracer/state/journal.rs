@@ -58,7 +58,7 @@ impl Journal {
         self.trace.push(Entry { actor, event });
     }
 
-    /// Before the choice is taken. `None` for a lone thread, which has no order.
+    /// Before the choice is taken. `None` for a lone thread, which has no schedule.
     pub fn next_move(&self, choice: Choice, tasks: &Tasks) -> Option<Move> {
         let preempts = match self.moves.last().map(|last| last.choice) {
             Some(last @ Choice::Step(task)) if last != choice => {

@@ -1,4 +1,4 @@
-//! The births and deaths of threads and processes.
+//! The creation and the end of threads and processes.
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -101,7 +101,7 @@ pub fn birth(parent: &mut Current<'_>, offspring: Offspring) -> nix::Result<Proc
             parent.files_mut().buffers_mut().fork(forker, forking, stdout, process);
         }
     }
-    // One that is killed at birth is found dead like any other.
+    // A task that is killed as it is created is found dead like any other.
     let registers = parent.tasks_mut().tracer().expect(tracee).and_then(|_| Registers::of(tracee));
     let mut thread = Thread::new(tracee, registers.unwrap_or(parent.registers()));
     if offspring.shares_memory {
@@ -179,7 +179,7 @@ pub fn death(dead: &mut Current<'_>, status: ExitStatus) {
     }
     dead.drain_output();
     threads::note_death(dead);
-    waking::bury(dead);
+    waking::release_waiters(dead);
     dead.declare([Use::Add.of(Object::EndOf(id)).unsynchronised()]);
     if dead.is_leader() {
         let undone = dead.locks().undone(actor.process);

@@ -10,7 +10,7 @@
 //! | `naming`, `pointers` | What the program calls that memory, and the addresses that it keeps there |
 //! | `calls`, `patching` | Catches calls of the C library, with breakpoints |
 //! | `ahead`, `spin` | Gets to the next step: in the tracer, or on the processor |
-//! | `life`, `waking` | Births, deaths, and the ends of waits on a futex |
+//! | `life`, `waking` | Creation, exit, and the ends of waits on a futex |
 
 pub mod access;
 pub mod ahead;

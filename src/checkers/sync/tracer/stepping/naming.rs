@@ -143,7 +143,7 @@ pub fn name_lock(current: &mut Current<'_>, lock: Lock) {
     current.watched_mut().names_mut().add_lock(lock, name);
 }
 
-/// Those among the variables, and in the structs and arrays that these point to.
+/// The pointers among the variables, and in the structs and arrays that these point to.
 fn pointers(current: &Current<'_>, variables: &[Visible]) -> Vec<Held> {
     let mut found = Vec::new();
     for it in variables {

@@ -20,7 +20,7 @@ const WHOLE_STRING: [&str; 8] =
 
 pub struct Done {
     pub instruction: Instruction,
-    /// Those of its routine, if it has not changed them yet.
+    /// The arguments of its routine, if it has not changed them yet.
     pub arguments: [u64; 3],
     /// The one that was forbidden.
     pub address: u64,

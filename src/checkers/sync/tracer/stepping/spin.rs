@@ -18,7 +18,7 @@ use crate::support::os::signals;
 /// After so much processor time, the others get a turn.
 pub const SLICE: Duration = Duration::from_millis(200);
 const FIRST_TRIAL: Duration = Duration::from_millis(3);
-/// In instructions.
+/// The longest loop that is looked for, in instructions.
 const LONGEST_LOOP: usize = 200;
 
 pub enum Halt {
@@ -140,13 +140,13 @@ fn set_counter_mode(current: &mut Current<'_>, mode: i32) -> nix::Result<()> {
 /// Steps twice round the loop, if there is one. `None` if it may well end.
 pub fn try_for_loop(current: &mut Current<'_>) -> nix::Result<Option<Halt>> {
     let mut has_loaded = false;
-    let first = match walk_lap(current, &mut has_loaded)? {
-        Ok(lap) => lap,
+    let first = match walk_iteration(current, &mut has_loaded)? {
+        Ok(iteration) => iteration,
         Err(stop) => return Ok(stop.map(Halt::Stopped)),
     };
     let cells = deciding_cells(&first);
     let Some(before) = values(current, &cells) else { return Ok(None) };
-    Ok(match walk_lap(current, &mut has_loaded)? {
+    Ok(match walk_iteration(current, &mut has_loaded)? {
         Ok(second) => {
             (second == first && values(current, &cells) == Some(before)).then_some(Halt::Spins)
         }
@@ -156,18 +156,18 @@ pub fn try_for_loop(current: &mut Current<'_>) -> nix::Result<Option<Halt>> {
 
 /// Steps until the thread is back where it was. Failing that, gives the stop that came, if one did.
 /// `has_loaded` says that we have done an exclusive load, and so may do its store.
-fn walk_lap(
+fn walk_iteration(
     current: &mut Current<'_>,
     has_loaded: &mut bool,
 ) -> nix::Result<Result<Vec<Flow>, Option<Stop>>> {
-    let (start, mut lap) = (current.registers().instruction(), Vec::new());
-    while lap.len() < LONGEST_LOOP
+    let (start, mut iteration) = (current.registers().instruction(), Vec::new());
+    while iteration.len() < LONGEST_LOOP
         && let registers = current.registers()
         && let Some(instruction) =
             current.thread().page_cache().instruction(registers.instruction())
         && let Some(flow) = instruction.flow(registers)
     {
-        lap.push(flow);
+        iteration.push(flow);
         let mut is_done = false;
         if let Some(half) = instruction.exclusive() {
             is_done = (half == Exclusive::Load || *has_loaded)
@@ -180,7 +180,7 @@ fn walk_lap(
             return Ok(Err(Some(stop)));
         }
         if thread.registers().instruction() == start {
-            return Ok(Ok(lap));
+            return Ok(Ok(iteration));
         }
     }
     Ok(Err(None))

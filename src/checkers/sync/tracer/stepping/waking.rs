@@ -24,8 +24,8 @@ pub fn wake(waker: &mut Current<'_>, most: usize, fits: impl Fn(&FutexWait) -> b
     most.min(waiters.len())
 }
 
-/// Those among whom the next wake is to be given, the longest waiting first.
-pub fn rivals(machine: &Machine) -> Vec<TaskId> {
+/// The waiters among whom the next wake is to be given, the longest waiting first.
+pub fn candidates(machine: &Machine) -> Vec<TaskId> {
     let waiters = machine.locks.owed_wake().unwrap_or_default().iter().copied();
     waiters.filter(|&id| machine.tasks.get(id).and_then(Task::futex_wait).is_some()).collect()
 }
@@ -38,7 +38,7 @@ pub fn wake_chosen(machine: &mut Machine, id: TaskId) {
 /// Gives the wakes for which there is no choice. False if there is one to make.
 pub fn pay_undisputed(machine: &mut Machine) -> bool {
     while machine.locks.owed_wake().is_some() {
-        match rivals(machine)[..] {
+        match candidates(machine)[..] {
             [] => machine.locks.settle_wake(),
             [only] => wake_chosen(machine, only),
             _ => return false,
@@ -49,7 +49,7 @@ pub fn pay_undisputed(machine: &mut Machine) -> bool {
 
 /// Does what the kernel does for the waiters when a thread ends. It cannot mark a robust mutex,
 /// since the memory is forbidden to it too.
-pub fn bury(dead: &mut Current<'_>) {
+pub fn release_waiters(dead: &mut Current<'_>) {
     let (process, tracee) = (dead.process(), dead.tracee());
     for (at, holder) in dead.locks().robust_mutexes(process) {
         if (holder == tracee || dead.is_leader()) && orphan_mutex(dead, at, holder).is_some() {

@@ -228,7 +228,7 @@ impl Syscalls {
                         if call.number == Sysno::exit && current.has_siblings() =>
                     {
                         current.task_mut().set_state(State::Retired);
-                        waking::bury(current);
+                        waking::release_waiters(current);
                         return Ok(());
                     }
                     Err(cause) if cause != Errno::ESRCH => return Err(cause),
@@ -244,7 +244,7 @@ impl Syscalls {
         Ok(())
     }
 
-    /// Of a task that is blocked in its call.
+    /// What a task that is blocked in its call waits for.
     pub fn awaited(&self, current: &Current<'_>) -> Awaited {
         let PendingCall { number, decoded, .. } = &self.0[&current.id];
         let file = decoded.file().map(|file| file.name().to_owned());
@@ -337,7 +337,7 @@ impl PendingCall {
         let registers = current.registers().with_result(result);
         let Some(result) = self.request.undo(current, registers.result())? else {
             current.signals_mut().mark_dirty(Dirty::Signals);
-            // Only now does it show whether the call that the handler cut into is begun again.
+            // Only now does it show whether the call that the handler interrupted is begun again.
             if let Some((actor, call)) = current.task_mut().take_interruption()
                 && registers.result() == failure(libc::EINTR)
             {

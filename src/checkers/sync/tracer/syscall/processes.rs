@@ -140,7 +140,7 @@ impl Syscall for ProcessCall {
     }
 
     fn enter(&mut self, current: &mut Current<'_>, request: &mut Request) -> nix::Result<Route> {
-        // A child is born with its parent's registers, and must not get ours.
+        // A child starts with its parent's registers, and must not get ours.
         if self.offspring().is_some() {
             request.keep_addresses();
         }

@@ -15,7 +15,7 @@ enum SignalCall {
         target: i32,
         signal: i32,
         index: usize,
-        /// Found on entering, and condemned on leaving if the call has succeeded.
+        /// The processes that SIGKILL is to end after the step, if the call succeeds.
         victims: Vec<ProcessId>,
     },
     /// `pause` has no mask. Here and below, a `u64` is an address.
@@ -255,7 +255,7 @@ fn effects_of_sending(
     effects
 }
 
-/// Those that SIGKILL would end while its sender runs on, so that its SIGCHLD could come at any
+/// The processes that SIGKILL would end while its sender runs on, so that SIGCHLD could come at any
 /// instruction. We kill them ourselves, when the step is over.
 fn victims_of_sigkill(current: &Current<'_>, target: i32) -> Vec<ProcessId> {
     let tasks = current.tasks();

@@ -12,7 +12,7 @@ use super::files::descriptor_path;
 use crate::checkers::sync::tracer::state::clock::is_cpu_clock;
 use crate::checkers::sync::tracer::state::clock::timers::{Alarm, Setting, TimerId};
 
-/// Of a `struct itimerspec`, in which the period comes first.
+/// Where the value is in a `struct itimerspec`, in which the period comes first.
 const VALUE_OFFSET: u64 = 16;
 
 enum TimerCall {

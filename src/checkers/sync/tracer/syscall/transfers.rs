@@ -12,7 +12,7 @@ use crate::checkers::sync::model::footprint::Shortcut;
 
 const SIGNAL_FILE: &str = "anon_inode:[signalfd]";
 const MOST_VECTORS: u64 = 1024;
-/// Of a `struct iovec`, and of what a `struct msghdr` has before its vectors.
+/// The size of a `struct iovec`, and of what a `struct msghdr` has before its vectors.
 const VECTOR_SIZE: u64 = 16;
 
 struct Transfer {

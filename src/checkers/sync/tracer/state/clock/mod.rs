@@ -107,7 +107,7 @@ impl Clock {
         }
     }
 
-    /// The same for a timeout, which gets back what has been skipped since it was worked out.
+    /// The deadline of a timeout, which gets back what has been skipped since it was worked out.
     pub fn timeout(&self, clock: i32, time: Duration, is_absolute: bool) -> Instant {
         let deadline = self.deadline(clock, time, is_absolute);
         let mut earlier = self.readings.iter().filter(|it| is_absolute && it.shown < deadline);

@@ -8,7 +8,7 @@ use crate::checkers::sync::model::ids::TaskId;
 /// The level of a free lock. A reader takes 1 of that, and anybody else all.
 pub const FREE: i32 = 1 << 20;
 
-/// Of the locks that are no semaphores.
+/// The holders of the locks that are no semaphores, and how much each has taken.
 #[derive(Default)]
 pub struct Holders(BTreeMap<Object, Vec<(TaskId, i32)>>);
 

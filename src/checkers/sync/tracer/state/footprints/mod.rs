@@ -61,7 +61,7 @@ struct Before {
 }
 
 /// How things stand when the step is over.
-pub struct Scene<'a> {
+pub struct AfterStep<'a> {
     pub tasks: &'a Tasks,
     /// The step's entries in the trace.
     pub entries: &'a [Entry],
@@ -164,17 +164,17 @@ impl Footprints {
             .extend(victims.into_iter().chain([Object::Injection]).map(|it| Use::Write.of(it)));
     }
 
-    pub fn end(&mut self, scene: &Scene<'_>) -> Footprint {
+    pub fn end(&mut self, after: &AfterStep<'_>) -> Footprint {
         let before = mem::take(&mut self.before);
-        self.add_closings(scene);
-        self.add_accesses(scene);
-        self.refine_uses(scene, &before);
-        self.add_changes_to_others(scene.tasks, &before);
+        self.add_closings(after);
+        self.add_accesses(after);
+        self.refine_uses(after, &before);
+        self.add_changes_to_others(after.tasks, &before);
         let process = before.tasks.iter().find(|it| Some(it.0) == before.actor).map(|it| it.1);
         if let Some(process) = process {
             self.reaping.iter_mut().for_each(|it| it.note_step(process, &self.effects));
             let has_printed =
-                scene.entries.iter().any(|it| matches!(it.note(), Some(Note::Prints { .. })));
+                after.entries.iter().any(|it| matches!(it.note(), Some(Note::Prints { .. })));
             if has_printed || self.effects.iter().any(|it| it.outlasts(process)) {
                 self.add(Use::Add.of(Object::Acting(process)));
             }
@@ -182,16 +182,16 @@ impl Footprints {
         if self.waits.is_late_wake_contested(before.actor, &self.effects) {
             self.doubt(Incompleteness::WaitAcrossTimeout);
         }
-        self.streak.follow(scene.tasks, before.actor, &self.effects);
+        self.streak.follow(after.tasks, before.actor, &self.effects);
         Footprint { effects: mem::take(&mut self.effects), fresh: before.fresh }
     }
 
-    fn add_closings(&mut self, scene: &Scene<'_>) {
-        let Ok(closed) = self.descriptors.refresh(scene.tasks) else {
+    fn add_closings(&mut self, after: &AfterStep<'_>) {
+        let Ok(closed) = self.descriptors.refresh(after.tasks) else {
             return self.doubt(Incompleteness::Unreadable);
         };
         for Descriptor { device, inode, kind, reads, writes, .. } in closed {
-            let file = scene.serials.of(KernelId::File { device, inode });
+            let file = after.serials.of(KernelId::File { device, inode });
             self.add(Use::Add.of(Object::Kernel(Part::Closing { of_writer: writes }, file)));
             if kind == FileKind::Socket {
                 self.add(Use::Write.of(Object::Sockets));
@@ -201,13 +201,13 @@ impl Footprints {
         }
     }
 
-    fn add_accesses(&mut self, scene: &Scene<'_>) {
+    fn add_accesses(&mut self, after: &AfterStep<'_>) {
         let lock_of = |it: &Effect| if let Object::Byte(at) = it.object { Some(at) } else { None };
         let locks = Vec::from_iter(self.effects.iter().filter_map(lock_of));
-        for (actor, access) in scene.entries.iter().filter_map(|it| Some((it.actor, it.access()?)))
+        for (actor, access) in after.entries.iter().filter_map(|it| Some((it.actor, it.access()?)))
         {
-            let owner = scene.memory.is_private(access.at.memory).then_some(actor.process);
-            let whole = scene.serials.of(scene.memory.kernel_id(access.at.memory));
+            let owner = after.memory.is_private(access.at.memory).then_some(actor.process);
+            let whole = after.serials.of(after.memory.kernel_id(access.at.memory));
             self.add_access(access, Object::Kernel(Part::Contents, whole), &locks, owner);
         }
     }
@@ -242,14 +242,14 @@ impl Footprints {
         }
     }
 
-    fn refine_uses(&mut self, scene: &Scene<'_>, before: &Before) {
-        let has_blocked = scene.entries.iter().any(|it| it.note() == Some(Note::Blocks));
+    fn refine_uses(&mut self, after: &AfterStep<'_>, before: &Before) {
+        let has_blocked = after.entries.iter().any(|it| it.note() == Some(Note::Blocks));
         // A long call on a lock takes several steps, and its level moves only in the last.
         let moves_a_lock = |it: &Entry| {
             it.lock_event().is_some()
                 || it.access().is_some_and(|it| it.changes && it.kind == AccessKind::Primitive)
         };
-        let has_acted = has_blocked || scene.entries.iter().any(moves_a_lock);
+        let has_acted = has_blocked || after.entries.iter().any(moves_a_lock);
         let refined = |&it: &Effect| Effect { how: self.finer_use(it, has_acted, before), ..it };
         self.effects = self.effects.iter().map(refined).collect();
         if let Some(actor) = before.actor {

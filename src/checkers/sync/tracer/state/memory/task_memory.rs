@@ -75,7 +75,7 @@ impl TaskMemory<'_> {
         CStr::from_bytes_until_nul(&bytes[..count]).ok().map(CStr::to_owned)
     }
 
-    /// Of the POSIX semaphore at `address`.
+    /// The value of the POSIX semaphore at `address`.
     pub fn semaphore_value(&self, address: u64) -> Option<i32> {
         self.read_bytes(address).ok().map(|word| i32::from_ne_bytes(word) & i32::MAX)
     }

@@ -119,12 +119,12 @@ impl Loop {
 mod tests {
     use super::*;
 
-    /// Whether it polls, cycles and waits in vain after so many laps.
-    fn after(laps: u64, print: fn(u64) -> u64, each_lap: fn(&mut Loop)) -> [bool; 3] {
+    /// Whether it polls, cycles and waits in vain after so many iterations.
+    fn after(iterations: u64, print: fn(u64) -> u64, each_iteration: fn(&mut Loop)) -> [bool; 3] {
         let mut it = Loop::default();
-        for lap in 0..laps {
-            it.note_position((1, 1), || Some(print(lap)));
-            each_lap(&mut it);
+        for iteration in 0..iterations {
+            it.note_position((1, 1), || Some(print(iteration)));
+            each_iteration(&mut it);
         }
         [it.is_polling(), it.is_cycling(), it.waits_in_vain()]
     }
@@ -134,7 +134,7 @@ mod tests {
         assert_eq!(after(1, |_| 0, Loop::note_data_read), [false; 3]);
         assert_eq!(after(2, |_| 0, Loop::note_data_read), [true, false, false]);
         assert_eq!(after(99, |_| 0, Loop::note_data_read), [true; 3]);
-        assert_eq!(after(99, |lap| lap, Loop::note_data_read), [true, false, false]);
+        assert_eq!(after(99, |iteration| iteration, Loop::note_data_read), [true, false, false]);
         assert_eq!(after(99, |_| 0, |it| _ = it.note_clock_read()), [true, false, false]);
         assert_eq!(after(9, |_| 0, Loop::note_primitive_moved), [false; 3]);
         assert_eq!(after(99, |_| 0, Loop::note_primitive_moved), [true, true, false]);

@@ -27,9 +27,9 @@ use crate::checkers::sync::model::ids::{ProcessId, TaskId};
 pub struct Tasks {
     /// Dropping the tracer kills the tasks.
     tracer: Tracer,
-    /// In order of birth.
+    /// In order of creation.
     living: Vec<Task>,
-    /// Of each that has been born, where it is among those. A step asks for its task very often.
+    /// The index in `living` of each task that has been created. A step asks for its task very often.
     places: Vec<Option<usize>>,
     /// Where the C library keeps the id of each thread, which is within its `pthread_t`.
     id_addresses: Vec<(ProcessId, u64, TaskId)>,

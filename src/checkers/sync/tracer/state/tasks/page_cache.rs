@@ -18,12 +18,12 @@ const MOST_PAGES: usize = 128;
 
 pub struct PageCache {
     real: RealMemory,
-    lines: RefCell<FxHashMap<u64, Page>>,
+    lines: RefCell<FxHashMap<u64, CachedPage>>,
     /// A store has shown that these pages may be written, so later ones wait for a flush.
     writable: RefCell<FxHashSet<u64>>,
 }
 
-struct Page {
+struct CachedPage {
     bytes: Box<[u8; PAGE]>,
     /// The bytes that are yet to be written back, if there are any.
     dirty: Option<Range<usize>>,
@@ -106,7 +106,7 @@ impl PageCache {
     fn with_line(
         &self,
         address: u64,
-        act: impl FnOnce(&mut Page, usize) -> Option<()>,
+        act: impl FnOnce(&mut CachedPage, usize) -> Option<()>,
     ) -> Option<()> {
         if self.lines.borrow().len() > MOST_PAGES {
             self.forget();
@@ -117,7 +117,7 @@ impl PageCache {
             Entry::Vacant(room) => {
                 let mut bytes = Box::new([0; PAGE]);
                 self.real.read(*room.key(), &mut bytes[..]).ok()?;
-                room.insert(Page { bytes, dirty: None })
+                room.insert(CachedPage { bytes, dirty: None })
             }
         };
         act(line, offset)

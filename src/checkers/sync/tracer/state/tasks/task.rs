@@ -22,11 +22,11 @@ pub struct Task {
     state: State,
     whereabouts: Whereabouts,
     library_call: LibraryCall,
-    /// Those that a breakpoint has caught. A signal's handler can make one within another.
+    /// The calls that a breakpoint has caught. A signal's handler can make one within another.
     calls: Vec<Call>,
     /// The breakpoint that it has met and is yet to get past.
     breakpoint: Option<u64>,
-    /// The system call that the handler of a signal has cut into.
+    /// The system call that the handler of a signal has interrupted.
     interrupted: Option<(Actor, &'static str)>,
     looping: Loop,
     /// It was not in the kernel when it last got a signal, which it may ignore.
@@ -49,7 +49,7 @@ pub enum State {
     Ready(Next),
     /// Held on its way into the system call, which we do for it.
     Asleep,
-    /// The same.
+    /// Held on its way into `futex`, which we do for it.
     OnFutex(FutexWait),
     /// Blocked for real.
     InKernel,
@@ -83,7 +83,7 @@ pub enum Next {
     Call,
     /// Comes back with this result from a system call that we did for it.
     Return(i64),
-    /// The same, because of a signal.
+    /// Comes back from a sleep or a wait of ours that a signal has ended.
     BreakOff,
     /// Comes back from `vfork`.
     FinishSyscall,
@@ -378,7 +378,7 @@ impl LibraryCall {
         (1..=Self::LONGEST).contains(&self.0.len())
     }
 
-    /// False for the next lap of a loop, or the next call from the same place.
+    /// False for the next iteration of a loop, or the next call from the same place.
     pub fn is_new(&self, look: Position) -> bool {
         self.0.first().is_none_or(|first| first.0 != look.0) && !self.0.contains(&look)
     }

@@ -88,7 +88,7 @@ impl Thread {
         Ok(())
     }
 
-    /// At a stop for a signal: the system call that the signal may have cut into.
+    /// At a stop for a signal: the system call that the signal may have interrupted.
     pub fn interrupted_syscall(&self) -> Option<Sysno> {
         let next = || self.page_cache().instruction(self.registers.instruction());
         self.registers
@@ -180,7 +180,7 @@ impl Thread {
         }
     }
 
-    /// The same, but a signal that the instruction raises comes when the thread next runs.
+    /// Does one instruction. A signal that it raises comes when the thread next runs.
     pub fn single_step_undisturbed(&mut self, tracer: &mut Tracer) -> nix::Result<()> {
         self.forced.all.0 |= SignalSet::of([libc::SIGTRAP]).0;
         self.run_undisturbed(tracer, &[Stop::Signal(libc::SIGTRAP)])
