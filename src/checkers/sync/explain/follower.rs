@@ -59,7 +59,9 @@ impl Follower {
     fn advance(&mut self, choice: Choice, blocks_now: bool) {
         let Some(queue) = self.queues.get_mut(&choice) else { return };
         if blocks_now {
-            queue.pop_front_if(|it| it.1);
+            if queue.front().is_some_and(|it| it.1) {
+                queue.pop_front();
+            }
         } else {
             while queue.pop_front().is_some_and(|it| it.1) {}
         }

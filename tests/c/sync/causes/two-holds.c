@@ -1,4 +1,4 @@
-// crash: a thread looks under one hold of the lock, and takes the card under another.
+// crash: a thread looks in one critical section, and takes the card in another.
 // says: makes two critical sections
 // tested: from line 11 to line 14
 #include "../common.h"
