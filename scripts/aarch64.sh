@@ -20,6 +20,8 @@ USUAL_TESTS=(
     a_deadlock_tells_each_wait
     the_class_walks_into_the_deadlock
     a_loop_that_the_processors_counter_will_end_is_no_hang
+    a_race_between_threads_is_named
+    a_program_behaves_as_it_does_alone
 )
 (($#)) || set -- "${USUAL_TESTS[@]}"
 
@@ -66,7 +68,7 @@ prebuild() {
 
 prebuild_programs() {
     local sync=tests/c/sync
-    prebuild "-g" samples/mistakes/*.c $sync/faults/*.c $sync/{innocent,elusive,unruly,neighbours}.c
+    prebuild "-g" samples/mistakes/*.c $sync/faults/*.c $sync/{innocent,elusive,unruly,neighbours,threads,as-alone}.c
     prebuild "-g -DFIXED" samples/mistakes/*.c
     prebuild "-g -O2 -DFIXED" $sync/faults/*.c
     prebuild "-g -O1" $sync/orderings.c

@@ -233,6 +233,16 @@ static void crashes_of_use_after_free(void) {
     pthread_mutex_lock(&lock), free(hand), pthread_mutex_unlock(&lock), pthread_join(thread, NULL);
 }
 
+// The handler may run between the two stores, which no system call separates.
+static volatile sig_atomic_t won, lost;
+static void compare(int signal) { (void)signal, assert(won == lost); }
+static void crashes_of_a_handler_between_stores(void) {
+    signal(SIGUSR1, compare);
+    IN_CHILD kill(getppid(), SIGUSR1);
+    won = 1, lost = 1;
+    WAIT_FOR_ALL
+}
+
 int main(int count, char **words) {
     static const struct program all[] = {
         PROGRAM(racy_global_on_score), PROGRAM(racy_float_on_mean), PROGRAM(racy_heap_on_size),
@@ -245,7 +255,8 @@ int main(int count, char **words) {
         PROGRAM(buffers_of_blocked_calls), PROGRAM(cancelled_in_a_wait), PROGRAM(flag_of_a_handler),
         PROGRAM(fork_beside_a_thread), PROGRAM(a_stack_that_grows), PROGRAM(a_stack_from_the_heap),
         PROGRAM(crashes_of_a_lost_update), PROGRAM(crashes_of_check_then_act),
-        PROGRAM(crashes_of_use_after_free), {NULL, NULL},
+        PROGRAM(crashes_of_use_after_free), PROGRAM(crashes_of_a_handler_between_stores),
+        {NULL, NULL},
     };
     return count != 2 || run_named(all, words[1]);
 }

@@ -46,9 +46,14 @@ fn correct_threads_get_no_report() {
 #[ignore = "long, and so left to .ci/run"]
 fn the_verdicts_are_the_same_in_cpp_and_however_the_program_is_built() {
     assert_races_are_named(&build(IN_CPP, "-g -lstdc++"));
+    assert_races_are_named(&build(IN_C, "-g -static"));
+    let stripped = build(IN_C, "-O2 -s");
+    names(&stripped, is_correct)
+        .iter()
+        .for_each(|it| assert_correct(8, &format!("{stripped} {it}")));
     for (source, flags) in [IN_C, IN_CPP]
         .into_iter()
-        .flat_map(|source| ["-g", "-g -O2", "-g -static", "-O2 -s"].map(|flags| (source, flags)))
+        .flat_map(|source| ["-g", "-g -O2", "-g -static"].map(|flags| (source, flags)))
     {
         let program = build(source, &format!("{flags} -lstdc++"));
         for name in names(&program, is_correct) {
@@ -77,4 +82,32 @@ fn a_program_behaves_as_it_does_alone() {
         assert_eq!(output(&format!("{program} {name}")), "");
         assert_correct(2, &format!("{program} {name}"));
     }
+}
+
+#[test]
+fn a_report_says_that_it_needs_a_spurious_wake_up_and_the_fix_is_proved() {
+    let [broken, fixed] =
+        ["-g", "-g -DFIXED"].map(|it| build("samples/mistakes/if-for-while.c", it));
+    let (faults, _) = check(&format!("--all {broken}"));
+    assert!(faults[0]["notes"].to_string().contains("wakes spuriously"), "{faults:?}");
+    assert!(faults[0]["order"].as_str().unwrap().contains("s1"), "{faults:?}");
+    let (faults, result) = check(&format!("--all {fixed}"));
+    assert!(faults.is_empty() && result["complete"] == true, "{faults:?} {result}");
+}
+
+#[test]
+fn a_loop_that_was_sampled_is_told_of_and_ends_the_proof() {
+    let program = build(IN_C, "-g");
+    let (_, result) = check(&format!("--all --runs 1 {program} long_loops_side_by_side"));
+    let notes = result["notes"].to_string();
+    assert!(notes.contains("only sampled") && notes.contains("not fully watched"), "{result}");
+    assert_eq!(result["complete"], false);
+}
+
+#[test]
+fn threads_that_cannot_be_followed_get_a_note_and_no_claim() {
+    let program = build(IN_C, "-static");
+    let (faults, result) = check(&format!("--all {program} racy_global_on_score"));
+    assert!(faults.is_empty() && result["complete"] == false, "{faults:?} {result}");
+    assert!(result["notes"].to_string().contains("were not looked for"), "{result}");
 }

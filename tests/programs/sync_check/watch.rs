@@ -276,3 +276,11 @@ fn it_needs_a_terminal_of_80_by_24() {
     assert_eq!(terminal.finish().code(), Some(2));
     assert_has(&terminal.text(), &["smaller than 80 x 24"]);
 }
+
+#[test]
+fn threads_are_shown_with_their_variables() {
+    let program = sample("counter", "-g");
+    let mut terminal = watch(&program.to_string(), LARGE);
+    assert_has(&press(&mut terminal, " +++", "c go on"), &["race: thread", "thread 2", "tricks"]);
+    quit(terminal, &program, 3);
+}

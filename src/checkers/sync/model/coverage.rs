@@ -29,7 +29,8 @@ pub struct Coverage {
     pub endings: Vec<(ExitStatus, u64)>,
     pub caveats: BTreeSet<Caveat>,
     pub is_injected: bool,
-    pub has_threads: bool,
+    /// The most threads that one run has started.
+    pub threads: usize,
     /// Some accesses were in code that may be a C library's.
     pub has_doubtful_accesses: bool,
 }
@@ -58,7 +59,7 @@ impl Coverage {
         self.abandoned += u64::from(matches!(record.ending, Ending::Abandoned));
         self.stopped_early += u64::from(matches!(record.ending, Ending::StoppedEarly));
         self.ended_as_expected += u64::from(expected.is_met_by(record));
-        self.has_threads |= !record.threads.is_empty();
+        self.threads = self.threads.max(record.threads.len());
         self.is_injected |= record.is_injected();
         self.processes = self.processes.max(record.processes);
         for entry in record.trace.iter().filter(|it| it.access().is_some()) {

@@ -58,6 +58,8 @@ pub struct Site {
     pub resumes_in: Option<usize>,
     /// The program's code has called the library to start a thread.
     pub starts_thread: bool,
+    /// The program's code has called `malloc`, `free` or one of their kin itself.
+    pub calls_allocator: bool,
     /// It is in a C library that is linked into the program.
     pub is_in_static_library: bool,
 }

@@ -30,6 +30,8 @@ pub struct Summary {
     pub has_no_ending: bool,
     /// The most processes in one run.
     pub processes: usize,
+    /// The most threads that one run has started.
+    pub threads: usize,
     pub accesses: u64,
     /// Each way in which the first process ended, and in how many runs.
     pub endings: BTreeMap<String, u64>,

@@ -44,6 +44,7 @@ pub fn summarise<'a>(
         ended_as_expected: coverage.ended_as_expected,
         has_no_ending: coverage.has_no_ending(),
         processes: coverage.processes,
+        threads: coverage.threads,
         accesses: coverage.accesses,
         endings,
         schedules: coverage.search.as_ref().map(|_| coverage.runs - coverage.abandoned),
@@ -58,8 +59,14 @@ pub fn last_lines(result: &CheckResult) -> Vec<String> {
     if result.error.is_some() {
         return vec![verdict(result)];
     }
-    let Summary { runs, stopped_early, processes, accesses, ref endings, ref notes, .. } =
-        result.summary;
+    let Summary {
+        runs, stopped_early, processes, accesses, ref endings, ref notes, threads, ..
+    } = result.summary;
+    let threads = if threads == 0 {
+        String::new()
+    } else {
+        format!(" and {}", counted(threads as u64, "more thread"))
+    };
     let plural = |count: u64| if count == 1 { "" } else { "es" };
     let ending = |(ending, &runs): (&String, &u64)| format!("{ending} in {}", counted(runs, "run"));
     let endings = Vec::from_iter(endings.iter().map(ending)).join(", ");
@@ -67,7 +74,7 @@ pub fn last_lines(result: &CheckResult) -> Vec<String> {
 
     let mut lines = Vec::from_iter(notes.iter().map(|note| format!("Note: {note}.")));
     lines.push(format!(
-        "Covered: {}, {stopped_early} stopped early, up to {processes} process{}, \
+        "Covered: {}, {stopped_early} stopped early, up to {processes} process{}{threads}, \
          {accesses} shared access{}.",
         counted(runs, "run"),
         plural(processes as u64),
@@ -145,7 +152,7 @@ fn limits(coverage: &Coverage, program: &Program, has_bugs: bool) -> Vec<String>
             "the program has no debug information; build it with -g for files and lines",
         ),
         (
-            coverage.accesses == 0 && !has_bugs && !coverage.has_threads,
+            coverage.accesses == 0 && !has_bugs && coverage.threads == 0,
             "no shared memory was touched, so there could be no data race",
         ),
         (

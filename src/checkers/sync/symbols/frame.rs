@@ -48,7 +48,9 @@ impl Frame<'_> {
         // A static program has the C library inside it.
         let place = self.image.bare_place(self.address);
         let is_reserved = |name: &String| name.starts_with('_') || is_primitive(name);
-        let is_own = !self.image.is_library && !place.function.iter().any(is_reserved);
+        let is_own = !self.image.is_library
+            && !self.image.is_stub(self.address)
+            && !place.function.iter().any(is_reserved);
         Vec::from_iter(is_own.then_some(place))
     }
 

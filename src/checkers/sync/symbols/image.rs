@@ -40,6 +40,7 @@ pub struct Image {
     /// The C library's `FILE` for stdout, if it is in here.
     pub stdout: Option<u64>,
     pub errno_location: Option<u64>,
+    has_c_library: bool,
     /// Those of the C library that we look into, if it is in here.
     pub library_functions: Vec<(u64, Function)>,
     pub variables: Vec<Variable>,
@@ -88,9 +89,10 @@ impl Image {
         let address_of =
             |name: &str| symbols().find(|it| it.name() == Ok(name)).map(|it| it.address());
         let errno_location = address_of("__errno_location");
+        let has_c_library = errno_location.or_else(|| address_of("__libc_start_main")).is_some();
         let known =
             functions.iter().filter_map(|(at, name)| Some((at.start, Function::named(name)?)));
-        let library_functions = known.filter(|_| errno_location.is_some()).collect();
+        let library_functions = known.filter(|_| has_c_library).collect();
         let stubs =
             elf.sections().filter(|it| it.name().is_ok_and(|name| name.starts_with(".plt")));
         let stubs = stubs.map(|it| it.address()..it.address() + it.size());
@@ -106,6 +108,7 @@ impl Image {
             imports: imports.collect(),
             stdout: address_of("_IO_2_1_stdout_"),
             errno_location,
+            has_c_library,
             library_functions,
             variables: Vec::new(),
             lines: (!is_library && elf.has_debug_symbols())
@@ -143,7 +146,7 @@ impl Image {
 
     /// It is a program that has the C library inside it.
     pub fn is_static(&self) -> bool {
-        !self.is_library && self.errno_location.is_some()
+        !self.is_library && self.has_c_library
     }
 
     /// It is a library that may have locks of its own making.

@@ -107,6 +107,7 @@ pub(super) struct Roles {
     pub role: Role,
     pub resumes_in: Option<usize>,
     pub starts_thread: bool,
+    pub calls_allocator: bool,
 }
 
 /// `frames` begins with the innermost.
@@ -118,6 +119,7 @@ pub(super) fn roles_of(frames: &[Frame<'_>]) -> Roles {
     let library = &frames[..caller.unwrap_or(frames.len())];
     // A function may have passed the call on with a jump, so both of its names count.
     let called = caller.and_then(|it| frames[it].image.callee(frames[it].address + 1));
+    let calls_allocator = called.as_deref().is_some_and(is_allocator);
     let entered = library.last().and_then(|frame| frame.function());
     let names = Vec::from_iter(called.into_iter().chain(entered));
     let calls = |list: &[&str]| names.iter().any(|name| begins_with_any(name, list));
@@ -143,7 +145,7 @@ pub(super) fn roles_of(frames: &[Frame<'_>]) -> Roles {
     };
     let returns = !calls(&CALLING_BACK) && role != Role::Synchronising;
     let resumes_in = caller.filter(|_| returns).or(housekeeper.map(|it| it + 1));
-    Roles { role, resumes_in, starts_thread: calls(&THREAD_STARTERS) }
+    Roles { role, resumes_in, starts_thread: calls(&THREAD_STARTERS), calls_allocator }
 }
 
 fn is_allocator(name: &str) -> bool {

@@ -32,12 +32,17 @@ pub(super) fn site_of(frames: &[Frame<'_>]) -> Site {
         !frame.is_in_c_library()
             || frame.foreign_functions().iter().any(|it| is_primitive(&public_name(it)))
     };
-    let Roles { role, resumes_in, starts_thread } = roles_of(frames);
+    let Roles { role, resumes_in, starts_thread, calls_allocator } = roles_of(frames);
     let is_from_program = own.is_some() || caller.is_some_and(|it| it.is_program());
+    // A thread's function or a handler may end with a jump to the library, and so leave no frame.
+    let is_tail_call = frames.len() > 1
+        && own.is_none()
+        && frames.iter().all(|it| !it.is_program() && !it.image.is_loader());
     Site {
         role,
         resumes_in,
         starts_thread,
+        calls_allocator,
         is_in_static_library: frames
             .first()
             .is_some_and(|it| it.image.is_static() && !it.is_program()),
@@ -53,7 +58,7 @@ pub(super) fn site_of(frames: &[Frame<'_>]) -> Site {
             .as_deref()
             .filter(|it| is_wrapped(it))
             .map_or(0, |it| wrappers(&places, it)),
-        is_own_call: is_from_program && between.iter().all(passes_it_on),
+        is_own_call: is_tail_call || (is_from_program && between.iter().all(passes_it_on)),
         library: inner.iter().find(|it| it.image.is_other_library()).map(|it| it.image.name()),
         is_doubtful: top.is_some_and(|top| top.image.may_hide_a_lock(top.address)),
         load_extent: top.map_or(LoadExtent::All, |top| top.image.reach_of_load(top.address)),

@@ -8,7 +8,7 @@ use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Actor, Lock};
 use crate::checkers::sync::model::library::{Function, Primitive, Purpose};
 use crate::checkers::sync::model::trace::{Event, Note};
-use crate::checkers::sync::tracer::effects::locks::is_once_done;
+use crate::checkers::sync::tracer::effects::locks::{is_once_done, object_of};
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::tasks::caught_call::Call;
 use crate::checkers::sync::tracer::state::tasks::task::Next;
@@ -95,8 +95,13 @@ fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
     }
     if let (Purpose::Free, Some(way_back)) = (function.purpose, way_back) {
         current.task_mut().move_to(whereabouts);
-        threads::note_free(current, registers.call_arguments()[0], is_own);
+        threads::note_free(current, registers.call_arguments()[0]);
         return suspension::until_return(current, way_back, whereabouts.caller);
+    }
+    // A function that the library has called back may end with a jump here, and so look like the
+    // library. To release a lock that is the library's own does no harm.
+    if !is_own && function.purpose == Purpose::Give && current.space().has_threads() {
+        current.release([object_of(current, current.lock_at(registers.call_arguments()[0]))]);
     }
     let Some(way_back) = way_back.filter(|_| is_own || function.purpose == Purpose::Open) else {
         return Ok(());

@@ -10,11 +10,10 @@ use crate::checkers::sync::model::ids::{Location, TaskId};
 use crate::checkers::sync::model::record::{Caveat, Segment};
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event};
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::memory::private::{PrivateMemory, whole_pages};
+use crate::checkers::sync::tracer::state::memory::private::PrivateMemory;
 
-/// The C library's record of a thread reaches so far below and above the place of the thread's id.
-const RECORD_BELOW: u64 = 0x2d0;
-const RECORD_ABOVE: u64 = 0x700;
+/// The C library's record of a thread begins at most so far below the place of the thread's id.
+const RECORD_BELOW_ID: u64 = 0x2d0;
 /// Every thread has so much stack, even one whose stack the program has allocated itself.
 const SMALLEST_STACK: u64 = 16 << 10;
 
@@ -27,14 +26,6 @@ pub fn update(current: &mut Current<'_>, change: impl FnOnce(&mut PrivateMemory)
         let pages = watched.iter().map(|(pages, _)| pages.clone()).collect();
         current.task().thread().page_cache().real().note_watched(pages);
     }
-}
-
-/// The C library is loaded, and keeps the first thread's id at `id_address`.
-pub fn note_loaded(current: &mut Current<'_>, id_address: u64) {
-    update(current, |private| {
-        private.note_loaded();
-        private.exempt(&record_around(id_address));
-    });
 }
 
 /// The task has started the thread `child`, whose id is kept at `id_address`.
@@ -54,15 +45,19 @@ pub fn start(parent: &mut Current<'_>, child: TaskId, id_address: u64) {
     let (globals, own) = (symbols.globals(code), parent.registers().stack());
     let first_stack = private.stack(creator).is_none().then(|| stack_around(parent, own));
     let top = parent.tasks()[child].thread().registers().stack();
-    let record = record_around(id_address);
+    // The address of the record is the thread's `pthread_t`, so passing that on shares nothing.
+    let end = top.max(id_address.saturating_sub(RECORD_BELOW_ID));
     let frames = parent.task().whereabouts().caller.0.max(own);
+    let mapping = private.stack_mapping(top);
+    // The pages of a stack that the program has allocated may hold other data too.
+    if mapping.is_none() || private.has_exempt_data() {
+        parent.doubt(Incompleteness::UnwatchedMemory);
+    }
     update(parent, |private| {
         first_stack.into_iter().flatten().for_each(|it| private.add_stack(creator, it));
-        match private.stack_mapping(top) {
-            Some(pages) => {
-                private.add_stack(child, pages.start..top.min(whole_pages(&record).start))
-            }
-            None => private.exempt(&(top - SMALLEST_STACK..record.end.max(top))),
+        match mapping {
+            Some(pages) => private.add_stack(child, pages.start..end.min(pages.end)),
+            None => private.exempt(&(top - SMALLEST_STACK..top)),
         }
         private.add_thread([creator, child], globals);
         // The new thread's argument may lead to any variable of its creator's.
@@ -120,10 +115,12 @@ pub fn note_contents(current: &mut Current<'_>, bytes: &[u8], at: u64) {
 }
 
 /// The task is about to give the block at `address` back to the allocator. If the program itself
-/// does so, that counts as a write.
-pub fn note_free(current: &mut Current<'_>, address: u64, is_programs: bool) {
+/// does so, that counts as a write. A library may have counted references where we cannot see it.
+pub fn note_free(current: &mut Current<'_>, address: u64) {
     let Some(block) = block_at(current, address) else { return };
-    if is_programs && let Some(at) = current.location(address) {
+    if current.site().calls_allocator
+        && let Some(at) = current.location(address)
+    {
         let size = u32::try_from(block.end - block.start).unwrap_or(u32::MAX);
         current.record(Event::Access(Access {
             at,
@@ -158,11 +155,6 @@ pub fn block_at(current: &Current<'_>, address: u64) -> Option<Range<u64>> {
     let is_aligned = address.is_multiple_of(16) && size.is_multiple_of(16);
     (*segment == Segment::Heap && is_aligned && size >= SMALLEST && end <= pages.end)
         .then_some(address..end)
-}
-
-/// The kernel writes into this record at any time, so it is never forbidden.
-fn record_around(id_address: u64) -> Range<u64> {
-    id_address.saturating_sub(RECORD_BELOW)..id_address.saturating_add(RECORD_ABOVE)
 }
 
 /// The first thread's stack, with the room that it has to grow. `None` if it runs on another.

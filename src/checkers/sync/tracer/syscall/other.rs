@@ -7,7 +7,6 @@ use nix::libc::{
 
 use super::call::prelude::*;
 use crate::checkers::sync::tracer::stepping::calls;
-use crate::checkers::sync::tracer::stepping::threads;
 
 const MOST_RANDOM_BYTES: u64 = 1 << 20;
 
@@ -48,7 +47,9 @@ enum Other {
 pub fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
     use Sysno::*;
     Box::new(match number {
-        madvise | arch_prctl | set_robust_list | rseq => Other::Private,
+        madvise | arch_prctl | set_robust_list => Other::Private,
+        // The kernel would write into each thread's record at any time, though that may be forbidden.
+        rseq => Other::Refused(ENOSYS),
         set_tid_address => Other::Loaded,
         getpid | gettid | getuid | geteuid | getgid | getegid | getcwd => Other::Private,
         prlimit64 | sched_setaffinity if arguments.int(0) != 0 => Other::Unknown(number),
@@ -80,7 +81,14 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
 
 impl Syscall for Other {
     fn is_step(&self, _: &Current<'_>) -> bool {
-        !matches!(self, Self::Private | Self::Uptime { .. } | Self::Loaded | Self::Random { .. })
+        !matches!(
+            self,
+            Self::Private
+                | Self::Uptime { .. }
+                | Self::Loaded
+                | Self::Refused(_)
+                | Self::Random { .. }
+        )
     }
 
     fn effects(&self, caller: &Current<'_>, _: Option<&Exit>) -> Vec<Effect> {
@@ -123,7 +131,7 @@ impl Syscall for Other {
             }
             Self::Refused(errno) => Ok(Route::Return(failure(errno))),
             Self::Loaded => {
-                threads::note_loaded(current, current.registers().arguments()[0]);
+                current.space_mut().private_mut().note_loaded();
                 calls::watch(current).map(|()| Route::Kernel)
             }
             Self::HeedParent => {

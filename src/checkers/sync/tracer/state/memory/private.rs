@@ -22,8 +22,7 @@ pub struct PrivateMemory {
     /// What the C library has mapped for the stacks of threads, each under its first address.
     stack_mappings: RangeMap<u64, u64>,
     stacks: BTreeMap<TaskId, ThreadStack>,
-    /// Pages that must keep their permissions, since the kernel uses them at any time, or since
-    /// the program has set them.
+    /// Pages that must keep their permissions, since the program has set those or runs on the pages.
     exempt: RangeSet<u64>,
     /// The threads that have not been joined, the first one included.
     unjoined: BTreeSet<TaskId>,
@@ -83,6 +82,11 @@ impl PrivateMemory {
 
     pub fn is_unfollowed(&self) -> bool {
         self.is_unfollowed
+    }
+
+    /// Whether some of the heap or of the globals has permissions that the program has chosen.
+    pub fn has_exempt_data(&self) -> bool {
+        self.exempt.iter().any(|it| self.heap.overlaps(it) || self.globals.overlaps(it))
     }
 
     pub fn is_on_heap(&self, address: u64) -> bool {
