@@ -10,7 +10,7 @@ fn status_in(folder: &str, name: &str, source: &str, arguments: &str) -> (Option
         &format!(
             r#"folder={}/$(printf '{folder}'); name=$(printf '{name}'); mkdir "$folder"
             cp {source} "$folder/main.c"; include=$PWD/tests/c/sync; cd "$folder"
-            cc -g -pthread -I"$include" main.c -o "$name" && {CHECK} --runs 4 "./$name" {arguments}"#,
+            cc -g -pthread -I"$include" main.c -o "$name"; {CHECK} --runs 4 "./$name" {arguments}"#,
             scratch.path().display()
         ),
         "",

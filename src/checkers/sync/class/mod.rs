@@ -27,7 +27,7 @@ pub use grade::{Assignment, Submission, Test};
 use grade::{Grade, Row};
 
 /// Prints each program's row when it is complete, and keeps what has to follow the last.
-struct Printer<'a> {
+struct RowPrinter<'a> {
     assignment: &'a Assignment,
     format: Format,
     table: text::Table,
@@ -66,7 +66,7 @@ pub fn grade_class(
         let attempts = attempt::in_folder(&submission.folder, checks);
         serde_json::to_vec(&attempts).expect("the fields are plain data")
     };
-    let (mut printer, mut attempts) = (Printer::new(assignment, submissions), Vec::new());
+    let (mut printer, mut attempts) = (RowPrinter::new(assignment, submissions), Vec::new());
     Class::new(all_jobs, jobs)?.check(examine, |job, answer| {
         let lost =
             |_| Vec::from_iter((0..tests_a_job).map(|_| Attempt::failed(NO_ANSWER.to_owned())));
@@ -86,12 +86,12 @@ pub fn grade_one(settings: Settings) -> Result<(), Error> {
     let (attempt, command) = (attempt::here(&settings)?, Vec::<OsString>::from(arguments));
     let tests = vec![Test::unnamed(Settings { command, ..settings })];
     let assignment = Assignment { tests, is_a_class: false };
-    let mut printer = Printer::new(&assignment, std::slice::from_ref(&submission));
+    let mut printer = RowPrinter::new(&assignment, std::slice::from_ref(&submission));
     printer.add(&submission, vec![attempt]);
     printer.finish()
 }
 
-impl<'a> Printer<'a> {
+impl<'a> RowPrinter<'a> {
     fn new(assignment: &'a Assignment, submissions: &[Submission]) -> Self {
         let programs = submissions.iter().map(|it| Path::new(&it.program));
         Self {

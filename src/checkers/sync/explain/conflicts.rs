@@ -18,7 +18,7 @@ pub type Pair = [usize; 2];
 
 /// What two steps must have in common for their order to matter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Operand {
+pub enum ConflictObject {
     Data(Location),
     Lock(Lock),
     Condition(Lock),
@@ -40,7 +40,7 @@ pub fn reversible(evidence: Evidence<'_>, with_output: bool) -> Vec<Pair> {
     for (later, entry) in evidence.record.trace.iter().enumerate() {
         let task = entry.actor.task;
         if let Some((object, writes)) =
-            operation(evidence, later).filter(|it| with_output || it.0 != Operand::Stdout)
+            operation(evidence, later).filter(|it| with_output || it.0 != ConflictObject::Stdout)
         {
             let (clock, known): (_, &mut Vec<_>) =
                 (clocks.of(task), latest.entry(object).or_default());
@@ -120,45 +120,47 @@ pub fn counterpart(evidence: Evidence<'_>, entry: usize, other: Evidence<'_>) ->
 }
 
 /// What an entry is on, and whether it writes.
-pub fn operation(evidence: Evidence<'_>, entry: usize) -> Option<(Operand, bool)> {
+pub fn operation(evidence: Evidence<'_>, entry: usize) -> Option<(ConflictObject, bool)> {
     let (trace, actor) = (&evidence.record.trace, evidence.actor(entry));
     Some(match &trace[entry].event {
         Event::Access(access)
             if !access.continues
                 && !matches!(access.kind, AccessKind::Primitive | AccessKind::Setup) =>
         {
-            (Operand::Data(access.at), access.direction != Direction::Read)
+            (ConflictObject::Data(access.at), access.direction != Direction::Read)
         }
         Event::Fact(fact) => match **fact {
-            Fact::Lock(it) if it.verb == LockVerb::Signals => (Operand::Condition(it.lock), true),
+            Fact::Lock(it) if it.verb == LockVerb::Signals => {
+                (ConflictObject::Condition(it.lock), true)
+            }
             Fact::Lock(it)
                 if evidence.site(actor).calls("pthread_cond") && it.verb == LockVerb::Blocks =>
             {
-                (Operand::Condition(it.lock), false)
+                (ConflictObject::Condition(it.lock), false)
             }
             Fact::Lock(it)
                 if matches!(it.verb, LockVerb::Sets | LockVerb::Takes | LockVerb::Blocks) =>
             {
-                (Operand::Lock(it.lock), it.verb != LockVerb::Blocks)
+                (ConflictObject::Lock(it.lock), it.verb != LockVerb::Blocks)
             }
-            Fact::Opens { is_new, .. } => (Operand::Names, is_new),
-            Fact::Removes(_) | Fact::Resizes { .. } => (Operand::Names, true),
-            Fact::Maps { file_size: Some(_), .. } => (Operand::Names, false),
-            Fact::Fails(ref it) if it.subject.is_some() => (Operand::Names, false),
-            Fact::Sends { target, .. } => (Operand::Signals(target), true),
-            Fact::SetsHandler(_) => (Operand::Signals(actor.process), false),
+            Fact::Opens { is_new, .. } => (ConflictObject::Names, is_new),
+            Fact::Removes(_) | Fact::Resizes { .. } => (ConflictObject::Names, true),
+            Fact::Maps { file_size: Some(_), .. } => (ConflictObject::Names, false),
+            Fact::Fails(ref it) if it.subject.is_some() => (ConflictObject::Names, false),
+            Fact::Sends { target, .. } => (ConflictObject::Signals(target), true),
+            Fact::SetsHandler(_) => (ConflictObject::Signals(actor.process), false),
             _ => return None,
         },
-        Event::Note(Note::Syscall("pause")) => (Operand::Signals(actor.process), false),
+        Event::Note(Note::Syscall("pause")) => (ConflictObject::Signals(actor.process), false),
         Event::Note(Note::Syscall(_)) => match trace.get(entry + 1)?.event {
             Event::Release(
                 object @ (effect::Object::Kernel(Part::Contents | Part::Room, _)
                 | effect::Object::Sockets),
-            ) => (Operand::Kernel(object), true),
+            ) => (ConflictObject::Kernel(object), true),
             _ => return None,
         },
-        Event::Note(Note::Exits { .. }) => (Operand::Ends, true),
-        Event::Note(Note::Prints { to_stderr: false, .. }) => (Operand::Stdout, true),
+        Event::Note(Note::Exits { .. }) => (ConflictObject::Ends, true),
+        Event::Note(Note::Prints { to_stderr: false, .. }) => (ConflictObject::Stdout, true),
         _ => return None,
     })
 }

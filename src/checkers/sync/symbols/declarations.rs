@@ -19,12 +19,12 @@ const MOST_DEBUG_BYTES: u64 = 4 << 20;
 #[derive(Default)]
 pub struct Declarations {
     pub structs: Vec<Rc<Shape>>,
-    pub variables: Vec<Variable>,
+    pub variables: Vec<Declaration>,
 }
 
-/// Only one that has a place of its own, which an optimised local seldom has.
+/// A variable that has a place of its own, which an optimised local seldom has.
 #[derive(Clone)]
-pub struct Variable {
+pub struct Declaration {
     pub name: String,
     pub shape: Rc<Shape>,
     pub home: Home,
@@ -66,9 +66,9 @@ pub fn read(path: &Path) -> Option<Declarations> {
                 }
                 gimli::DW_TAG_formal_parameter => {
                     let parameter = variable(&mut types, entry, function.as_ref());
-                    found
-                        .variables
-                        .extend(parameter.map(|it| Variable { parameter_of: name.clone(), ..it }));
+                    found.variables.extend(
+                        parameter.map(|it| Declaration { parameter_of: name.clone(), ..it }),
+                    );
                 }
                 gimli::DW_TAG_variable => {
                     found.variables.extend(variable(&mut types, entry, function.as_ref()));
@@ -99,7 +99,7 @@ fn variable<'data>(
     types: &mut Types<'_, 'data>,
     entry: &Entry<'data>,
     frame: Option<&FunctionFrame>,
-) -> Option<Variable> {
+) -> Option<Declaration> {
     let unit = types.unit();
     let location = operations(types, entry, gimli::DW_AT_location)?;
     let home = match location[..] {
@@ -119,7 +119,7 @@ fn variable<'data>(
     };
     // Of an array of variable length, the frame holds only the address.
     let shape = if location.len() == 1 { types.type_of(declared) } else { types.decayed(declared) };
-    Some(Variable { name: types.name(declared)?, shape: shape?, home, parameter_of: None })
+    Some(Declaration { name: types.name(declared)?, shape: shape?, home, parameter_of: None })
 }
 
 fn operations<'data>(

@@ -13,7 +13,7 @@ use object::{
     RelocationTarget, SegmentFlags, SymbolKind,
 };
 
-use super::declarations::Variable;
+use super::declarations::Declaration;
 use super::globals::Globals;
 use super::source;
 use super::unwind::Frames;
@@ -43,7 +43,7 @@ pub struct Image {
     has_c_library: bool,
     /// Those of the C library that we look into, if it is in here.
     pub library_functions: Vec<(u64, Function)>,
-    pub variables: Vec<Variable>,
+    pub variables: Vec<Declaration>,
     pub globals: Globals,
     /// The addresses of the stubs through which it calls libraries, and of its entry point.
     stubs: Vec<Range<u64>>,

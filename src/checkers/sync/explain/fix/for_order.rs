@@ -2,7 +2,7 @@
 
 use super::spans;
 use crate::checkers::sync::detect::lock_history::{LockHistories, LockUse};
-use crate::checkers::sync::explain::conflicts::{Operand, operation};
+use crate::checkers::sync::explain::conflicts::{ConflictObject, operation};
 use crate::checkers::sync::model::cause::{CriticalPair, Link, NeededOrder};
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::LockVerb;
@@ -63,7 +63,7 @@ fn keeping_the_lock(
         let mut second_section =
             evidence.steps_after(taking.entry, task).take_while(|&it| it < release);
         let write = second_section
-            .find(|&it| matches!(operation(evidence, it), Some((Operand::Data(_), true))));
+            .find(|&it| matches!(operation(evidence, it), Some((ConflictObject::Data(_), true))));
         let whole = spans::between(
             evidence,
             start.min(unlock.entry),
@@ -79,7 +79,7 @@ fn keeping_the_lock(
 /// One task has two steps in the cause, with another's in between and no lock to keep that out.
 fn locking_both(evidence: Evidence<'_>, order: &NeededOrder) -> Option<Fix> {
     let mut steps = Link::Order(order.clone()).steps();
-    steps.retain(|&it| matches!(operation(evidence, it), Some((Operand::Data(_), _))));
+    steps.retain(|&it| matches!(operation(evidence, it), Some((ConflictObject::Data(_), _))));
     steps.sort_unstable();
     let task = evidence.actor(*steps.first()?).task;
     let (own, others): (Vec<usize>, Vec<usize>) =
@@ -97,7 +97,7 @@ fn forcing_the_order(
     pair: CriticalPair,
 ) -> Vec<Fix> {
     let (waiter, poster) = (evidence.actor(pair.first), pair.second_actor);
-    let is_on_a_signal = matches!(operation(evidence, pair.first), Some((Operand::Lock(lock), _)) if !histories.is_lock(lock));
+    let is_on_a_signal = matches!(operation(evidence, pair.first), Some((ConflictObject::Lock(lock), _)) if !histories.is_lock(lock));
     let is_repeated = evidence
         .steps_before(pair.first, Some(waiter.process))
         .filter(|&it| evidence.actor(it) == waiter)
@@ -130,7 +130,9 @@ fn forcing_the_order(
     };
     let is_a_read = matches!(
         operation(evidence, pair.first),
-        Some((Operand::Data(_), false) | (Operand::Names | Operand::Lock(_), _))
+        Some(
+            (ConflictObject::Data(_), false) | (ConflictObject::Names | ConflictObject::Lock(_), _)
+        )
     );
     let joining = (is_parent && is_a_read).then(|| Fix::WaitForChildren {
         parent: waiter,

@@ -7,7 +7,7 @@ mod too_soon;
 
 use super::follower::{Follower, PlannedMove};
 use super::trial::Trials;
-use crate::checkers::sync::explain::conflicts::{Operand, Pair, counterpart, operation};
+use crate::checkers::sync::explain::conflicts::{ConflictObject, Pair, counterpart, operation};
 use crate::checkers::sync::model::bug::Symptom;
 use crate::checkers::sync::model::cause::{CriticalPair, NeededOrder};
 use crate::checkers::sync::model::evidence::{Evidence, Run};
@@ -197,6 +197,6 @@ fn is_swapped(evidence: Evidence<'_>, pair: Pair, other: Evidence<'_>) -> bool {
     match pair.map(|entry| counterpart(evidence, entry, other)) {
         [first, Some(second)] => first.is_none_or(|first| second < first),
         // A wait that has blocked need not do so when it comes first.
-        [_, None] => !matches!(operation(evidence, pair[1]), Some((Operand::Data(_), _))),
+        [_, None] => !matches!(operation(evidence, pair[1]), Some((ConflictObject::Data(_), _))),
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use crate::checkers::sync::detect::lock_history::LockHistories;
-use crate::checkers::sync::explain::conflicts::{Operand, Pair, operation, reversible};
+use crate::checkers::sync::explain::conflicts::{ConflictObject, Pair, operation, reversible};
 use crate::checkers::sync::explain::follower::{PlannedMove, moves_of};
 use crate::checkers::sync::model::evidence::Evidence;
 use crate::checkers::sync::model::fact::LockVerb;
@@ -48,8 +48,8 @@ pub fn candidates(evidence: Evidence<'_>, with_output: bool) -> Vec<Swap> {
     let place = |pair: Pair| {
         let distance = distance(evidence, &preemptions, pair);
         let tier = match operation(evidence, pair[0]) {
-            Some((Operand::Stdout, _)) => Tier::Output,
-            Some((Operand::Lock(lock), _)) if histories.is_lock(lock) => Tier::LockOnly,
+            Some((ConflictObject::Stdout, _)) => Tier::Output,
+            Some((ConflictObject::Lock(lock), _)) if histories.is_lock(lock) => Tier::LockOnly,
             _ if distance.is_some() => Tier::AcrossAPreemption,
             _ => Tier::Other,
         };
@@ -104,7 +104,7 @@ impl Swap {
             let operations =
                 (record.moves[index].first_entry..end).filter_map(|it| operation(evidence, it));
             let operations = Vec::from_iter(operations);
-            let conflicts = |&(object, writes): &(Operand, bool)| {
+            let conflicts = |&(object, writes): &(ConflictObject, bool)| {
                 touched.contains(&(object, true)) || (writes && touched.contains(&(object, false)))
             };
             if task != second && operations.iter().any(conflicts) {

@@ -6,7 +6,7 @@ use std::iter::repeat_n;
 use super::swaps::first_move;
 use crate::checkers::sync::detect::lock_history::LockHistories;
 use crate::checkers::sync::explain::conflicts::{
-    Operand, Pair, counterpart, operation, reversible,
+    ConflictObject, Pair, counterpart, operation, reversible,
 };
 use crate::checkers::sync::explain::follower::{PlannedMove, moves_of};
 use crate::checkers::sync::model::bug::Symptom;
@@ -30,7 +30,7 @@ pub fn suspects(evidence: Evidence<'_>, symptom: &Symptom) -> Vec<usize> {
     let is_suspect = |&entry: &usize| {
         matches!(
             operation(evidence, entry),
-            Some((Operand::Data(_) | Operand::Lock(_) | Operand::Names, _))
+            Some((ConflictObject::Data(_) | ConflictObject::Lock(_) | ConflictObject::Names, _))
         )
     };
     own.rev().filter(is_suspect).take(MOST_SUSPECTS).collect()

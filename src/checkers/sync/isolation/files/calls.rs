@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use nix::libc::{self, AT_FDCWD, O_CREAT, O_EXCL, O_NOFOLLOW, O_TRUNC, O_WRONLY};
 
-use super::lookup::{Lookup, View};
+use super::lookup::{FileView, Lookup};
 use super::sockets;
 use crate::checkers::sync::arch::Sysno;
 use crate::checkers::sync::isolation::caller::Arguments;
@@ -67,7 +67,7 @@ impl Parameter {
 }
 
 /// An empty path or a bad pointer is left out. The kernel refuses it, or it means a descriptor.
-pub fn paths(view: &View<'_>, number: Sysno, given: Arguments) -> Vec<GivenPath> {
+pub fn paths(view: &FileView<'_>, number: Sysno, given: Arguments) -> Vec<GivenPath> {
     let read = |Parameter { slot, folder, intent, follows_link }: Parameter| {
         let text = match slot {
             Slot::Argument(index) => view.caller.string(given.0[index]).ok()?.into(),

@@ -29,13 +29,13 @@ pub struct Lookup {
 }
 
 /// The files as one thread sees them.
-pub struct View<'a> {
+pub struct FileView<'a> {
     pub overlay: &'a Overlay,
     pub pids: &'a Pids,
     pub caller: &'a dyn Caller,
 }
 
-impl View<'_> {
+impl FileView<'_> {
     /// A relative `path` starts at the descriptor `folder`. With `follows`, a link at its end is followed.
     pub fn look_up(&self, folder: i32, path: &Path, follows: bool) -> Lookup {
         let _paused = pause_alarms();

@@ -23,7 +23,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use calls::{GivenPath, Intent, Slot};
-use lookup::View;
+use lookup::FileView;
 use nix::errno::Errno;
 use nix::libc::msghdr;
 use output_file::OutputPath;
@@ -113,7 +113,7 @@ impl PrivateFiles {
         number: Sysno,
         given: Arguments,
     ) -> Vec<GivenPath> {
-        calls::paths(&View { overlay: &self.overlay, pids, caller }, number, given)
+        calls::paths(&FileView { overlay: &self.overlay, pids, caller }, number, given)
     }
 
     pub(super) fn enter(

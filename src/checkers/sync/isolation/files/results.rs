@@ -8,7 +8,7 @@ use nix::libc::{self, AT_FDCWD};
 
 use super::calls::GivenPath;
 use super::inodes::Inode;
-use super::lookup::View;
+use super::lookup::FileView;
 use super::overlay::Overlay;
 use crate::checkers::sync::arch::Sysno;
 use crate::checkers::sync::isolation::caller::{Arguments, Caller};
@@ -56,7 +56,7 @@ pub fn answer_readlink(
     {
         return Ok(());
     }
-    let target = match (View { overlay, pids, caller }).target_of(path)? {
+    let target = match (FileView { overlay, pids, caller }).target_of(path)? {
         Some(target) => target,
         None => path.read_link().map_err(|_| Errno::ENOENT)?,
     };
