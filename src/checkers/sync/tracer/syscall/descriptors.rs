@@ -4,12 +4,12 @@ use std::os::unix::fs::MetadataExt;
 
 use nix::libc::{
     F_ADD_SEALS, F_GET_SEALS, F_GETFL, F_GETLK, F_GETPIPE_SZ, F_OFD_GETLK, F_OFD_SETLK,
-    F_OFD_SETLKW, F_SETFL, F_SETLK, F_SETLKW, F_SETPIPE_SZ, FIONBIO, FIONREAD,
+    F_OFD_SETLKW, F_SETFL, F_SETLK, F_SETLKW, F_SETPIPE_SZ, FIONBIO, FIONREAD, POLLHUP, POLLIN,
+    SO_RCVTIMEO, SO_SNDTIMEO, SOL_SOCKET,
 };
 
 use super::call::prelude::*;
 use super::files::{effect_on_number, shares_offset};
-use nix::libc::{POLLHUP, POLLIN};
 
 const LOCK_COMMANDS: [i32; 6] =
     [F_GETLK, F_SETLK, F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW];
@@ -53,6 +53,8 @@ enum DescriptorCall {
     Accept,
     /// After it, something outside the run may end a wait.
     ReachOutside,
+    /// Gives a socket a timeout, which the kernel keeps in real time.
+    LimitWaits,
 }
 
 pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
@@ -91,6 +93,12 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
         Sysno::listen => DescriptorCall::Listen,
         Sysno::connect => DescriptorCall::Connect,
         Sysno::accept | Sysno::accept4 => DescriptorCall::Accept,
+        Sysno::setsockopt
+            if arguments.int(1) == SOL_SOCKET
+                && [SO_RCVTIMEO, SO_SNDTIMEO].contains(&arguments.int(2)) =>
+        {
+            DescriptorCall::LimitWaits
+        }
         Sysno::setsockopt | Sysno::inotify_add_watch => DescriptorCall::ReachOutside,
         _ => return None,
     }))
@@ -116,7 +124,11 @@ impl Syscall for DescriptorCall {
             Self::Connect => {
                 vec![Write.of(Object::Sockets), Add.of(Object::Streams), Read.of(Object::Names)]
             }
-            Self::Shutdown | Self::Listen | Self::Accept | Self::ReachOutside => {
+            Self::Shutdown
+            | Self::Listen
+            | Self::Accept
+            | Self::ReachOutside
+            | Self::LimitWaits => {
                 vec![Write.of(Object::Sockets), Add.of(Object::Streams)]
             }
             _ => Vec::new(),
@@ -151,6 +163,7 @@ impl Syscall for DescriptorCall {
                 request.survive_ignored_signals();
                 request.limit_time(current, index, limit);
             }
+            Self::LimitWaits => current.doubt(Incompleteness::UnknownCall("a socket's timeout")),
             Self::Adjust { descriptor } if current.search().is_some() => {
                 if let Some((file, it)) =
                     OpenFile::of(current, descriptor).zip(current.footprints())
@@ -169,7 +182,8 @@ impl Syscall for DescriptorCall {
         {
             current.tell(Fact::GetsHangUp);
         }
-        if exit.result >= 0 && matches!(self, Self::Connect | Self::ReachOutside) {
+        if exit.result >= 0 && matches!(self, Self::Connect | Self::ReachOutside | Self::LimitWaits)
+        {
             current.files_mut().note_reaching_outside();
         }
         match self {

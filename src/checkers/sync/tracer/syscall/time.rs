@@ -121,11 +121,9 @@ fn read(current: &mut Current<'_>, clock: i32) -> Duration {
     // Ever faster for a loop that does nothing but watch it, or a second would take a million steps.
     let time = STEP_TIME * current.looping().note_clock_read();
     let cpu_time = current.work_for(time);
-    if current.is_concurrent() {
-        current.clock_mut().skew();
-    }
+    let skew = if current.is_concurrent() { current.clock_mut().skew() } else { Duration::ZERO };
     let reader = current.id;
-    if is_cpu_clock(clock) { cpu_time } else { current.clock_mut().read(clock, reader) }
+    if is_cpu_clock(clock) { cpu_time + skew } else { current.clock_mut().read(clock, reader) }
 }
 
 /// The id of a clock of processor time holds a pid, or 0 for the caller's.

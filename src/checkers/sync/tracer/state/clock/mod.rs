@@ -35,6 +35,7 @@ pub struct Clock {
     /// How far the readings run ahead of the time, and the most that one reading adds to that.
     skew: Duration,
     skew_step: Duration,
+    skewed_readings: u64,
     /// For each task that has read it, how far the early wakes of others have moved it since.
     jumps: BTreeMap<TaskId, Duration>,
     hides_jumps: bool,
@@ -88,10 +89,13 @@ impl Clock {
     }
 
     /// Puts later readings further ahead, as if the reader had been slow. No timeout fires for that.
-    pub fn skew(&mut self) {
+    /// Gives how far ahead they then are.
+    pub fn skew(&mut self) -> Duration {
         // Equal steps would leave the fractions of a second, or the differences, as they were.
-        let share = 0.5 + (self.readings.len() as f64 * std::f64::consts::SQRT_2).fract() / 2.0;
+        self.skewed_readings += 1;
+        let share = 0.5 + (self.skewed_readings as f64 * std::f64::consts::SQRT_2).fract() / 2.0;
         self.skew = self.skew.saturating_add(self.skew_step.mul_f64(share));
+        self.skew
     }
 
     pub fn has_shown_a_jump(&self) -> bool {
