@@ -41,10 +41,10 @@ pub struct Site {
     pub is_own: bool,
     /// It is in a lock's function that the program has called, and not the C library for itself.
     pub is_own_call: bool,
-    /// Of an access that is made here by an instruction with no lock.
+    /// The kind of an access that is made here by an instruction with no lock.
     pub kind: AccessKind,
     pub load_extent: LoadExtent,
-    /// Of each place.
+    /// The source text of each place.
     pub texts: Vec<SourceText>,
     /// So many of the first places are in small wrappers, such as `P()`.
     pub wrappers: usize,
@@ -87,7 +87,7 @@ pub enum Role {
 pub struct SourceText {
     /// `None` if it cannot be read.
     pub line: Option<String>,
-    /// The same, without its comments and strings.
+    /// The line without its comments and strings.
     pub code: String,
 }
 
@@ -98,7 +98,7 @@ pub enum LoadExtent {
     All,
     /// The routine scans, like `strlen`, and this load begins where its argument points.
     FromStart,
-    /// The same, but the load begins at an aligned address before where this argument points.
+    /// The routine scans, and the load begins at an aligned address before this argument.
     #[allow(dead_code, reason = "not every architecture has it")]
     FromArgument(usize),
     /// The routine scans, and this load may lie before or beyond the string.

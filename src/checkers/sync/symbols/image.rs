@@ -41,7 +41,7 @@ pub struct Image {
     pub stdout: Option<u64>,
     pub errno_location: Option<u64>,
     has_c_library: bool,
-    /// Those of the C library that we look into, if it is in here.
+    /// The functions of the C library that we look into, if it is in here.
     pub library_functions: Vec<(u64, Function)>,
     pub variables: Vec<Declaration>,
     pub globals: Globals,

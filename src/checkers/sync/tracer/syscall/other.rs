@@ -10,7 +10,7 @@ use crate::checkers::sync::tracer::stepping::calls;
 
 const MOST_RANDOM_BYTES: u64 = 1 << 20;
 
-/// These are about the descriptor, and not about the open file that it may share.
+/// These commands are about the descriptor, and not about the open file that it may share.
 const OWN_COMMANDS: [i32; 4] = [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD];
 
 enum Other {
