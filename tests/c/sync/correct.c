@@ -157,9 +157,11 @@ static void shared_memory_in_system_calls(void) {
 
 static struct { sem_t lock; int count; } *counter;
 
+static _Atomic int have_counted;
+
 static void *count(void *unused) {
     sem_wait(&counter->lock), counter->count++, sem_post(&counter->lock);
-    handled = 1;
+    have_counted++;
     return unused;
 }
 
@@ -169,7 +171,7 @@ static void threads(void) {
     pid_t child = fork();
     pthread_t two[2];
     for (int index = 0; index < 2; index++) pthread_create(&two[index], NULL, count, NULL);
-    while (!handled) {}
+    while (!have_counted) {}
     if (child == 0) pthread_exit(NULL);
     for (int index = 0; index < 2; index++) pthread_join(two[index], NULL);
     WAIT_FOR_ALL

@@ -122,12 +122,53 @@ static void printing_the_time(void) {
     WAIT_FOR_ALL
 }
 
+// In the three below a handler can meet what it interrupts, in a place that has no step.
+
+static pthread_mutex_t private_mutex = PTHREAD_MUTEX_INITIALIZER;
+static volatile int *on_the_stack;
+
+static void take_the_mutex(int signal) {
+    (void)signal;
+    pthread_mutex_lock(&private_mutex), pthread_mutex_unlock(&private_mutex);
+}
+
+static void follow_the_pointer(int signal) { (void)signal, assert(*on_the_stack == 0); }
+
+static void draw_a_number(int signal) { (void)signal, (void)rand(); }
+
+static void handler_with_a_mutex(void) {
+    signal(SIGUSR1, take_the_mutex);
+    IN_CHILD kill(getppid(), SIGUSR1);
+    take_the_mutex(0);
+    WAIT_FOR_ALL
+}
+
+static void handler_with_a_pointer(void) {
+    volatile int busy = 0;
+    on_the_stack = &busy;
+    signal(SIGUSR1, follow_the_pointer);
+    IN_CHILD kill(getppid(), SIGUSR1);
+    busy = 1, busy = 0;
+    WAIT_FOR_ALL
+    on_the_stack = NULL;
+}
+
+static void handler_with_a_library(void) {
+    int first = (srand(1), rand());
+    signal(SIGUSR1, draw_a_number);
+    IN_CHILD kill(getppid(), SIGUSR1);
+    srand(1);
+    assert(rand() == first);
+    WAIT_FOR_ALL
+}
+
 int main(int count, char **words) {
     const struct program all[] = {
         PROGRAM(unshared_semaphore), PROGRAM(late_initialisation), PROGRAM(preferred_writer),
         PROGRAM(late_handler), PROGRAM(late_mask), PROGRAM(first_sender), PROGRAM(short_timeout),
         PROGRAM(second_sleep), PROGRAM(offset_under_two_numbers), PROGRAM(counted_tries),
-        PROGRAM(led_by_the_clock), PROGRAM(printing_the_time), {NULL, NULL},
+        PROGRAM(led_by_the_clock), PROGRAM(printing_the_time), PROGRAM(handler_with_a_mutex),
+        PROGRAM(handler_with_a_pointer), PROGRAM(handler_with_a_library), {NULL, NULL},
     };
     return count < 2 || run_named(all, words[1]);
 }

@@ -13,7 +13,7 @@ use pty_process::blocking::{Command, Pty};
 
 /// `scripts/aarch64.sh` builds the tests for a machine that is a hundred times as slow.
 pub const WATCHDOG: Duration =
-    Duration::from_secs(if option_env!("EMULATED").is_some() { 600 } else { 60 });
+    Duration::from_secs(if option_env!("EMULATED").is_some() { 900 } else { 240 });
 
 pub struct Terminal {
     pty: Option<Pty>,

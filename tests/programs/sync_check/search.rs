@@ -100,7 +100,7 @@ fn it_never_claims_more_than_it_did() {
         (format!("{program} cancelling"), "what pthread_cancel conflicts with"),
         (format!("--same-output {program} waking_threads"), "one buffer"),
     ] {
-        let (_, result) = check(&format!("--all {arguments}"));
+        let (_, result) = check(&format!("--all --runs 20 {arguments}"));
         assert!(
             result["complete"] == false && result["notes"].to_string().contains(reason),
             "{result}"
@@ -135,8 +135,13 @@ fn a_bug_that_a_shortcut_could_hide_is_found_and_its_fix_is_proved() {
 #[test]
 fn with_strict_no_proof_is_exit_1_and_says_why() {
     let program = build("tests/c/sync/overlooked.c", "-g");
+    let thread_local = build("tests/c/sync/thread-local.c", "-g");
     for (arguments, reason) in [
         (format!("{program} led_by_the_clock"), "depend on what the clock shows"),
+        (format!("--runs 9 {program} handler_with_a_mutex"), "a signal handler uses"),
+        (format!("--runs 9 {program} handler_with_a_pointer"), "a signal handler uses"),
+        (format!("--runs 9 {program} handler_with_a_library"), "a signal handler uses"),
+        (format!("--runs 9 {thread_local}"), "not fully watched"),
         (format!("--runs 5 {program} counted_tries"), "More are left"),
     ] {
         let finished = run(&format!("{CHECK} --all --strict {arguments}"), "");

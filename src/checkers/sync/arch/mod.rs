@@ -23,7 +23,8 @@ pub use native::platform::{
 };
 pub use native::registers::Registers;
 pub use native::routine::{
-    callee, is_outlined_atomic, leads_to_exclusive_store, reach_of_load, references, synchronises,
+    callee, destination, is_outlined_atomic, leads_to_exclusive_store, reach_of_load, references,
+    synchronises,
 };
 /// System calls go by the names of x86-64, which has them all. Only `Registers` knows numbers.
 pub use syscalls::x86_64::Sysno;

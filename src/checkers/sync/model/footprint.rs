@@ -54,6 +54,7 @@ pub enum Incompleteness {
     UnseenLocks,
     UnseenOutput,
     UnwatchedMemory,
+    UnwatchedHandler,
     SleepNearTimeout,
     SignalHeldUp,
     WaitsOutside,

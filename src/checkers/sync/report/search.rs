@@ -51,6 +51,10 @@ fn reason(doubt: Incompleteness) -> String {
         UnseenLocks => "its threads synchronise by other means than the C library's locks",
         UnseenOutput => "its threads print into one buffer, in an order that cannot be seen",
         UnwatchedMemory => "some memory was not fully watched",
+        UnwatchedHandler => {
+            "a signal handler uses a pointer, a private lock or a library function whose data is \
+             not watched"
+        }
         SleepNearTimeout => "a sleep and a timeout could have ended in either order",
         SignalHeldUp => {
             "a condition variable was signalled without its mutex, and the C library made that \

@@ -41,6 +41,7 @@ pub struct Image {
     pub stdout: Option<u64>,
     pub errno_location: Option<u64>,
     has_c_library: bool,
+    pub has_thread_locals: bool,
     /// The functions of the C library that we look into, if it is in here.
     pub library_functions: Vec<(u64, Function)>,
     pub variables: Vec<Declaration>,
@@ -109,6 +110,9 @@ impl Image {
             stdout: address_of("_IO_2_1_stdout_"),
             errno_location,
             has_c_library,
+            has_thread_locals: [".tdata", ".tbss"]
+                .iter()
+                .any(|it| elf.section_by_name(it).is_some()),
             library_functions,
             variables: Vec::new(),
             lines: (!is_library && elf.has_debug_symbols())
@@ -262,7 +266,16 @@ impl Image {
 
     /// The function that is called just before `return_address`.
     pub fn callee(&self, return_address: u64) -> Option<String> {
-        match arch::callee(return_address, |address| self.code_at(address))? {
+        self.name_of(arch::callee(return_address, |address| self.code_at(address))?)
+    }
+
+    /// The function that a call of `target` leads to.
+    pub fn destination(&self, target: u64) -> Option<String> {
+        self.name_of(arch::destination(target, |address| self.code_at(address))?)
+    }
+
+    pub fn name_of(&self, callee: Callee) -> Option<String> {
+        match callee {
             Callee::At(address) => self.function(address),
             Callee::Imported(slot) => self.imports.get(&slot).map(|name| demangled(name)),
         }

@@ -1,11 +1,11 @@
-//! What the code of a routine shows without a run: its loops, and the globals that it uses.
+//! What the code of a routine shows without a run: its loops, its globals and its calls.
 //! Addresses here are those of the file.
 
 use std::ops::Range;
 
 use super::frame::Frame;
 use super::image::Image;
-use crate::checkers::sync::arch::Reference;
+use crate::checkers::sync::arch::{Callee, Reference};
 
 /// The search for a handler's variables follows its calls into at most this many routines.
 const MOST_ROUTINES: usize = 64;
@@ -41,26 +41,54 @@ fn exits_of_loops(jumps: &[(Range<u64>, u64)], address: u64) -> Vec<Vec<u64>> {
 
 /// The globals that the routine at `address` and its callees name, and whether each is written.
 pub(super) fn globals_used(image: &Image, address: u64) -> Vec<(Range<u64>, bool)> {
-    let (mut routines, mut used) = (Vec::from_iter(image.frames.routine(address)), Vec::new());
-    for index in 0..MOST_ROUTINES {
-        let Some(start) = routines.get(index).map(|it| it.start) else { break };
-        for reference in image.references(start) {
-            match reference {
-                Reference::Data { address, writes } if image.globals.bytes().contains(&address) => {
-                    let symbol = image.globals.symbol(address).map(|it| it.0);
-                    used.push((symbol.unwrap_or(address..address + USUAL_SIZE), writes));
-                }
-                Reference::Call(to) | Reference::Jump { to, .. }
-                    if !routines.iter().any(|it| it.contains(&to))
-                        && (Frame { image, address: to }).is_program() =>
-                {
-                    routines.extend(image.frames.routine(to));
-                }
-                _ => {}
+    let global = |reference: Reference| match reference {
+        Reference::Data { address, writes } if image.globals.bytes().contains(&address) => {
+            let symbol = image.globals.symbol(address).map(|it| it.0);
+            Some((symbol.unwrap_or(address..address + USUAL_SIZE), writes))
+        }
+        _ => None,
+    };
+    outside_references(image, address).into_iter().filter_map(global).collect()
+}
+
+/// The functions of libraries that the routine at `address` and its callees use. `None` if some
+/// call leads to code that has no name, or the routine is not the program's.
+pub(super) fn library_calls(image: &Image, address: u64) -> Option<Vec<String>> {
+    let mut names = Vec::new();
+    for reference in outside_references(image, address) {
+        match reference {
+            Reference::Call(to) | Reference::Jump { to, .. } => names.push(image.destination(to)?),
+            Reference::Data { address, .. } => {
+                names.extend(image.name_of(Callee::Imported(address)))
             }
         }
     }
-    used
+    (Frame { image, address }.is_program() && image.frames.routine(address).is_some())
+        .then_some(names)
+}
+
+/// What the routine at `address` and its callees in the program refer to, other than each other.
+fn outside_references(image: &Image, address: u64) -> Vec<Reference> {
+    let (mut routines, mut outside) = (Vec::from_iter(image.frames.routine(address)), Vec::new());
+    for index in 0..MOST_ROUTINES {
+        let Some(start) = routines.get(index).map(|it| it.start) else { break };
+        for reference in image.references(start) {
+            let (Reference::Call(to) | Reference::Jump { to, .. }) = reference else {
+                outside.push(reference);
+                continue;
+            };
+            if routines.iter().any(|it| it.contains(&to)) {
+                continue;
+            }
+            let is_followed =
+                routines.len() < MOST_ROUTINES && Frame { image, address: to }.is_program();
+            match image.frames.routine(to).filter(|_| is_followed) {
+                Some(callee) => routines.push(callee),
+                None => outside.push(reference),
+            }
+        }
+    }
+    outside
 }
 
 #[cfg(test)]

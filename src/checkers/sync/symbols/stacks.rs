@@ -17,7 +17,7 @@ use super::code_map::{CodeAddress, CodeMap};
 use super::declarations::{self, Home};
 use super::frame::Frame;
 use super::image::{Image, demangled};
-use super::routines::{globals_used, loop_exits};
+use super::routines::{globals_used, library_calls, loop_exits};
 use super::site::site_of;
 use super::unwind::Rule;
 use crate::checkers::os::process::memory_maps;
@@ -292,6 +292,17 @@ impl Symbols {
         let Some(code) = map.locate(address) else { return Vec::new() };
         let used = globals_used(&self.images[code.image], code.address).into_iter();
         used.map(|(it, writes)| (biased(&it, address - code.address), writes)).collect()
+    }
+
+    /// The functions of libraries that the function at `address` uses, if they are all known.
+    pub fn library_calls_by(&self, map: &CodeMap, address: u64) -> Option<Vec<String>> {
+        let code = map.locate(address)?;
+        library_calls(&self.images[code.image], code.address)
+    }
+
+    /// Whether the program's own files have thread-local variables.
+    pub fn has_thread_locals(&self, map: &CodeMap) -> bool {
+        self.loaded(map).any(|(image, _)| !image.is_library && image.has_thread_locals)
     }
 
     /// Whether the accesses of this process to its private memory can be judged.

@@ -130,15 +130,16 @@ pub fn leads_to_exclusive_store(
 }
 
 pub fn callee(address: u64, code_at: impl Fn(u64) -> Vec<u8>) -> Option<Callee> {
-    let between = |start: u64, end: u64| {
-        let addresses = (start..end).step_by(LENGTH as usize);
-        Vec::from_iter(addresses.map(|it| Instruction::decode(&code_at(it), it)))
-    };
-    let before = between(address.saturating_sub(SLOT_TO_CALL), address);
+    let before = decode_between(address.saturating_sub(SLOT_TO_CALL), address, &code_at);
     let Jump::Call(target) = before.last()?.jump()? else {
         return slot_of_jump(&before).map(Callee::Imported);
     };
-    let first = between(target, target + 6 * LENGTH);
+    destination(target, code_at)
+}
+
+/// What a call of `target` or a jump to it leads to.
+pub fn destination(target: u64, code_at: impl Fn(u64) -> Vec<u8>) -> Option<Callee> {
+    let first = decode_between(target, target + 6 * LENGTH, &code_at);
     let is_of_a_stub = |it: &Instruction| {
         matches!(
             it.opcode,
@@ -147,6 +148,11 @@ pub fn callee(address: u64, code_at: impl Fn(u64) -> Vec<u8>) -> Option<Callee> 
     };
     let stub = first.split_inclusive(|it| !is_of_a_stub(it)).next()?;
     Some(slot_of_jump(stub).map_or(Callee::At(target), Callee::Imported))
+}
+
+fn decode_between(start: u64, end: u64, code_at: impl Fn(u64) -> Vec<u8>) -> Vec<Instruction> {
+    let addresses = (start..end).step_by(LENGTH as usize);
+    addresses.map(|it| Instruction::decode(&code_at(it), it)).collect()
 }
 
 /// The last instruction jumps through a register. Gives the address that this was loaded from.

@@ -85,12 +85,17 @@ pub fn callee(address: u64, code_at: impl Fn(u64) -> Vec<u8>) -> Option<Callee> 
             .is_ip_rel_memory_operand()
             .then(|| Callee::Imported(call.ip_rel_memory_address()));
     }
-    let target = call.near_branch_target();
+    destination(call.near_branch_target(), code_at)
+}
+
+/// What a call of `target` or a jump to it leads to.
+pub fn destination(target: u64, code_at: impl Fn(u64) -> Vec<u8>) -> Option<Callee> {
     // A stub of the linker mold first puts its number in `r11d`.
     let is_padding = |it: &iced_x86::Instruction| {
         it.mnemonic() == Mnemonic::Endbr64 || it.op0_register() == iced_x86::Register::R11D
     };
-    let first = decode(target).into_iter().find(|it| !is_padding(it))?;
+    let code = code_at(target);
+    let first = decoder(&code, target).into_iter().find(|it| !is_padding(it))?;
     let is_stub = first.mnemonic() == Mnemonic::Jmp && first.is_ip_rel_memory_operand();
     Some(if is_stub { Callee::Imported(first.ip_rel_memory_address()) } else { Callee::At(target) })
 }

@@ -2,7 +2,7 @@
 //! library itself refuses. A breakpoint catches each on its way in, and another on its way out.
 
 use super::naming::name_lock;
-use super::{locking, patching, protection, spurious, suspension, threads};
+use super::{handlers, locking, patching, protection, spurious, suspension, threads};
 use crate::checkers::sync::model::fact::{Fact, Failure, LockEvent, LockVerb, Subject};
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Actor, Lock};
@@ -125,6 +125,7 @@ fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
     }
     let lock = current.lock_at(arguments[0]);
     name_lock(current, lock);
+    handlers::doubt_lock(current, lock);
     if current.space().has_threads() && matches!(lock, Lock::Private { .. }) {
         current.task_mut().move_to(whereabouts);
         current.hold_before(Next::Call);

@@ -2,10 +2,9 @@
 
 use nix::libc::{SIGBUS, SIGSEGV, SIGTRAP};
 
-use super::{protection, suspension, threads};
+use super::{handlers, protection, suspension, threads};
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::Sysno;
-use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::memory::actions::SignalAction;
 use crate::checkers::sync::tracer::state::tasks::task::Next;
@@ -73,7 +72,7 @@ pub fn correct_address(current: &Current<'_>, signal: i32) -> nix::Result<()> {
 /// Takes the task into the handler of the signal at which it is stopped, if there is one.
 pub fn deliver(current: &mut Current<'_>, signal: i32) -> nix::Result<Delivered> {
     let action = current.space().actions().get(signal);
-    if action.handler().is_none() {
+    let Some(handler) = action.handler() else {
         // After an ignored signal its own code runs on, which must find the memory forbidden.
         let may_be_open =
             current.space().is_open() || !current.space().private().watched().is_empty();
@@ -83,9 +82,9 @@ pub fn deliver(current: &mut Current<'_>, signal: i32) -> nix::Result<Delivered>
         } else {
             signal
         }));
-    }
+    };
     suspension::interrupt(current)?;
-    doubt_pointers(current);
+    handlers::doubt_handler(current, handler);
     current.space_mut().actions_mut().note_delivery(signal);
     current.task_mut().tracking_mut().handler_depth += 1;
     current.hold_before(Next::Run(0));
@@ -110,17 +109,4 @@ pub fn restore_actions(current: &mut Current<'_>) -> nix::Result<()> {
         }
     }
     Ok(())
-}
-
-/// What a handler reaches on the heap is not watched, unless there are threads.
-fn doubt_pointers(current: &mut Current<'_>) {
-    let private = current.space().private();
-    let points_to_heap =
-        |address: u64| current.memory().read(address).is_ok_and(|[it]| private.is_on_heap(it));
-    let mut words = private.handler_variables().iter().flat_map(|it| {
-        (it.start.next_multiple_of(8)..it.end.saturating_sub(7)).step_by(8).take(64)
-    });
-    if !private.has_threads() && words.any(points_to_heap) {
-        current.doubt(Incompleteness::UnwatchedMemory);
-    }
 }

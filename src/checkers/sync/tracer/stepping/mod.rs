@@ -18,6 +18,7 @@ pub mod aliasing;
 pub mod calls;
 pub mod delivery;
 mod exclusive;
+mod handlers;
 pub mod life;
 mod locking;
 pub mod naming;

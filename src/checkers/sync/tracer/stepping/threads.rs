@@ -50,7 +50,8 @@ pub fn start(parent: &mut Current<'_>, child: TaskId, id_address: u64) {
     let frames = parent.task().whereabouts().caller.0.max(own);
     let mapping = private.stack_mapping(top);
     // The pages of a stack that the program has allocated may hold other data too.
-    if mapping.is_none() || private.has_exempt_data() {
+    // The first thread's thread-local variables are never watched.
+    if mapping.is_none() || private.has_exempt_data() || symbols.has_thread_locals(code) {
         parent.doubt(Incompleteness::UnwatchedMemory);
     }
     update(parent, |private| {
