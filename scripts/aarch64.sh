@@ -15,7 +15,7 @@ TOOLS=${ARM_TOOLS:-$HOME/.cache/card-table-arm}
 read -ra processors <<<"${PROCESSORS:-cortex-a72 max,pauth-impdef=on}"
 USUAL_TESTS=(
     sync_check::instructions::
-    each_small_sample_has_its_fault_found_and_its_mend_proved
+    each_small_sample_has_its_bug_found_and_its_fix_proved
     the_readme_shows_a_real_report
     a_deadlock_tells_each_wait
     the_class_walks_into_the_deadlock

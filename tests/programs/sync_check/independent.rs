@@ -14,6 +14,9 @@ use crate::support::c::build;
 use crate::support::running::Running;
 use crate::support::{Finished, eventually, output, run, start};
 
+/// The mode, the time of the last change and the contents of a file or a folder.
+type FileState = (u32, [i64; 2], Option<Vec<u8>>);
+
 /// A user's folder, as `independent.c` expects it, and beside it one for `TMPDIR`.
 struct Home(TempDir);
 
@@ -46,8 +49,7 @@ impl Home {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// The mode, the time of the last change and the contents of every file and folder.
-    fn files(&self) -> BTreeMap<PathBuf, (u32, [i64; 2], Option<Vec<u8>>)> {
+    fn files(&self) -> BTreeMap<PathBuf, FileState> {
         let describe = |path: PathBuf| {
             let status = path.symlink_metadata().unwrap();
             let contents = status.is_file().then(|| fs::read(&path).unwrap());

@@ -52,7 +52,7 @@ fn the_twin_of_each_fault_gets_no_report() {
 }
 
 #[test]
-fn each_sample_has_its_mistake_until_it_is_mended() {
+fn each_sample_has_its_mistake_until_it_is_fixed() {
     for (path, kind, _) in some(sources("samples/mistakes")) {
         let (broken, fixed) = (build(&path, "-g"), build(&path, "-g -DFIXED"));
         assert_eq!(kinds(&format!("--runs 25 {broken}")), [kind], "{path}");

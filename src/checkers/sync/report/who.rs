@@ -30,6 +30,11 @@ impl Who {
         with_role(self.to_string(), self.role.as_deref())
     }
 
+    /// Its name with its role, but without the arguments: "process 1 (play)".
+    pub fn short_title(&self) -> String {
+        with_role(self.to_string(), self.bare_role())
+    }
+
     /// Its role without the arguments.
     fn bare_role(&self) -> Option<&str> {
         self.role.as_deref()?.split('(').next()

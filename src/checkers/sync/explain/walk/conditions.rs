@@ -25,7 +25,7 @@ pub fn unmet(evidence: Evidence<'_>, history: &LockHistory, task: TaskId) -> Opt
     if write < wait {
         return Some(Link::OutdatedTest { read, write });
     }
-    let last = writes.last().map_or(evidence.access(write), |it| it.1);
+    let last = writes.next_back().map_or(evidence.access(write), |it| it.1);
     if last.value == evidence.access(read).value {
         return None;
     }
@@ -69,7 +69,7 @@ fn test_before(evidence: Evidence<'_>, wait: usize) -> Option<usize> {
     let line = place(*reads.peek()?);
     let last_write = |&read: &usize| {
         let at = evidence.access(read).at;
-        evidence.accesses().filter(|it| it.1.at == at && it.1.changes).last().map(|it| it.0)
+        evidence.accesses().rfind(|it| it.1.at == at && it.1.changes).map(|it| it.0)
     };
     reads.take_while(|&it| place(it) == line).take(MOST_READS).max_by_key(last_write)
 }

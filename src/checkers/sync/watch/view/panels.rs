@@ -34,9 +34,12 @@ pub fn tasks(scene: &Scene, selected: TaskId, area: Rect, buffer: &mut Buffer) {
     let (inside, tasks) = (panel("Processes", area, buffer), &scene.tasks);
     let index = tasks.iter().position(|it| it.id == selected).unwrap_or(0);
     let shown = &tasks[window(tasks.len(), inside.height.into(), index)];
-    let width = widest(shown.iter().map(|it| it.who.title())).min(usize::from(inside.width) / 2);
+    // What a process waits for matters more than its arguments.
+    let has_room = widest(shown.iter().map(|it| it.who.title())) <= usize::from(inside.width) / 3;
+    let title = |task: &TaskRow| if has_room { task.who.title() } else { task.who.short_title() };
+    let width = widest(shown.iter().map(title)).min(usize::from(inside.width) / 2);
     let row = |task: &TaskRow| {
-        let name = Span::styled(fitted(&task.who.title(), width), colour(task.id));
+        let name = Span::styled(fitted(&title(task), width), colour(task.id));
         let mut line = stepping::name(name, task.id == selected);
         let room = usize::from(inside.width).saturating_sub(line.width() + 2);
 
