@@ -100,7 +100,7 @@ static void offset_under_two_numbers(void) {
     WAIT_FOR_ALL
 }
 
-// The three below have no bug that a run shows.
+// The four below have no bug that a run shows.
 
 static void counted_tries(void) {
     sem_t *SHARED(ready);
@@ -115,6 +115,15 @@ static void led_by_the_clock(void) {
     time_t start = time(NULL);
     IN_CHILD if (time(NULL) > start + 3) *late = 1;
     WAIT_FOR_ALL
+}
+
+static void half_an_exit(void) {
+    int ends[2];
+    char byte;
+    assert(pipe(ends) == 0);
+    IN_CHILD {}
+    close(ends[1]);
+    assert(read(ends[0], &byte, 1) == 0 && waitpid(-1, NULL, WNOHANG) > 0);
 }
 
 static void printing_the_time(void) {
@@ -168,7 +177,7 @@ int main(int count, char **words) {
         PROGRAM(late_handler), PROGRAM(late_mask), PROGRAM(first_sender), PROGRAM(short_timeout),
         PROGRAM(second_sleep), PROGRAM(offset_under_two_numbers), PROGRAM(counted_tries),
         PROGRAM(led_by_the_clock), PROGRAM(printing_the_time), PROGRAM(handler_with_a_mutex),
-        PROGRAM(handler_with_a_pointer), PROGRAM(handler_with_a_library), {NULL, NULL},
+        PROGRAM(handler_with_a_pointer), PROGRAM(handler_with_a_library), PROGRAM(half_an_exit), {NULL, NULL},
     };
     return count < 2 || run_named(all, words[1]);
 }

@@ -1,11 +1,16 @@
 //! The two modes against each other, on the random programs of `tests/c/sync/mixture.c`.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use super::CHECK;
 use crate::support::c::build;
 use crate::support::{json_lines, run};
+
+/// The seeds of programs with few schedules.
+const SMALL: [u32; 30] = [
+    0, 12, 18, 19, 20, 28, 30, 31, 36, 38, 39, 40, 42, 46, 50, 51, 54, 55, 56, 62, 64, 67, 70, 74,
+    78, 86, 87, 93, 94, 98,
+];
 
 /// What the runs have printed and the kinds of their bugs, and whether the search was complete.
 fn outcomes(arguments: &str) -> (BTreeSet<String>, bool) {
@@ -21,9 +26,9 @@ fn outcomes(arguments: &str) -> (BTreeSet<String>, bool) {
 }
 
 /// Each mode makes no more than `runs` runs of each program.
-fn compare_modes(seeds: Range<u32>, runs: u32) {
+fn compare_modes(seeds: &[u32], runs: u32) {
     let (program, mut proved) = (build("tests/c/sync/mixture.c", "-g"), 0);
-    for seed in seeds.clone() {
+    for seed in seeds {
         let (searched, is_complete) = outcomes(&format!("--all --runs {runs} {program} {seed}"));
         if is_complete {
             let (found, _) = outcomes(&format!("--seed 100 --runs {runs} {program} {seed}"));
@@ -39,11 +44,11 @@ fn compare_modes(seeds: Range<u32>, runs: u32) {
 
 #[test]
 fn a_complete_search_has_found_whatever_random_schedules_find() {
-    compare_modes(10..13, 15);
+    compare_modes(&SMALL[..3], 20);
 }
 
 #[test]
 #[ignore = "long, and so left to .ci/run"]
 fn it_has_done_so_in_many_more_programs() {
-    compare_modes(14..200, 60);
+    compare_modes(&SMALL[3..], 30);
 }

@@ -142,6 +142,7 @@ fn with_strict_no_proof_is_exit_1_and_says_why() {
         (format!("--runs 9 {program} handler_with_a_pointer"), "a signal handler uses"),
         (format!("--runs 9 {program} handler_with_a_library"), "a signal handler uses"),
         (format!("--runs 9 {thread_local}"), "not fully watched"),
+        (format!("{program} half_an_exit"), "one part of another's exit"),
         (format!("--runs 5 {program} counted_tries"), "More are left"),
     ] {
         let finished = run(&format!("{CHECK} --all --strict {arguments}"), "");

@@ -60,6 +60,7 @@ pub enum Incompleteness {
     WaitsOutside,
     Mispredicted,
     WaitAcrossTimeout,
+    ExitInParts,
     Unreadable,
     /// A random schedule has shown something that the search had not.
     FailedSelfCheck,

@@ -66,6 +66,9 @@ fn reason(doubt: Incompleteness) -> String {
         }
         WrongShortcut(_) => "a shortcut of the search does not hold for the program",
         Unreadable => "the open files of a process could not be read from /proc",
+        ExitInParts => {
+            "a process could see one part of another's exit, such as a closed pipe, before the rest"
+        }
         Mispredicted => "a call went ahead that seemed sure to block",
         FailedSelfCheck => "a random schedule has shown something that the search did not",
         NoSelfCheck => "the check ended before random schedules had confirmed the search",

@@ -2,6 +2,7 @@
 //! declared, the accesses in its trace, and what has become of the other tasks.
 
 pub mod descriptors;
+mod exits;
 pub mod holders;
 pub mod reaping;
 mod streak;
@@ -13,14 +14,15 @@ use std::mem;
 use nix::libc::SIGKILL;
 
 use self::descriptors::Descriptors;
+use self::exits::Exits;
 use self::holders::{FREE, Holders};
 use self::reaping::Reaping;
 use self::streak::Streak;
 use self::waits::Waits;
 use super::memory::WatchedMemory;
 use super::serials::{KernelId, Serials};
-use super::tasks::Tasks;
 use super::tasks::task::{State, Task};
+use super::tasks::{Interest, Tasks};
 use crate::checkers::os::process::{Descriptor, FileKind};
 use crate::checkers::sync::model::effect::{Effect, Object, Part, Serial, Use};
 use crate::checkers::sync::model::footprint::{Footprint, Incompleteness, Shortcut};
@@ -40,6 +42,7 @@ pub struct Footprints {
     effects: Vec<Effect>,
     before: Before,
     waits: Waits,
+    exits: Exits,
     /// The tasks that have a signal to take which they do not ignore.
     signalled: BTreeSet<TaskId>,
     streak: Streak,
@@ -168,6 +171,7 @@ impl Footprints {
         let before = mem::take(&mut self.before);
         self.add_closings(after);
         self.add_accesses(after);
+        self.follow_exits(after.tasks, &before);
         self.refine_uses(after, &before);
         self.add_changes_to_others(after.tasks, &before);
         let process = before.tasks.iter().find(|it| Some(it.0) == before.actor).map(|it| it.1);
@@ -184,6 +188,21 @@ impl Footprints {
         }
         self.streak.follow(after.tasks, before.actor, &self.effects);
         Footprint { effects: mem::take(&mut self.effects), fresh: before.fresh }
+    }
+
+    fn follow_exits(&mut self, tasks: &Tasks, before: &Before) {
+        let processes = BTreeSet::from_iter(before.tasks.iter().map(|it| it.1));
+        for process in processes.into_iter().filter(|&it| tasks.status(it).is_some()) {
+            let parent = tasks.parent(process);
+            let is_heeded =
+                parent.is_some_and(|it| tasks.interest_in_children(it) != Interest::None);
+            let ends_a_vfork = before.tasks.iter().any(|it| it.2 == State::InVfork(process));
+            self.exits.add(process, parent, is_heeded, ends_a_vfork, &self.effects);
+        }
+        let awaited = before.actor.map_or(&[][..], |it| self.waits.of(it));
+        if self.exits.is_half_seen(&self.effects, awaited) {
+            self.doubt(Incompleteness::ExitInParts);
+        }
     }
 
     fn add_closings(&mut self, after: &AfterStep<'_>) {
