@@ -241,16 +241,22 @@ storm() {
     done
 }
 
-# prove 'PROGRAM ARGUMENTS' [OPTIONS...]: sync-check must try all schedules of the game and find nothing.
-prove() {
-    local words report
+# search GAME [OPTIONS]: sync-check --all finds no bug, warning or other output. Sets report.
+search() {
+    local words
     [[ -x $BIN/sync-check ]] || skip "there is no sync-check in $BIN"
     [[ $WAIT == sleep ]] || skip "waiting awake reads the table without the turn, on purpose"
     read -ra words <<<"$1 --seed $SEED --wait sleep --timeout 0"
     words[0]=$BIN/${words[0]}
-    if ! report=$(timeout 11m "$BIN/sync-check" --all --time 10m --same-output --strict --format json "${@:2}" "${words[@]}" 2>&1); then
+    if ! report=$(timeout 11m "$BIN/sync-check" --all --time 10m --same-output --format json "${@:2}" "${words[@]}" 2>&1); then
         [[ ! $report =~ "cannot trace"|"only x86-64" ]] || skip "sync-check cannot run on this machine"
         fail "$report"
     fi
+    [[ $report == *'"warnings":[]'* ]] || fail "$report"
+}
+
+# As search, and the search must be complete.
+prove() {
+    search "$@"
     [[ $report == *'"complete":true'* ]] || fail "$report"
 }
