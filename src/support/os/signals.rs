@@ -55,6 +55,11 @@ pub fn take_child_changed() -> bool {
     CHILD_CHANGED.load(Relaxed) && CHILD_CHANGED.swap(false, Relaxed)
 }
 
+/// From here on, a child's change is learnt only by waiting for it.
+pub fn stop_noting_children() {
+    set_default(SIGCHLD);
+}
+
 /// Makes Ctrl-Z wait for [`suspend`], for a program that must first restore the terminal.
 pub fn defer_suspend() {
     if !is_ignored(SIGTSTP) {
