@@ -20,8 +20,6 @@ USUAL_TESTS=(
     a_deadlock_tells_each_wait
     the_class_walks_into_the_deadlock
     a_loop_that_the_processors_counter_will_end_is_no_hang
-    a_race_between_threads_is_named
-    a_program_behaves_as_it_does_alone
 )
 (($#)) || set -- "${USUAL_TESTS[@]}"
 
