@@ -144,6 +144,15 @@ impl Image {
         self.is_library && !is_runtime(&self.name())
     }
 
+    /// Whether it is one of the system's shells.
+    pub fn is_shell(&self) -> bool {
+        self.is_installed() && ["dash", "bash", "busybox"].contains(&self.name().as_str())
+    }
+
+    fn is_installed(&self) -> bool {
+        self.path.starts_with("/bin") || self.path.starts_with("/usr/bin")
+    }
+
     pub fn is_loader(&self) -> bool {
         self.is_library && self.name().starts_with("ld-")
     }
@@ -178,10 +187,9 @@ impl Image {
         ];
         let defined = || self.functions.iter().map(|it| it.1.as_str());
         let mut names = defined().chain(self.imports.values().map(String::as_str));
-        let is_installed = self.path.starts_with("/bin") || self.path.starts_with("/usr/bin");
         match (self.is_library, self.is_static()) {
             (true, _) => self.is_c_library() || !defined().any(|name| name == "malloc"),
-            _ if is_installed || self.has_own_locks() => false,
+            _ if self.is_installed() || self.has_own_locks() => false,
             _ if names.any(|name| RUNTIMES.contains(&name)) => false,
             (_, true) => self.has_lines(),
             (_, false) => !defined().any(|name| name == "malloc"),

@@ -300,6 +300,10 @@ impl Symbols {
         library_calls(&self.images[code.image], code.address)
     }
 
+    pub fn is_in_a_shell(&self, map: &CodeMap, address: u64) -> bool {
+        map.locate(address).is_some_and(|it| self.images[it.image].is_shell())
+    }
+
     /// Whether the program's own files have thread-local variables.
     pub fn has_thread_locals(&self, map: &CodeMap) -> bool {
         self.loaded(map).any(|(image, _)| !image.is_library && image.has_thread_locals)

@@ -84,7 +84,7 @@ pub fn deliver(current: &mut Current<'_>, signal: i32) -> nix::Result<Delivered>
         }));
     };
     suspension::interrupt(current)?;
-    handlers::doubt_handler(current, handler);
+    handlers::doubt_handler(current, signal, handler);
     current.space_mut().actions_mut().note_delivery(signal);
     current.task_mut().tracking_mut().handler_depth += 1;
     current.hold_before(Next::Run(0));

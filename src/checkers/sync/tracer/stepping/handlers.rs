@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use nix::libc::SIGCHLD;
+
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::record::Segment;
@@ -40,9 +42,12 @@ const STATELESS_FUNCTIONS: [&str; 24] = [
 /// A larger variable is not searched for pointers.
 const LARGEST_VARIABLE: u64 = 4096;
 
-/// The task is about to run the handler at `address`.
-pub fn doubt_handler(current: &mut Current<'_>, address: u64) {
-    if current.search().is_some() && !is_fully_watched(current, address) {
+/// The task is about to run the handler of `signal`, which is at `address`.
+pub fn doubt_handler(current: &mut Current<'_>, signal: i32, address: u64) {
+    // How a shell waits for its commands, as with `--first`, is no part of the program.
+    let is_shells =
+        signal == SIGCHLD && current.symbols().is_in_a_shell(current.space().code(), address);
+    if current.search().is_some() && !is_shells && !is_fully_watched(current, address) {
         current.doubt(Incompleteness::UnwatchedHandler);
     }
 }
