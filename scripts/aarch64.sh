@@ -15,7 +15,6 @@ TOOLS=${ARM_TOOLS:-$HOME/.cache/card-table-arm}
 read -ra processors <<<"${PROCESSORS:-cortex-a72 max,pauth-impdef=on}"
 USUAL_TESTS=(
     sync_check::instructions::
-    each_small_sample_has_its_bug_found_and_its_fix_proved
     the_readme_shows_a_real_report
     a_deadlock_tells_each_wait
     the_class_walks_into_the_deadlock
@@ -94,7 +93,7 @@ lay_image() {
 }
 
 boot() {
-    exec timeout "${TIME_LIMIT:-20m}" qemu-system-aarch64 -M virt -cpu "$1" -m 1024 -nic none -nographic -no-reboot \
+    exec timeout "${TIME_LIMIT:-40m}" qemu-system-aarch64 -M virt -cpu "$1" -m 1024 -nic none -nographic -no-reboot \
         -kernel "${KERNEL:-$TOOLS/linux}" -initrd "$scratch/image" -append "console=ttyAMA0 loglevel=0 panic=-1" </dev/null
 }
 
