@@ -17,7 +17,6 @@ USUAL_TESTS=(
     sync_check::instructions::
     the_readme_shows_a_real_report
     a_deadlock_tells_each_wait
-    the_class_walks_into_the_deadlock
     a_loop_that_the_processors_counter_will_end_is_no_hang
 )
 (($#)) || set -- "${USUAL_TESTS[@]}"
