@@ -29,7 +29,6 @@ fn conflicts_through_the_kernel_give_every_outcome() {
         ("reading_thrice", "0 1 2 3"),
         ("having_waited", "0 1"),
         ("polling_for_turns", "4"),
-        ("waking_threads", "01 10"),
         ("comparing", "0 1"),
         ("timing_out", "0 1"),
         ("ringing", "0 1"),
@@ -42,6 +41,7 @@ fn conflicts_through_the_kernel_give_every_outcome() {
         ("reaping_in_sight", "0 1"),
         ("trying_to_write", "0 1 2"),
         ("moving_a_folder", "0 1"),
+        ("waking_threads", "01 10"),
     ]) {
         let line = format!(
             "export CASE={}; {CHECK} --all --log --format json --ignore race {program} {name}",

@@ -191,6 +191,11 @@ impl Footprints {
     }
 
     fn follow_exits(&mut self, tasks: &Tasks, before: &Before) {
+        // A step that ends a process, as `kill` does, sees nothing of that exit yet.
+        let awaited = before.actor.map_or(&[][..], |it| self.waits.of(it));
+        if self.exits.is_half_seen(&self.effects, awaited) {
+            self.doubt(Incompleteness::ExitInParts);
+        }
         let processes = BTreeSet::from_iter(before.tasks.iter().map(|it| it.1));
         for process in processes.into_iter().filter(|&it| tasks.status(it).is_some()) {
             let parent = tasks.parent(process);
@@ -198,10 +203,6 @@ impl Footprints {
                 parent.is_some_and(|it| tasks.interest_in_children(it) != Interest::None);
             let ends_a_vfork = before.tasks.iter().any(|it| it.2 == State::InVfork(process));
             self.exits.add(process, parent, is_heeded, ends_a_vfork, &self.effects);
-        }
-        let awaited = before.actor.map_or(&[][..], |it| self.waits.of(it));
-        if self.exits.is_half_seen(&self.effects, awaited) {
-            self.doubt(Incompleteness::ExitInParts);
         }
     }
 
