@@ -175,7 +175,7 @@ static void comparing(void) {
     printf("%d", strcmp(table->text, "KS") == 0), wait_in_turn();
 }
 
-// Whoever gives up first lets the other in.
+// Whoever gives up first lets the other in, unless that has given up too.
 static void timing_out(void) {
     sem_t *SHARED(go);
     struct timespec deadline;

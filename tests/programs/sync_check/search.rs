@@ -30,7 +30,7 @@ fn conflicts_through_the_kernel_give_every_outcome() {
         ("having_waited", "0 1"),
         ("polling_for_turns", "4"),
         ("comparing", "0 1"),
-        ("timing_out", "0 1"),
+        ("timing_out", "0 01 1 10"),
         ("ringing", "0 1"),
         ("removing", "0 1"),
         ("closing_in_a_thread", "0 1"),

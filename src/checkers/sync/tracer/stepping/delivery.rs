@@ -33,7 +33,9 @@ pub enum Delivered {
 /// The task is about to set `action` for `signal`. The globals of a handler are watched from now on.
 pub fn note_action(current: &mut Current<'_>, signal: i32, action: SignalAction) {
     current.space_mut().actions_mut().set(signal, action);
-    let Some(handler) = action.handler() else { return };
+    let Some(handler) = action.handler().filter(|_| !current.clock().counts_cpu_time()) else {
+        return;
+    };
     let (symbols, code) = (current.symbols(), current.space().code());
     let used = symbols.globals_used_by(code, handler);
     // A handler that only reads, to clean up after Ctrl-C, is not worth slowing every run for.

@@ -75,14 +75,19 @@ pub fn end(current: &mut Current<'_>) {
 
 /// The task has died. If it is the first of its process, all that the others did comes before.
 pub fn note_death(dead: &mut Current<'_>) {
-    if dead.space().has_threads() {
-        let (all, process) = (dead.tasks().threads().iter(), dead.process());
-        let threads = all.filter(|it| *it.1 == process).map(|it| Object::EndOf(*it.0));
-        match dead.is_leader() {
-            true => dead.acquire(Vec::from_iter(threads)),
-            false => dead.release([Object::EndOf(dead.id)]),
-        }
+    if !dead.space().has_threads() {
+        return;
     }
+    let (id, process) = (dead.id, dead.process());
+    if !dead.is_leader() {
+        return dead.release([Object::EndOf(id)]);
+    }
+    // These have died with it, though their deaths have not been looked at yet.
+    for other in Vec::from_iter(dead.tasks().of(process).filter(|&it| it != id)) {
+        dead.other(other).release([Object::EndOf(other)]);
+    }
+    let threads = dead.tasks().threads().iter().filter(|it| *it.1 == process);
+    dead.acquire(Vec::from_iter(threads.map(|it| Object::EndOf(*it.0))));
 }
 
 /// Threads that cannot be followed count as one: each step comes after the one before.

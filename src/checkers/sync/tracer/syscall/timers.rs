@@ -11,6 +11,8 @@ use super::call::prelude::*;
 use super::files::descriptor_path;
 use crate::checkers::sync::tracer::state::clock::is_cpu_clock;
 use crate::checkers::sync::tracer::state::clock::timers::{Alarm, Setting, TimerId};
+use crate::checkers::sync::tracer::state::memory::private::PrivateMemory;
+use crate::checkers::sync::tracer::stepping::threads;
 
 /// Where the value is in a `struct itimerspec`, in which the period comes first.
 const VALUE_OFFSET: u64 = 16;
@@ -155,6 +157,8 @@ impl Syscall for TimerCall {
             Self::Delete(timer) => current.clock_mut().timers_mut().remove(owner, |it| it == timer),
             Self::CountCpuTime { .. } => {
                 current.clock_mut().note_cpu_timer();
+                // A loop that waits for such a timer must really run, and so must have no steps.
+                threads::update(current, PrivateMemory::forget_handler_variables);
                 current.doubt(Incompleteness::UnknownCall("a limit on processor time"));
             }
             _ => {}

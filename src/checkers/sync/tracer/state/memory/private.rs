@@ -164,6 +164,11 @@ impl PrivateMemory {
         self.update();
     }
 
+    pub fn forget_handler_variables(&mut self) {
+        self.handler_variables.clear();
+        self.update();
+    }
+
     pub fn expect_signals(&mut self) {
         self.expects_signals = true;
         self.update();
