@@ -51,9 +51,9 @@ fn the_verdicts_are_the_same_in_cpp_and_however_the_program_is_built() {
     names(&stripped, is_correct)
         .iter()
         .for_each(|it| assert_correct(8, &format!("{stripped} {it}")));
-    for (source, flags) in [IN_C, IN_CPP]
-        .into_iter()
-        .flat_map(|source| ["-g", "-g -O2", "-g -static"].map(|flags| (source, flags)))
+    assert_correct(2, &format!("{} a_local_static", build(IN_CPP, "-g -static -lstdc++")));
+    for (source, flags) in
+        [(IN_C, "-g"), (IN_C, "-g -O2"), (IN_C, "-g -static"), (IN_CPP, "-g"), (IN_CPP, "-g -O2")]
     {
         let program = build(source, &format!("{flags} -lstdc++"));
         for name in names(&program, is_correct) {

@@ -169,7 +169,7 @@ fn caveat(caveat: &Caveat) -> String {
         Caveat::UnwatchedMemory => {
             "some shared memory could not be watched, such as huge pages".to_owned()
         }
-        Caveat::UnwatchedThreads => "races between threads were not looked for, since that needs C or C++ that starts and locks its threads through glibc (with -g if it is static); -fsanitize=thread may find them".to_owned(),
+        Caveat::UnwatchedThreads => "races between threads were not looked for, since that needs C or C++ that starts and locks its threads through glibc (if it is static, C with -g); -fsanitize=thread may find them".to_owned(),
         Caveat::Sampled => "private memory was only sampled: a long loop was watched at its start, and then ran unwatched".to_owned(),
         Caveat::EmptyInput => {
             "the program read its stdin, which was empty; give it --input FILE".to_owned()

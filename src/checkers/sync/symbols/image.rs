@@ -191,7 +191,8 @@ impl Image {
             (true, _) => self.is_c_library() || !defined().any(|name| name == "malloc"),
             _ if self.is_installed() || self.has_own_locks() => false,
             _ if names.any(|name| RUNTIMES.contains(&name)) => false,
-            (_, true) => self.has_lines(),
+            // The joins that a static C++ library makes cannot be told from the C library's own.
+            (_, true) => self.has_lines() && !self.uses("__gxx_personality_v0"),
             (_, false) => !defined().any(|name| name == "malloc"),
         }
     }
