@@ -113,7 +113,10 @@ impl<'a> BugList<'a> {
             trials.within(SHARE_OF_ONE, |it| diagnose(it, run, finding)).and_then(|better| {
                 *diagnosed = better;
                 let shown = diagnosed.run.as_ref().unwrap_or(run);
-                if self.known_cause(trials.evidence(shown), &diagnosed.bug).is_some() {
+                // A run with a fix may write what the program itself never would.
+                if self.settings.keep_files
+                    || self.known_cause(trials.evidence(shown), &diagnosed.bug).is_some()
+                {
                     return Ok(());
                 }
                 let runs = self.settings.runs;
