@@ -108,10 +108,13 @@ impl Running {
             self.stdout.iter().chain([&self.stderr]).all(|pipe| pipe.thread.is_finished())
         });
         assert_eq!(processes::segment_names_of(self.pid()), [""; 0]);
+        // Whether a check had to wait depends on the other tests.
+        let stderr = self.stderr();
+        let lines = stderr.split_inclusive('\n');
         Finished {
             status: self.child.wait().unwrap(),
             stdout: self.stdout(),
-            stderr: self.stderr(),
+            stderr: lines.filter(|it| !it.contains(": waiting for another check")).collect(),
         }
     }
 }

@@ -119,7 +119,7 @@ fn a_class_gets_the_verdicts_that_each_gets_alone_in_every_format() {
         let finished =
             run(&format!("export CASE={case}; {CHECK} --format {format} {arguments}"), "");
         assert_eq!(finished.status.code(), Some(3));
-        assert!(finished.stderr.lines().all(|it| it.contains("waiting for another check")));
+        assert_eq!(finished.stderr, "");
         finished.stdout
     });
     let rows = json_lines(&json);
