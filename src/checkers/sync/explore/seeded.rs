@@ -10,7 +10,7 @@ use crate::checkers::sync::model::step::{Action, Choice, Enabled, Readiness, Ste
 use crate::checkers::sync::model::trace::AccessKind;
 use crate::checkers::sync::settings::Injection;
 
-const PLAIN_ACCESSES_IN_A_ROW: u32 = 32;
+const MINOR_STEPS_IN_A_ROW: u32 = 32;
 
 pub struct Seeded {
     chooser: RandomChooser,
@@ -33,11 +33,11 @@ enum TurnStage {
     Start,
     Ticked,
     FastForwarded,
-    /// The task takes another step whatever it is, or only so many plain accesses.
+    /// The task takes another step whatever it is, or only so many minor ones.
     Going {
         task: TaskId,
         takes_another: bool,
-        accesses: u32,
+        minor_steps: u32,
     },
 }
 
@@ -72,19 +72,19 @@ impl Seeded {
     }
 
     fn go_on(&mut self, enabled: &Enabled) -> Option<Choice> {
-        let TurnStage::Going { task, takes_another, accesses } = self.stage else { return None };
+        let TurnStage::Going { task, takes_another, minor_steps } = self.stage else { return None };
         self.stage = TurnStage::Start;
         let Step { readiness, action, .. } = *enabled.step(task)?;
-        let accesses = match (readiness, action) {
+        let minor_steps = match (readiness, action) {
             (_, Action::EndSleep | Action::TimeOut) => return None,
-            _ if takes_another => accesses,
-            (Readiness::Busy, Action::Access(AccessKind::Plain)) if accesses > 0 => {
+            _ if takes_another => minor_steps,
+            (Readiness::Busy, action) if is_minor(action) && minor_steps > 0 => {
                 self.steps += u64::from(enabled.is_concurrent);
-                accesses - 1
+                minor_steps - 1
             }
             _ => return None,
         };
-        self.stage = TurnStage::Going { task, takes_another: false, accesses };
+        self.stage = TurnStage::Going { task, takes_another: false, minor_steps };
         Some(Choice::Step(task))
     }
 
@@ -122,10 +122,16 @@ impl Seeded {
         self.patience.count_turn();
         // Or a newborn would nearly always lose the first lock to its parent.
         let takes_another = action == Action::RunOn && self.chooser.below(2) == 0;
-        let accesses = if self.is_coarse { PLAIN_ACCESSES_IN_A_ROW } else { 0 };
-        self.stage = TurnStage::Going { task, takes_another, accesses };
+        let minor_steps = if self.is_coarse { MINOR_STEPS_IN_A_ROW } else { 0 };
+        self.stage = TurnStage::Going { task, takes_another, minor_steps };
         Choice::Step(task)
     }
+}
+
+/// The C library changes the signal mask around each creation of a thread. If the turn changed
+/// there, the first threads would be done before the last had begun.
+fn is_minor(action: Action) -> bool {
+    matches!(action, Action::Access(AccessKind::Plain) | Action::Syscall("rt_sigprocmask"))
 }
 
 impl Scheduler for Seeded {

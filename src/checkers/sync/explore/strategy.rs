@@ -70,7 +70,6 @@ impl RandomChooser {
         let pollers_go = is_polling && (!is_busy || self.one_in(POLLERS_TURN));
         let may_go = |step: &&Step| match step.readiness {
             Readiness::Busy => true,
-
             Readiness::Polling => pollers_go,
             Readiness::Sleeping => self.wakes_early || (is_polling && !is_busy),
         };
