@@ -137,7 +137,6 @@ impl<'t, G: Game> Referee<'t, '_, G> {
         }
         // Seat by seat and with no signal, so that the order in which they leave makes no difference.
         let _undisturbed = Undisturbed::by_children();
-        signals::stop_noting_children();
         if let Err(violation) = protocol::dismiss(me, seats) {
             self.faults.push(violation.into());
             return Ok(());

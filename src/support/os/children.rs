@@ -58,9 +58,7 @@ impl Children {
     /// Learns who has stopped, continued or ended. Returns the index and status of each that ended.
     pub fn poll(&mut self) -> Vec<(usize, ExitStatus)> {
         let mut ended = Vec::new();
-        if signals::take_child_changed() {
-            while self.note_change(ANY_CHILD, libc::WNOHANG, &mut ended) {}
-        }
+        while self.note_change(ANY_CHILD, libc::WNOHANG, &mut ended) {}
         ended
     }
 

@@ -1,4 +1,4 @@
-//! This process's signals. A handler only sets a flag and cuts the blocking call short.
+//! This process's signals. A handler cuts the blocking call short, and at most sets a flag.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
@@ -6,7 +6,7 @@ use std::{mem, ptr};
 
 use nix::libc;
 use nix::sys::signal::Signal::{self, *};
-use nix::sys::signal::{SigSet, raise};
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, raise};
 
 use crate::support::error::Error;
 
@@ -16,7 +16,6 @@ const ENDING: [Signal; 8] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGALRM, SIGUSR1,
 /// The first ending signal to arrive, or 0.
 static QUIT: AtomicI32 = AtomicI32::new(0);
 static QUIT_IS_DEFERRED: AtomicBool = AtomicBool::new(false);
-static CHILD_CHANGED: AtomicBool = AtomicBool::new(false);
 static SUSPEND_ASKED: AtomicBool = AtomicBool::new(false);
 static CONTINUED: AtomicBool = AtomicBool::new(false);
 /// One bit for each signal that has a handler of ours.
@@ -32,10 +31,9 @@ pub fn listen() {
         // SAFETY: the action uses only atomics, `signal`, `pthread_sigmask`, `raise` and `_exit`.
         unsafe { handle(signal, quit) };
     }
-    set_flag_on(SIGCHLD, &CHILD_CHANGED);
+    interrupt_on(SIGCHLD);
     // A file that reaches its size limit is then a write error like any other.
-    // SAFETY: the action does nothing.
-    unsafe { handle(SIGXFSZ, || {}) };
+    interrupt_on(SIGXFSZ);
 }
 
 /// From here on there is something to tidy up, so an ending signal waits for [`check_quit`].
@@ -49,15 +47,6 @@ pub fn ask_to_quit(signal: Signal) {
 
 pub fn check_quit() -> Result<(), Error> {
     Signal::try_from(QUIT.load(Relaxed)).map_or(Ok(()), |signal| Err(Error::Quit(signal)))
-}
-
-pub fn take_child_changed() -> bool {
-    CHILD_CHANGED.load(Relaxed) && CHILD_CHANGED.swap(false, Relaxed)
-}
-
-/// From here on, a child's change is learnt only by waiting for it.
-pub fn stop_noting_children() {
-    set_default(SIGCHLD);
 }
 
 /// Makes Ctrl-Z wait for [`suspend`], for a program that must first restore the terminal.
@@ -101,6 +90,15 @@ pub(super) fn restore_defaults() {
     ours.chain([SIGPIPE, SIGSEGV, SIGBUS]).for_each(set_default);
 }
 
+/// Makes `signal` cut the blocking call short, and do nothing else.
+pub fn interrupt_on(signal: Signal) {
+    extern "C" fn do_nothing(_: libc::c_int) {}
+    let action = SigAction::new(SigHandler::Handler(do_nothing), SaFlags::empty(), SigSet::empty());
+    // SAFETY: the handler does nothing.
+    unsafe { set_action(signal, &action.into()) };
+    note_handled(signal);
+}
+
 fn set_flag_on(signal: Signal, flag: &'static AtomicBool) {
     // SAFETY: the action only touches an atomic.
     unsafe { handle(signal, || flag.store(true, Relaxed)) };
@@ -114,12 +112,16 @@ pub unsafe fn handle(signal: Signal, action: impl Fn() + Send + Sync + 'static) 
     // SAFETY: the caller vouches for the action.
     unsafe { signal_hook::low_level::register(signal as i32, action) }
         .expect("every signal that we handle can be caught");
-    HANDLED.fetch_or(1 << signal as u32, Relaxed);
     // signal-hook always asks for SA_RESTART, under which `sem_wait` would never see the flag.
     let mut installed = action_of(signal);
     installed.sa_flags &= !libc::SA_RESTART;
     // SAFETY: the handler stays the same.
     unsafe { set_action(signal, &installed) };
+    note_handled(signal);
+}
+
+fn note_handled(signal: Signal) {
+    HANDLED.fetch_or(1 << signal as u32, Relaxed);
     _ = SigSet::from(signal).thread_unblock();
 }
 

@@ -58,8 +58,7 @@ pub fn prepare() -> Result<Timer, Error> {
         .and_then(|()| prctl::set_timerslack(1))
         .and_then(|()| SigSet::from(Signal::SIGCHLD).thread_block())
         .map_err(|cause| Error::system("prepare to trace", cause, "allow the prctl system call"))?;
-    // SAFETY: the action does nothing.
-    unsafe { signals::handle(Signal::SIGPROF, || {}) };
+    signals::interrupt_on(Signal::SIGPROF);
     clock::send_every(ALARM_PERIOD, Signal::SIGPROF)
 }
 
