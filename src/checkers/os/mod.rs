@@ -1,6 +1,7 @@
 //! The system calls that only the checkers need, behind safe types.
 
 pub mod input;
+pub mod mapped_file;
 pub mod pipe;
 pub mod process;
 pub mod program;

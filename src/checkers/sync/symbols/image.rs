@@ -9,14 +9,15 @@ use std::path::{Path, PathBuf};
 use addr2line::Loader;
 use object::elf::PF_X;
 use object::{
-    Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, ReadCache,
-    RelocationTarget, SegmentFlags, SymbolKind,
+    Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget,
+    SegmentFlags, SymbolKind,
 };
 
 use super::declarations::Declaration;
 use super::globals::Globals;
 use super::source;
 use super::unwind::Frames;
+use crate::checkers::os::mapped_file::map_running_code;
 use crate::checkers::sync::arch::{self, Callee, Reference, page_size};
 use crate::checkers::sync::model::library::Function;
 use crate::checkers::sync::model::place::{Line, Place};
@@ -54,8 +55,8 @@ pub struct Image {
 impl Image {
     pub fn open(path: &Path) -> Option<Self> {
         let file = File::open(path).ok()?;
-        let cache = ReadCache::new(file.try_clone().ok()?);
-        let elf = object::File::parse(&cache).ok()?;
+        let contents = map_running_code(&file).ok()?;
+        let elf = object::File::parse(&*contents).ok()?;
         let symbols = || elf.symbols().chain(elf.dynamic_symbols()).filter(|it| !it.is_undefined());
         let functions = symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
         let mut functions: Vec<(Range<u64>, String)> = functions
