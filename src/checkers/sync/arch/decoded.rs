@@ -46,4 +46,6 @@ pub enum Reference {
         address: u64,
         writes: bool,
     },
+    /// The base of the thread's own variables.
+    ThreadLocal,
 }

@@ -55,6 +55,7 @@ pub enum Incompleteness {
     UnseenOutput,
     UnwatchedMemory,
     UnwatchedHandler,
+    HandlerChangesErrno,
     SleepNearTimeout,
     SignalHeldUp,
     WaitsOutside,

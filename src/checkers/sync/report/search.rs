@@ -9,7 +9,7 @@ pub const NO_PROOF: &str = "--all --strict asks for a proof, and the search has 
     its last lines say why";
 
 const TERMS: &str = "the proof assumes this input and seed, sequentially consistent memory, \
-    that timers, timeouts over 10 ms and sleeps of a minute end only when nobody else can go on, \
+    that a system call takes effect at once, that timers, timeouts over 10 ms and sleeps of a minute end only when nobody else can go on, \
     and that lines on stdout conflict only with --same-output or a judge";
 const WAY_OUT: &str = "raise --time or give the program less work";
 
@@ -54,6 +54,9 @@ fn reason(doubt: Incompleteness) -> String {
         UnwatchedHandler => {
             "a signal handler uses a pointer, a private lock or a library function whose data is \
              not watched"
+        }
+        HandlerChangesErrno => {
+            "a signal handler changes errno, which it could do between a call and the test of errno"
         }
         SleepNearTimeout => "a sleep and a timeout could have ended in either order",
         SignalHeldUp => {

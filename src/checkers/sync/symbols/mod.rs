@@ -6,7 +6,7 @@ mod frame;
 mod globals;
 mod image;
 mod roles;
-mod routines;
+pub mod routines;
 mod site;
 pub mod source;
 pub mod stacks;

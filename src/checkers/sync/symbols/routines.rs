@@ -39,32 +39,39 @@ fn exits_of_loops(jumps: &[(Range<u64>, u64)], address: u64) -> Vec<Vec<u64>> {
     spans.into_iter().map(exits).collect()
 }
 
-/// The globals that the routine at `address` and its callees name, and whether each is written.
-pub(super) fn globals_used(image: &Image, address: u64) -> Vec<(Range<u64>, bool)> {
-    let global = |reference: Reference| match reference {
-        Reference::Data { address, writes } if image.globals.bytes().contains(&address) => {
-            let symbol = image.globals.symbol(address).map(|it| it.0);
-            Some((symbol.unwrap_or(address..address + USUAL_SIZE), writes))
-        }
-        _ => None,
-    };
-    outside_references(image, address).into_iter().filter_map(global).collect()
+/// What a routine and its callees use beyond their own stack frames.
+#[derive(Default)]
+pub struct Uses {
+    /// Each with whether it is written.
+    pub globals: Vec<(Range<u64>, bool)>,
+    pub library_functions: Vec<String>,
+    /// The two lists have it all: it uses no thread-local variable and no code without a name.
+    pub is_complete: bool,
 }
 
-/// The functions of libraries that the routine at `address` and its callees use. `None` if some
-/// call leads to code that has no name, or the routine is not the program's.
-pub(super) fn library_calls(image: &Image, address: u64) -> Option<Vec<String>> {
-    let mut names = Vec::new();
+pub(super) fn uses(image: &Image, address: u64) -> Uses {
+    let is_complete =
+        Frame { image, address }.is_program() && image.frames.routine(address).is_some();
+    let mut uses = Uses { is_complete, ..Uses::default() };
     for reference in outside_references(image, address) {
         match reference {
-            Reference::Call(to) | Reference::Jump { to, .. } => names.push(image.destination(to)?),
-            Reference::Data { address, .. } => {
-                names.extend(image.name_of(Callee::Imported(address)))
+            Reference::Data { address, writes } if image.globals.bytes().contains(&address) => {
+                let symbol = image.globals.symbol(address).map(|it| it.0);
+                uses.globals.push((symbol.unwrap_or(address..address + USUAL_SIZE), writes));
             }
+            Reference::Data { writes: true, .. } | Reference::ThreadLocal => {
+                uses.is_complete = false;
+            }
+            Reference::Data { address, .. } => {
+                uses.library_functions.extend(image.name_of(Callee::Imported(address)));
+            }
+            Reference::Call(to) | Reference::Jump { to, .. } => match image.destination(to) {
+                Some(name) => uses.library_functions.push(name),
+                None => uses.is_complete = false,
+            },
         }
     }
-    (Frame { image, address }.is_program() && image.frames.routine(address).is_some())
-        .then_some(names)
+    uses
 }
 
 /// What the routine at `address` and its callees in the program refer to, other than each other.

@@ -17,7 +17,7 @@ use super::code_map::{CodeAddress, CodeMap};
 use super::declarations::{self, Home};
 use super::frame::Frame;
 use super::image::{Image, demangled};
-use super::routines::{globals_used, library_calls, loop_exits};
+use super::routines::{Uses, loop_exits, uses};
 use super::site::site_of;
 use super::unwind::Rule;
 use crate::checkers::os::process::memory_maps;
@@ -287,17 +287,12 @@ impl Symbols {
         all.collect()
     }
 
-    /// The globals that the function at `address` uses, and whether it writes each.
-    pub fn globals_used_by(&self, map: &CodeMap, address: u64) -> Vec<(Range<u64>, bool)> {
-        let Some(code) = map.locate(address) else { return Vec::new() };
-        let used = globals_used(&self.images[code.image], code.address).into_iter();
-        used.map(|(it, writes)| (biased(&it, address - code.address), writes)).collect()
-    }
-
-    /// The functions of libraries that the function at `address` uses, if they are all known.
-    pub fn library_calls_by(&self, map: &CodeMap, address: u64) -> Option<Vec<String>> {
-        let code = map.locate(address)?;
-        library_calls(&self.images[code.image], code.address)
+    /// What the function at `address` uses.
+    pub fn uses_of(&self, map: &CodeMap, address: u64) -> Uses {
+        let Some(code) = map.locate(address) else { return Uses::default() };
+        let mut uses = uses(&self.images[code.image], code.address);
+        uses.globals.iter_mut().for_each(|(it, _)| *it = biased(it, address - code.address));
+        uses
     }
 
     pub fn is_in_a_shell(&self, map: &CodeMap, address: u64) -> bool {

@@ -165,6 +165,7 @@ fn run_on(current: &mut Current<'_>, mut signal: i32) -> nix::Result<Result<Reac
         }
     }
     if signal == 0 {
+        current.task_mut().tracking_mut().is_interrupted = current.task().thread().will_restart();
         if let Some(reached) = run_ahead(current)? {
             return Ok(Ok(reached));
         } else if let Some(address) = patching::covered_access(current)? {
@@ -267,7 +268,7 @@ fn take_in(current: &mut Current<'_>, syscalls: &mut Syscalls, stop: Stop) -> ni
         Stop::Signal(libc::SIGSEGV) if spin::catch_counter_read(current)? => {}
         Stop::Signal(signal) => {
             delivery::correct_address(current, signal)?;
-            if !delivery::put_off(current, signal)? {
+            if !delivery::defer(current, signal)? {
                 take_signal(current, signal)?;
             }
         }

@@ -180,6 +180,7 @@ pub fn references(code: &[u8], address: u64) -> Vec<Reference> {
             }
             _ => {}
         }
+        found.extend((it.opcode == Opcode::MRS).then_some(Reference::ThreadLocal));
         let direction = it.direction();
         let accessed = it.parts.iter().find_map(|part| match *part {
             Part::RegPreIndex(base, offset, _) => {

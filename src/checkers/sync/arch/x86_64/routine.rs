@@ -102,12 +102,17 @@ pub fn destination(target: u64, code_at: impl Fn(u64) -> Vec<u8>) -> Option<Call
 
 /// The jumps, calls and static data of the routine whose `code` begins at `address`.
 pub fn references(code: &[u8], address: u64) -> Vec<Reference> {
+    /// Where each thread has the constant that `-fstack-protector` checks.
+    const STACK_GUARD: u64 = 0x28;
     let mut factory = InstructionInfoFactory::new();
     let reference = |it: iced_x86::Instruction| {
         if it.op0_kind() == OpKind::NearBranch64 {
             let (from, to) = (it.ip()..it.next_ip(), it.near_branch_target());
             let is_call = it.mnemonic() == Mnemonic::Call;
             return Some(if is_call { Reference::Call(to) } else { Reference::Jump { from, to } });
+        }
+        if it.segment_prefix() == Register::FS {
+            return (it.memory_displacement64() != STACK_GUARD).then_some(Reference::ThreadLocal);
         }
         let is_static = it.op_kinds().any(|kind| kind == OpKind::Memory)
             && matches!(it.memory_base(), Register::RIP | Register::None);

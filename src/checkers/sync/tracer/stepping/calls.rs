@@ -2,7 +2,7 @@
 //! library itself refuses. A breakpoint catches each on its way in, and another on its way out.
 
 use super::naming::name_lock;
-use super::{handlers, locking, patching, protection, spurious, suspension, threads};
+use super::{errno, handlers, locking, patching, spurious, suspension, threads};
 use crate::checkers::sync::model::fact::{Fact, Failure, LockEvent, LockVerb, Subject};
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Actor, Lock};
@@ -15,8 +15,6 @@ use crate::checkers::sync::tracer::state::tasks::task::Next;
 
 /// A process with one thread is seldom so busy with locks, and we stop watching it.
 const MOST_HITS: u32 = 2000;
-/// No `__errno_location` has more instructions.
-const LONGEST_ERRNO_LOCATION: usize = 64;
 
 /// The C library has been loaded, or the process has got a second thread.
 pub fn watch(current: &mut Current<'_>) -> nix::Result<()> {
@@ -175,8 +173,11 @@ fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
             tell(current, call, mutex, LockVerb::Takes, None);
         }
         _ if has_failed && (purpose == Purpose::Open || name.contains("try")) => {
-            let errno =
-                if name.starts_with("pthread_") { Some(result as i32) } else { errno(current)? };
+            let errno = if name.starts_with("pthread_") {
+                Some(result as i32)
+            } else {
+                errno::after_call(current)?
+            };
             let given = current.memory().text(object).filter(|_| purpose == Purpose::Open);
             let subject = given.map(|name| Subject::Name(name.to_string_lossy().into_owned()));
             let failure = Failure { call: name, errno: errno.unwrap_or(0), subject };
@@ -203,22 +204,4 @@ fn semaphore_value(current: &Current<'_>, call: Call) -> Option<i32> {
 fn tell(current: &mut Current<'_>, call: Call, address: u64, verb: LockVerb, value: Option<i32>) {
     let fact = Fact::Lock(LockEvent { lock: current.lock_at(address), verb, value });
     current.journal_mut().record(call.actor, Event::Fact(Box::new(fact)));
-}
-
-/// The task has just returned from a call. It makes one more from there, to ask where `errno` is.
-fn errno(current: &mut Current<'_>) -> nix::Result<Option<i32>> {
-    let Some(function) = current.symbols().errno_location(current.space().code()) else {
-        return Ok(None);
-    };
-    protection::open(current, &protection::signal_frames(current))?;
-    let (saved, (thread, tracer)) = (current.registers(), current.thread_and_tracer());
-    thread.set_registers(saved.calling_again(function));
-    for _ in 0..LONGEST_ERRNO_LOCATION {
-        if thread.registers().instruction() != saved.instruction() {
-            thread.single_step_undisturbed(tracer)?;
-        }
-    }
-    let address = thread.registers().result().cast_unsigned();
-    thread.set_registers(saved);
-    Ok(current.memory().read_bytes(address).ok().map(i32::from_ne_bytes))
 }

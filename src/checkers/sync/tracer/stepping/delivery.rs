@@ -37,7 +37,7 @@ pub fn note_action(current: &mut Current<'_>, signal: i32, action: SignalAction)
         return;
     };
     let (symbols, code) = (current.symbols(), current.space().code());
-    let used = symbols.globals_used_by(code, handler);
+    let used = symbols.uses_of(code, handler).globals;
     // A handler that only reads, to clean up after Ctrl-C, is not worth slowing every run for.
     let may_matter = used.iter().any(|it| it.1) || symbols.uses_any(code, &SENDERS);
     if !used.is_empty() && may_matter && symbols.can_be_followed(code) {
@@ -48,7 +48,7 @@ pub fn note_action(current: &mut Current<'_>, signal: i32, action: SignalAction)
 
 /// The task has stopped for `signal`. True if the kernel could not write that signal's frame. The
 /// stack is then open, and the task will stop for the same signal again.
-pub fn put_off(current: &mut Current<'_>, signal: i32) -> nix::Result<bool> {
+pub fn defer(current: &mut Current<'_>, signal: i32) -> nix::Result<bool> {
     let frames = protection::signal_frames(current);
     if current.space().actions().get(signal).handler().is_none()
         || !frames.iter().any(|it| protection::is_forbidden(current, it))
@@ -86,12 +86,12 @@ pub fn deliver(current: &mut Current<'_>, signal: i32) -> nix::Result<Delivered>
         }));
     };
     suspension::interrupt(current)?;
-    handlers::doubt_handler(current, signal, handler);
+    let must_keep_errno = handlers::doubt_handler(current, signal, handler);
     current.space_mut().actions_mut().note_delivery(signal);
-    current.task_mut().tracking_mut().handler_depth += 1;
     current.hold_before(Next::Run(0));
     let (thread, tracer) = current.thread_and_tracer();
     let stop = thread.enter_handler(tracer, signal, action.blocks(signal))?;
+    handlers::enter(current, must_keep_errno && stop.is_none())?;
     Ok(stop.map_or(Delivered::Run(0), Delivered::Stopped))
 }
 

@@ -7,6 +7,7 @@
 //! | `private_access`, `suspension` | Which accesses to private memory count, and what runs unwatched |
 //! | `threads`, `locking`, `spurious` | What the threads of a process share, and how they synchronise |
 //! | `delivery` | Hides our faults and traps from the program's signal handlers |
+//! | `handlers`, `errno` | Whether a search sees all that a signal handler shares |
 //! | `naming`, `pointers` | What the program calls that memory, and the addresses that it keeps there |
 //! | `calls`, `patching` | Catches calls of the C library, with breakpoints |
 //! | `ahead`, `spin` | Gets to the next step: in the tracer, or on the processor |
@@ -17,8 +18,9 @@ pub mod ahead;
 pub mod aliasing;
 pub mod calls;
 pub mod delivery;
+mod errno;
 mod exclusive;
-mod handlers;
+pub mod handlers;
 pub mod life;
 mod locking;
 pub mod naming;

@@ -93,7 +93,7 @@ impl Done {
     fn private_kind(&self, current: &Current<'_>, operand: &Operand) -> AccessKind {
         let (site, private) = (current.site(), current.space().private());
         // What a handler does to its variables is no data race, in whichever thread it runs.
-        let is_handlers = current.task().tracking().handler_depth > 0
+        let is_handlers = !current.task().tracking().handlers.is_empty()
             && private.has_threads()
             && private.handler_variables().contains(&operand.address);
         // The functions of an atomic type use their own frames as any other does.

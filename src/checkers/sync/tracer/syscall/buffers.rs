@@ -10,7 +10,7 @@ use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::memory::actions::SignalAction;
 use crate::checkers::sync::tracer::state::tasks::task::State;
 use crate::checkers::sync::tracer::stepping::protection::{self, EVERYTHING};
-use crate::checkers::sync::tracer::stepping::{delivery, threads};
+use crate::checkers::sync::tracer::stepping::{delivery, handlers, threads};
 
 /// An argument that follows an address may count elements of this size.
 const LARGEST_ELEMENT: u64 = 64;
@@ -98,10 +98,7 @@ fn note_settings(current: &mut Current<'_>, number: Sysno, arguments: Arguments)
                 current.task_mut().tracking_mut().signal_stack = stack;
             }
         }
-        Sysno::rt_sigreturn => {
-            let depth = &mut current.task_mut().tracking_mut().handler_depth;
-            *depth = depth.saturating_sub(1);
-        }
+        Sysno::rt_sigreturn => handlers::leave(current),
         Sysno::write | Sysno::sendto | Sysno::mq_timedsend
             if current.space().private().has_threads() =>
         {

@@ -22,8 +22,10 @@ pub struct Tracking {
     /// What its system call may read or write, for as long as that is in the kernel.
     pub kernel_buffers: Vec<Range<u64>>,
     pub signal_stack: Option<Range<u64>>,
-    /// How many signal handlers it is in.
-    pub handler_depth: u32,
+    /// The signal handlers that it is in, each with the `errno` that it is to leave as it is.
+    pub handlers: Vec<Option<SavedErrno>>,
+    /// A signal has ended its system call, and none of its own code has run since.
+    pub is_interrupted: bool,
     /// The read-write locks that it holds for reading.
     pub read_locks: Vec<Object>,
     /// In a wait that ends spuriously: the mutex that it is to take again.
@@ -32,6 +34,12 @@ pub struct Tracking {
     /// How often it has used up its budget since it last synchronised.
     overruns: usize,
     has_overrun: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct SavedErrno {
+    pub address: u64,
+    pub value: [u8; 4],
 }
 
 /// A stretch of code that runs with private memory open, and so at full speed.
