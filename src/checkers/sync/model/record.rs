@@ -128,6 +128,11 @@ impl Record {
     pub fn memory(&self, memory: MemoryId) -> &Memory {
         &self.memories[memory.0 as usize]
     }
+
+    /// The lock that this entry of the trace is about.
+    pub fn lock_at(&self, entry: usize) -> Option<Lock> {
+        Some(self.trace[entry].lock_event()?.lock)
+    }
 }
 
 #[derive(Clone, Default)]

@@ -11,6 +11,8 @@ use crate::checkers::sync::model::program::{Program, Site};
 use crate::checkers::sync::model::record::Awaited;
 use crate::checkers::sync::model::snapshot::{AtRest, Present, Snapshot, Stance};
 use crate::checkers::sync::model::trace::{Access, Direction, Entry, Event, Note};
+use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 
 /// The most that is copied of each memory, and of each buffer.
 const MOST_BYTES: u64 = 64 << 10;

@@ -23,6 +23,14 @@ use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::program::Role;
 use crate::checkers::sync::model::trace::{AccessKind, Note};
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::state::current::clock::UsesClock;
+use crate::checkers::sync::tracer::state::current::files::UsesFiles;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::signals::UsesSignals;
+use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 
 /// So that a loop of calls that are no steps still lets the others go.
 const MOST_STOPS: usize = 256;

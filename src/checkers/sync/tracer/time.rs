@@ -16,7 +16,10 @@ use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::step::Time;
 use crate::checkers::sync::model::trace::Note;
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::state::clock::SHORT_TIMEOUT;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 
 /// A sleep that ends early may use up this share of the time until the next timeout.
 const SHARE_OF_TIMEOUT: u32 = 8;

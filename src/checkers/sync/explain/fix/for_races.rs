@@ -140,8 +140,7 @@ fn usual_locks(evidence: Evidence<'_>, histories: &LockHistories, race: Race) ->
 }
 
 fn is_one_lock(evidence: Evidence<'_>, first: usize, second: usize) -> bool {
-    let [first, second] =
-        [first, second].map(|it| evidence.record.trace[it].lock_event().map(|it| it.lock));
+    let [first, second] = [first, second].map(|it| evidence.record.lock_at(it));
     first == second
 }
 

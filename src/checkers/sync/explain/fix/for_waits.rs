@@ -36,7 +36,7 @@ pub fn proposals(
                 let mut links = links.clone();
                 // The task to change is the one that goes against the order of the locks in memory.
                 links.sort_by_key(|&[taking, wait]| {
-                    lock_at(evidence, taking) < lock_at(evidence, wait)
+                    evidence.record.lock_at(taking) < evidence.record.lock_at(wait)
                 });
                 fixes.extend(links.iter().filter_map(|&it| taking_first(evidence, histories, it)));
             }
@@ -45,7 +45,8 @@ pub fn proposals(
             }
             // Its thread may have ended.
             Link::Held { taking, outcome: None } => {
-                let lock = lock_at(evidence, taking).filter(|&it| histories.can_be_patched(it));
+                let lock =
+                    evidence.record.lock_at(taking).filter(|&it| histories.can_be_patched(it));
                 let held = lock.zip(spans::line(evidence, taking));
                 fixes.extend(held.map(|(lock, line)| Fix::ReleaseAtExit { lock, line }));
             }
@@ -106,10 +107,11 @@ fn releases(
     taking: usize,
     outcome: usize,
 ) -> Vec<Fix> {
-    let Some(lock) = lock_at(evidence, taking).filter(|&it| histories.can_be_patched(it)) else {
+    let Some(lock) = evidence.record.lock_at(taking).filter(|&it| histories.can_be_patched(it))
+    else {
         return Vec::new();
     };
-    let (line, awaited) = (spans::line(evidence, outcome), lock_at(evidence, outcome));
+    let (line, awaited) = (spans::line(evidence, outcome), evidence.record.lock_at(outcome));
     let fixes = match evidence.record.trace[outcome].note() {
         Some(Note::Exits { .. }) => {
             vec![spans::line(evidence, taking).map(|line| Fix::ReleaseAtExit { lock, line })]
@@ -130,7 +132,7 @@ fn taking_first(
     histories: &LockHistories,
     [taking, wait]: [usize; 2],
 ) -> Option<Fix> {
-    let (second, first) = (lock_at(evidence, taking)?, lock_at(evidence, wait)?);
+    let (second, first) = (evidence.record.lock_at(taking)?, evidence.record.lock_at(wait)?);
     // A wait that depends on what was read under the lock cannot move before the lock.
     let uses_memory_between = evidence
         .steps_after(taking, evidence.actor(taking).task)
@@ -185,8 +187,4 @@ fn wrong_orders(
         |holder: &LockUse| first.holder().is_none_or(|it| it.actor.task != holder.actor.task);
     let held_back = second.holder().filter(|it| is_alone(it) && first.holder().is_some());
     takings.chain(held_back).filter_map(|it| spans::line(evidence, it.entry)).collect()
-}
-
-fn lock_at(evidence: Evidence<'_>, entry: usize) -> Option<Lock> {
-    Some(evidence.record.trace[entry].lock_event()?.lock)
 }

@@ -118,7 +118,7 @@ pub fn made_twice(run: &Narrator<'_>, post: usize, making: usize) -> Sentence {
 }
 
 pub fn other_post(run: &Narrator<'_>, post: usize) -> Sentence {
-    let name = match run.record.trace[post].lock_event().map(|it| it.lock) {
+    let name = match run.record.lock_at(post) {
         Some(Lock::SystemV(member)) => run.set_member(member),
         Some(Lock::Private { .. }) => format!("{} in its private memory", run.lock_in(post)),
         _ => run.lock_in(post),

@@ -11,7 +11,7 @@ pub fn locks(run: &Narrator<'_>, race: Race, holds: [Option<usize>; 2], is_sure:
     let is_for_reading = |taking: usize| {
         run.site(run.actor(taking)).callee.as_deref().is_some_and(|it| it.ends_with("rdlock"))
     };
-    let lock = |taking: usize| run.record.trace[taking].lock_event().map(|it| it.lock);
+    let lock = |taking: usize| run.record.lock_at(taking);
     Sentence::new(match holds {
         [Some(ours), Some(theirs)] if lock(ours) != lock(theirs) => {
             format!(
@@ -100,17 +100,17 @@ pub fn spare_value(run: &Narrator<'_>, setting: usize, taking: usize) -> Sentenc
 }
 
 pub fn other_child(run: &Narrator<'_>, wait: usize, access: usize, other: usize) -> Sentence {
-    let (who, at, deed, missed) =
+    let (who, at, action, missed) =
         (run.actor_name(access), run.at(wait), run.action(access), run.actor_name(other));
     let parent =
         run.lineage(run.actor(other).process).nth(1).filter(|&it| it != run.actor(access).process);
     let whose = parent.map_or(String::new(), |it| format!(", which is a child of {it}"));
     Sentence::new(format!(
-        "{who} waits for a child{at} before it {deed}, but not for {missed}{whose}"
+        "{who} waits for a child{at} before it {action}, but not for {missed}{whose}"
     ))
 }
 
 pub fn only_sleeps(run: &Narrator<'_>, sleep: usize, access: usize) -> Sentence {
-    let (who, at, deed) = (run.actor_name(sleep), run.at(sleep), run.action(access));
-    Sentence::new(format!("{who} only sleeps{at} before it {deed}, and a sleep waits for nobody"))
+    let (who, at, action) = (run.actor_name(sleep), run.at(sleep), run.action(access));
+    Sentence::new(format!("{who} only sleeps{at} before it {action}, and a sleep waits for nobody"))
 }

@@ -27,7 +27,7 @@ pub fn held(run: &Narrator<'_>, taking: usize, outcome: Option<usize>) -> Senten
     let Some(outcome) = outcome else {
         return Sentence::new(format!("{taken}, and does not give it back"));
     };
-    let lock = |entry: usize| run.record.trace[entry].lock_event().map(|it| it.lock);
+    let lock = |entry: usize| run.record.lock_at(entry);
     let at = run.at(outcome);
     match run.record.trace[outcome].note() {
         Some(Note::Exits { .. }) => {

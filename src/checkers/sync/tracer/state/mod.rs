@@ -10,7 +10,7 @@
 //! | `journal`, `footprints/` | The trace; the effects of the step that is being taken |
 //!
 //! `machine` holds the parts together for the scheduling loop. The code that handles one task gets
-//! a `current` instead, and asks that for the part which it needs. No part knows another's fields.
+//! a `current` instead, and imports a trait for each part that it needs. No part knows another's fields.
 
 pub mod clock;
 pub mod current;

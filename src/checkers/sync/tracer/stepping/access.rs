@@ -10,6 +10,9 @@ use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::ids::Location;
 use crate::checkers::sync::model::trace::Direction;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::tasks::task::Next;
 
 /// The widest operand of an ordinary instruction.

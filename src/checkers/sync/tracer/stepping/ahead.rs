@@ -6,6 +6,7 @@ use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::emulation::Bus;
 use crate::checkers::sync::arch::{RUNS_AHEAD, Sysno};
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
 use crate::checkers::sync::tracer::state::memory::space::Space;
 use crate::checkers::sync::tracer::state::tasks::page_cache::PageCache;
 

@@ -14,6 +14,9 @@ use crate::checkers::sync::model::ids::{Location, Lock};
 use crate::checkers::sync::model::record::Caveat;
 use crate::checkers::sync::model::resource::Resource;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::files::UsesFiles;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::memory::space::Mapping;
 
 pub fn pages(start: u64, length: u64) -> Range<u64> {

@@ -6,6 +6,9 @@ use super::{handlers, protection, suspension, threads};
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::Sysno;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::clock::UsesClock;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
 use crate::checkers::sync::tracer::state::memory::actions::SignalAction;
 use crate::checkers::sync::tracer::state::tasks::task::Next;
 

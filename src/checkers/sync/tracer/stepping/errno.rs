@@ -3,6 +3,7 @@
 use super::protection;
 use crate::checkers::sync::arch::Registers;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
 
 /// No `__errno_location` has more instructions.
 const MOST_INSTRUCTIONS: usize = 64;

@@ -7,6 +7,7 @@ use crate::checkers::os::tracing::tracee::Origin;
 use crate::checkers::sync::arch::{Exclusive, Instruction, leads_to_exclusive_store};
 use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::journal::AbortReason;
 use crate::checkers::sync::tracer::state::tasks::task::Next;
 

@@ -14,6 +14,8 @@ use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::record::Segment;
 use crate::checkers::sync::symbols::routines::Uses;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
 use crate::checkers::sync::tracer::state::tasks::tracking::SavedErrno;
 
 const ERRNO: &str = "__errno_location";

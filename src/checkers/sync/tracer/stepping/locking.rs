@@ -9,8 +9,10 @@ use super::threads;
 use crate::checkers::sync::model::effect::Object;
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::library::Purpose;
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::effects::locks::object_of;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 use crate::checkers::sync::tracer::state::tasks::caught_call::Call;
 
 pub fn begin(current: &mut Current<'_>, call: Call) {

@@ -8,6 +8,10 @@ use crate::checkers::sync::model::layouts::{Field, Pointer, Shape, ShapeKind, Va
 use crate::checkers::sync::model::record::{Argument, Segment};
 use crate::checkers::sync::symbols::stacks::Visible;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 
 /// From the variables of one stack.
 const MOST_POINTERS: usize = 128;

@@ -5,6 +5,7 @@ use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::{BREAKPOINT, Exclusive};
 use crate::checkers::sync::model::library::Function;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
 use crate::checkers::sync::tracer::state::memory::breakpoints::Breakpoint;
 
 pub fn set(current: &mut Current<'_>, address: u64, function: Option<Function>) -> nix::Result<()> {

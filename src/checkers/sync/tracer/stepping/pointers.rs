@@ -3,6 +3,9 @@
 use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::trace::{Access, Direction};
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::memory::stored_pointers::{Meaning, Stored};
 
 /// Nothing is mapped below this.

@@ -7,8 +7,11 @@ use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::model::program::Role;
 use crate::checkers::sync::model::record::Segment;
 use crate::checkers::sync::model::trace::{AccessKind, Direction};
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::effects::locks::object_of;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::tasks::task::Next;
 use crate::checkers::sync::tracer::state::tasks::tracking::{
     COST_OF_A_CALL, COST_OF_A_STEP, COST_OF_A_VECTOR_STEP,

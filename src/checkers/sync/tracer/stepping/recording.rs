@@ -12,7 +12,12 @@ use crate::checkers::sync::model::library::Primitive;
 use crate::checkers::sync::model::program::{LoadExtent, Role};
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event};
 use crate::checkers::sync::tracer::effects;
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::locks::UsesLocks;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 
 /// The functions that read a string right to its end.
 const WHOLE_STRING: [&str; 8] =

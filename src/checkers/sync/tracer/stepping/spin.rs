@@ -11,6 +11,7 @@ use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::flow::{Cell, Flow, deciding_cells};
 use crate::checkers::sync::arch::{Exclusive, Sysno, TRAPS_COUNTER};
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::clock::UsesClock;
 use crate::checkers::sync::tracer::state::tasks::loops::CounterUse;
 use crate::checkers::sync::tracer::state::tasks::task::{Next, State};
 use crate::support::os::signals;

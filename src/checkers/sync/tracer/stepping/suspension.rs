@@ -7,7 +7,12 @@ use super::patching;
 use crate::checkers::sync::model::effect::Object;
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::record::Caveat;
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::tasks::task::State;
 use crate::checkers::sync::tracer::state::tasks::tracking::Suspension;
 

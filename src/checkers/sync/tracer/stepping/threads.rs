@@ -9,7 +9,13 @@ use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Location, TaskId};
 use crate::checkers::sync::model::record::{Caveat, Segment};
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event};
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::memory::private::PrivateMemory;
 
 /// The C library's record of a thread begins at most so far below the place of the thread's id.

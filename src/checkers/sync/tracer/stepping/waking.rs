@@ -6,7 +6,12 @@ use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::ids::{Location, TaskId};
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::locks::UsesLocks;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::machine::Machine;
 use crate::checkers::sync::tracer::state::tasks::task::{FutexKey, FutexWait, Next, Task};
 

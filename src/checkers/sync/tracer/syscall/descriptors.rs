@@ -10,6 +10,10 @@ use nix::libc::{
 
 use super::call::prelude::*;
 use super::files::{effect_on_number, shares_offset};
+use crate::checkers::sync::tracer::state::current::files::UsesFiles;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 
 const LOCK_COMMANDS: [i32; 6] =
     [F_GETLK, F_SETLK, F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW];

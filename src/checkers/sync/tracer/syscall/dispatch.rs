@@ -23,7 +23,15 @@ use crate::checkers::sync::model::ids::{Lock, TaskId};
 use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::model::record::Awaited;
 use crate::checkers::sync::model::trace::{Event, Note};
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::clock::UsesClock;
+use crate::checkers::sync::tracer::state::current::files::UsesFiles;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::signals::UsesSignals;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::results::{
     ERESTARTNOHAND, ERESTARTSYS, failure, will_restart,
 };

@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::sync::model::effect::{Effect, Object, Part, Use};
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::files::UsesFiles;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 use crate::checkers::sync::tracer::state::serials::KernelId;
 
 /// For whom a call may sleep in the kernel.

@@ -10,6 +10,9 @@ use nix::libc::{
 };
 
 use super::call::prelude::*;
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::memory::space::Mapping;
 use crate::checkers::sync::tracer::stepping::aliasing::{pages, unwatch, watch};
 use crate::checkers::sync::tracer::stepping::threads;

@@ -11,6 +11,11 @@ use crate::checkers::sync::isolation::files::calls::Intent;
 use crate::checkers::sync::isolation::files::{DEV_SHM, is_object};
 use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::model::resource::Resource;
+use crate::checkers::sync::tracer::state::current::files::UsesFiles;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 
 /// No socket's address is longer.
 const LONGEST_ADDRESS: u64 = 128;

@@ -6,6 +6,11 @@ use nix::libc::{
 };
 
 use super::call::prelude::*;
+use crate::checkers::sync::tracer::state::current::clock::UsesClock;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::random::UsesRandom;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::stepping::calls;
 
 const MOST_RANDOM_BYTES: u64 = 1 << 20;

@@ -12,6 +12,9 @@ use super::call::prelude::*;
 use super::files::hash;
 use crate::checkers::os::turns::Turn;
 use crate::checkers::sync::model::resource::Resource;
+use crate::checkers::sync::tracer::state::current::files::UsesFiles;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 
 struct QueueCall {
     address: u64,

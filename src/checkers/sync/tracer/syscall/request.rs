@@ -10,6 +10,7 @@ pub use crate::checkers::sync::isolation::caller::Arguments;
 use crate::checkers::sync::isolation::files::calls::GivenPath;
 use crate::checkers::sync::tracer::state::clock::Fraction;
 use crate::checkers::sync::tracer::state::current::Current;
+use crate::checkers::sync::tracer::state::current::clock::UsesClock;
 use crate::checkers::sync::tracer::state::results::{
     ERESTART_RESTARTBLOCK, ERESTARTNOHAND, failure,
 };

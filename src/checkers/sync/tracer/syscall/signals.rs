@@ -6,6 +6,11 @@ use nix::unistd::getpgid;
 use super::call::prelude::*;
 use crate::checkers::os::tracing::tracee::SignalSet;
 use crate::checkers::sync::model::ids::ProcessId;
+use crate::checkers::sync::tracer::state::current::clock::UsesClock;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::signals::UsesSignals;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::signals::Dirty;
 use crate::checkers::sync::tracer::state::tasks::Interest;
 

@@ -13,6 +13,10 @@ use crate::checkers::sync::model::fact::{Holding, LockVerb};
 use crate::checkers::sync::model::footprint::Shortcut;
 use crate::checkers::sync::model::ids::{Lock, SetMember};
 use crate::checkers::sync::model::resource::Resource;
+use crate::checkers::sync::tracer::state::current::files::UsesFiles;
+use crate::checkers::sync::tracer::state::current::locks::UsesLocks;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::stepping::aliasing::{unwatch, watch};
 
 /// The kernel's default limit for one `semop`.

@@ -8,6 +8,9 @@ use nix::time::{ClockNanosleepFlags, clock_getres, clock_nanosleep};
 
 use super::call::prelude::*;
 use crate::checkers::sync::tracer::state::clock::{STEP_TIME, is_cpu_clock};
+use crate::checkers::sync::tracer::state::current::clock::UsesClock;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 
 /// The fields other than `clock` and `is_absolute` are addresses.
 enum TimeCall {

@@ -11,6 +11,9 @@ use super::call::prelude::*;
 use super::files::descriptor_path;
 use crate::checkers::sync::tracer::state::clock::is_cpu_clock;
 use crate::checkers::sync::tracer::state::clock::timers::{Alarm, Setting, TimerId};
+use crate::checkers::sync::tracer::state::current::clock::UsesClock;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 use crate::checkers::sync::tracer::state::memory::private::PrivateMemory;
 use crate::checkers::sync::tracer::stepping::threads;
 

@@ -9,6 +9,11 @@ use super::files::{effect_on_number, shares_offset};
 use crate::checkers::os::process::{Descriptor, bytes_in_pipe, descriptors, is_nonblocking};
 use crate::checkers::sync::model::fact::{Channel, Passage};
 use crate::checkers::sync::model::footprint::Shortcut;
+use crate::checkers::sync::tracer::state::current::clock::UsesClock;
+use crate::checkers::sync::tracer::state::current::files::UsesFiles;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 
 const SIGNAL_FILE: &str = "anon_inode:[signalfd]";
 const MOST_VECTORS: u64 = 1024;
