@@ -1,6 +1,6 @@
 //! Finds the data races of a trace: conflicting accesses of which neither happens before the other.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shadow::{PastAccess, Shadow};
 use super::vector_clock::VectorClock;
@@ -26,15 +26,15 @@ pub enum Medium {
 #[derive(Default)]
 pub struct Clocks {
     of_task: Vec<VectorClock>,
-    of_medium: HashMap<Medium, VectorClock>,
+    of_medium: FxHashMap<Medium, VectorClock>,
 }
 
 /// `declared` are the words that debug information calls atomic.
-pub fn races(trace: &[Entry], declared: &HashSet<Location>) -> Vec<Race> {
+pub fn races(trace: &[Entry], declared: &FxHashSet<Location>) -> Vec<Race> {
     let atomic_words = &atomic_words(trace) | declared;
-    let (mut clocks, mut shadows) = (Clocks::default(), HashMap::<MemoryId, Shadow>::new());
+    let (mut clocks, mut shadows) = (Clocks::default(), FxHashMap::<MemoryId, Shadow>::default());
     let is_sampled = trace.iter().any(|it| matches!(it.event, Event::Acquire(Object::Atomics)));
-    let (mut races, mut seen) = (Vec::new(), HashSet::new());
+    let (mut races, mut seen) = (Vec::new(), FxHashSet::default());
     for (later, &Entry { actor: Actor { process, task, site }, ref event }) in
         trace.iter().enumerate()
     {
@@ -98,7 +98,7 @@ pub fn races(trace: &[Entry], declared: &HashSet<Location>) -> Vec<Race> {
 
 /// Every pair of sites is news once, and for a while so is every new byte.
 fn is_news<Sites: Copy + Eq + std::hash::Hash>(
-    seen: &mut HashSet<(Sites, Option<Location>)>,
+    seen: &mut FxHashSet<(Sites, Option<Location>)>,
     sites: Sites,
     at: Location,
 ) -> bool {
@@ -106,7 +106,7 @@ fn is_news<Sites: Copy + Eq + std::hash::Hash>(
 }
 
 /// An atomic load or store is a plain move, so a word is known by what else is done to it.
-fn atomic_words(trace: &[Entry]) -> HashSet<Location> {
+fn atomic_words(trace: &[Entry]) -> FxHashSet<Location> {
     let word = |entry: &Entry| match entry.event {
         Event::Access(Access { at, kind: AccessKind::Atomic | AccessKind::Primitive, .. }) => {
             Some(at)
@@ -116,7 +116,7 @@ fn atomic_words(trace: &[Entry]) -> HashSet<Location> {
     trace.iter().filter_map(word).collect()
 }
 
-fn is_atomic(access: &Access, atomic_words: &HashSet<Location>) -> bool {
+fn is_atomic(access: &Access, atomic_words: &FxHashSet<Location>) -> bool {
     match access.kind {
         AccessKind::Atomic | AccessKind::Primitive => true,
         AccessKind::BesideAtomicLoad if access.direction == Direction::Read => true,

@@ -1,6 +1,6 @@
 //! The data races of a run, without those on words that the program declares to be atomic.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use super::happens_before::races;
 use crate::checkers::sync::model::evidence::Evidence;
@@ -11,9 +11,9 @@ use crate::checkers::sync::model::trace::AccessKind;
 use crate::checkers::sync::model::trace::Race;
 
 pub fn find(evidence: Evidence<'_>) -> Vec<Race> {
-    let found = races(&evidence.record.trace, &HashSet::new());
+    let found = races(&evidence.record.trace, &FxHashSet::default());
     let declared = found.iter().filter(|race| is_declared_atomic(evidence, race));
-    let declared: HashSet<Location> = declared.map(|race| race.at).collect();
+    let declared: FxHashSet<Location> = declared.map(|race| race.at).collect();
     let mut found =
         if declared.is_empty() { found } else { races(&evidence.record.trace, &declared) };
     let is_doubtful = |entry: usize| evidence.site(evidence.actor(entry)).is_doubtful;

@@ -1,9 +1,8 @@
 //! Whose turn it is, by chance. No one strategy finds every fault, so the seed picks that too.
 
-use std::collections::HashMap;
-
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rustc_hash::FxHashMap;
 
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::step::{Enabled, Readiness, Step};
@@ -42,9 +41,9 @@ pub struct RandomChooser {
     strategy: Strategy,
     wakes_early: bool,
     latest: Option<TaskId>,
-    priorities: HashMap<TaskId, u32>,
+    priorities: FxHashMap<TaskId, u32>,
     turns: u64,
-    last_turns: HashMap<TaskId, u64>,
+    last_turns: FxHashMap<TaskId, u64>,
     youngest: Option<TaskId>,
 }
 
@@ -57,9 +56,9 @@ impl RandomChooser {
             strategy,
             wakes_early,
             latest: None,
-            priorities: HashMap::new(),
+            priorities: FxHashMap::default(),
             turns: 0,
-            last_turns: HashMap::new(),
+            last_turns: FxHashMap::default(),
             youngest: None,
         }
     }

@@ -4,8 +4,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
+use super::decoded_code::DecodedCode;
 use crate::checkers::sync::arch::Instruction;
 
 /// An address in one of the files that have been opened.
@@ -23,19 +22,19 @@ struct CodeRange {
     addresses: Range<u64>,
     /// `None` for code that was made at run time.
     start: Option<CodeAddress>,
-    /// Shared with the copies that `fork` makes, so that each child need not decode the same.
-    /// `None` if the code may change.
-    instructions: Option<Rc<RefCell<FxHashMap<u64, Instruction>>>>,
+    /// Shared with the other processes and runs that have the same code here. `None` if it may change.
+    instructions: Option<SharedCode>,
 }
+
+pub(super) type SharedCode = Rc<RefCell<DecodedCode>>;
 
 impl CodeMap {
     pub(super) fn add(
         &mut self,
         addresses: Range<u64>,
         start: Option<CodeAddress>,
-        is_writable: bool,
+        instructions: Option<SharedCode>,
     ) {
-        let instructions = (start.is_some() && !is_writable).then(Rc::default);
         self.0.push(CodeRange { addresses, start, instructions });
     }
 
@@ -45,17 +44,17 @@ impl CodeMap {
         address: u64,
         read: impl FnOnce() -> Option<Instruction>,
     ) -> Option<Instruction> {
-        let mut known = self.stretch(address)?.instructions.as_ref()?.borrow_mut();
-        known.get(&address).copied().or_else(|| read().inspect(|&it| _ = known.insert(address, it)))
+        self.stretch(address)?.instructions.as_ref()?.borrow_mut().at(address, read)
     }
 
     /// What is mapped at these addresses has changed.
     pub fn forget(&mut self, changed: &Range<u64>) {
-        if self
-            .0
-            .iter()
-            .any(|it| it.addresses.start < changed.end && changed.start < it.addresses.end)
-        {
+        let is_changed =
+            |it: &&CodeRange| it.addresses.start < changed.end && changed.start < it.addresses.end;
+        for code in self.0.iter().filter(is_changed).filter_map(|it| it.instructions.as_ref()) {
+            code.borrow_mut().may_be_stale = true;
+        }
+        if self.0.iter().any(|it| is_changed(&it)) {
             self.0.clear();
         }
     }
@@ -90,9 +89,9 @@ mod tests {
     fn a_forked_copy_knows_the_same_instructions_until_its_own_code_changes() {
         let start = Some(CodeAddress { image: 0, address: 0 });
         let mut parent = CodeMap::default();
-        parent.add(100..200, start, false);
-        parent.add(200..300, None, false);
-        parent.add(300..400, start, true);
+        parent.add(100..200, start, Some(Rc::default()));
+        parent.add(200..300, None, None);
+        parent.add(300..400, start, None);
         let (mut child, read) =
             (parent.clone(), || Some(Instruction::decode(&[0; LONGEST_INSTRUCTION], 0)));
         assert_eq!(

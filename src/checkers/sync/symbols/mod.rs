@@ -2,6 +2,7 @@
 
 pub mod code_map;
 mod declarations;
+mod decoded_code;
 mod frame;
 mod globals;
 mod image;

@@ -13,7 +13,7 @@ use procfs::process::{MMPermissions, MMapPath, MemoryMap};
 use rangemap::RangeSet;
 use rustc_hash::FxHashMap;
 
-use super::code_map::{CodeAddress, CodeMap};
+use super::code_map::{CodeAddress, CodeMap, SharedCode};
 use super::declarations::{self, Home};
 use super::frame::Frame;
 use super::image::{Image, demangled};
@@ -76,6 +76,7 @@ pub struct Symbols {
     images: Vec<Image>,
     image_by_path: HashMap<PathBuf, Option<usize>>,
     facts: FxHashMap<CodeAddress, Facts>,
+    decoded: FxHashMap<CodeAddress, (u64, SharedCode)>,
     site_by_stack: FxHashMap<Vec<CodeAddress>, SiteId>,
     /// Why some code could not be read. Its locks would then look like races.
     failure: Option<Errno>,
@@ -424,12 +425,20 @@ impl Symbols {
             Err(cause) => return self.failure = Some(cause),
         };
         for it in maps.iter().filter(|it| it.perms.contains(MMPermissions::EXECUTE)) {
-            map.add(
-                it.address.0..it.address.1,
-                self.start_of(it),
-                it.perms.contains(MMPermissions::WRITE),
-            );
+            let start = self.start_of(it);
+            let is_fixed = !it.perms.contains(MMPermissions::WRITE);
+            let code = start.filter(|_| is_fixed).map(|start| self.decoded(start, it.address.0));
+            map.add(it.address.0..it.address.1, start, code);
         }
+    }
+
+    /// What has been decoded of the code from `start` on, when that was mapped at `address`.
+    fn decoded(&mut self, start: CodeAddress, address: u64) -> SharedCode {
+        let known = self.decoded.entry(start).or_insert_with(|| (address, Rc::default()));
+        if known.0 != address {
+            *known = (address, Rc::default());
+        }
+        if known.1.borrow().may_be_stale { Rc::default() } else { Rc::clone(&known.1) }
     }
 
     fn start_of(&mut self, mapping: &MemoryMap) -> Option<CodeAddress> {

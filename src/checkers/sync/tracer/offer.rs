@@ -19,7 +19,6 @@ use crate::checkers::sync::model::footprint::{EnablingCondition, Footprint, Prev
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::record::{Caveat, Ending};
 use crate::checkers::sync::model::step::{Action, Enabled, Readiness, Step};
-use crate::checkers::sync::tracer::state::current::files::UsesFiles;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::support::error::Error;
 use crate::support::os::signals;

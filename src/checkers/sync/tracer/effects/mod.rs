@@ -19,7 +19,6 @@ use crate::checkers::sync::model::effect::{Effect, Object};
 use crate::checkers::sync::model::footprint::Footprint;
 use crate::checkers::sync::model::step::Choice;
 use crate::checkers::sync::model::trace::{Direction, Event};
-use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 use crate::checkers::sync::tracer::state::current::trace::UsesTrace;

@@ -15,7 +15,6 @@ use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::record::Segment;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
-use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 use crate::checkers::sync::tracer::state::memory::private::whole_pages;
 use crate::checkers::sync::tracer::state::tasks::task::State;

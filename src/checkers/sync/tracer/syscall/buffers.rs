@@ -7,7 +7,6 @@ use nix::libc::{SIGKILL, SIGSTOP, SS_DISABLE};
 use super::request::Arguments;
 use crate::checkers::sync::arch::{Sysno, page_size};
 use crate::checkers::sync::tracer::state::current::Current;
-use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 use crate::checkers::sync::tracer::state::memory::actions::SignalAction;
 use crate::checkers::sync::tracer::state::tasks::task::State;

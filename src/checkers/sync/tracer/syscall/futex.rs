@@ -8,7 +8,6 @@ use crate::checkers::sync::model::fact::LockVerb;
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::{Primitive, Purpose};
 use crate::checkers::sync::tracer::state::current::clock::UsesClock;
-use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::tasks::task::{FutexKey, FutexWait, State};

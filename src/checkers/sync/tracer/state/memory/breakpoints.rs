@@ -8,6 +8,8 @@ use crate::checkers::sync::model::library::Function;
 #[derive(Clone, Default)]
 pub struct Breakpoints {
     set: FxHashMap<u64, Breakpoint>,
+    /// A bit for each address modulo 1024 that has had one. Each emulated instruction asks.
+    filter: [u32; 32],
     hits: u32,
 }
 
@@ -21,7 +23,8 @@ pub struct Breakpoint {
 
 impl Breakpoints {
     pub fn at(&self, address: u64) -> Option<Breakpoint> {
-        self.set.get(&address).copied()
+        let (word, bit) = place_in_filter(address);
+        if self.filter[word] & bit == 0 { None } else { self.set.get(&address).copied() }
     }
 
     pub fn has(&self, address: u64) -> bool {
@@ -48,6 +51,8 @@ impl Breakpoints {
     }
 
     pub fn insert(&mut self, address: u64, breakpoint: Breakpoint) {
+        let (word, bit) = place_in_filter(address);
+        self.filter[word] |= bit;
         self.set.insert(address, breakpoint);
     }
 
@@ -69,4 +74,8 @@ impl Breakpoints {
     pub fn forget(&mut self, is_gone: impl Fn(u64) -> bool) {
         self.set.retain(|&address, _| !is_gone(address));
     }
+}
+
+fn place_in_filter(address: u64) -> (usize, u32) {
+    ((address / 32 % 32) as usize, 1 << (address % 32))
 }

@@ -34,6 +34,8 @@ pub struct PrivateMemory {
     memories: BTreeMap<Segment, MemoryId>,
     /// The pages that follow from all the above.
     watched: RangeMap<u64, Segment>,
+    /// The same in order of address, which is quicker to search at each emulated access.
+    segments: Vec<(Range<u64>, Segment)>,
 }
 
 #[derive(Clone)]
@@ -62,7 +64,8 @@ impl PrivateMemory {
     }
 
     pub fn segment(&self, address: u64) -> Option<Segment> {
-        if self.watched.is_empty() { None } else { self.watched.get(&address).copied() }
+        let index = self.segments.partition_point(|it| it.0.end <= address);
+        self.segments.get(index).filter(|it| it.0.start <= address).map(|it| it.1)
     }
 
     /// Whether an access to `address` may be of any concern to another thread or to a handler.
@@ -243,6 +246,7 @@ impl PrivateMemory {
         if !self.watched.is_empty() {
             self.exempt.iter().for_each(|it| self.watched.remove(it.clone()));
         }
+        self.segments = self.watched.iter().map(|(pages, &it)| (pages.clone(), it)).collect();
     }
 }
 
