@@ -200,6 +200,15 @@ fn each_part_of_the_tracer_uses_only_those_below_it() {
 }
 
 #[test]
+fn a_system_call_reaches_the_state_of_a_run_only_through_the_traits_that_it_imports() {
+    for (file, paths) in SOURCE.iter() {
+        let is_handler = part("crate::checkers::sync::tracer", file) == Some("syscall");
+        let names = |name: &str| paths.iter().any(|path| path.iter().any(|it| it == name));
+        assert!(!is_handler || !names("Machine"), "{file:?}");
+    }
+}
+
+#[test]
 fn the_pure_parts_do_not_touch_the_system_and_only_arch_knows_the_processor() {
     for (file, paths) in SOURCE.iter() {
         let Some(own) = part("crate::checkers::sync", file) else { continue };

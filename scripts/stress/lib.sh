@@ -242,7 +242,7 @@ storm() {
 }
 
 # search GAME [OPTIONS]: sync-check --all finds no bug, warning or other output. Sets report.
-search() {
+prove() {
     local words
     [[ -x $BIN/sync-check ]] || skip "there is no sync-check in $BIN"
     [[ $WAIT == sleep ]] || skip "waiting awake reads the table without the turn, on purpose"
@@ -252,11 +252,5 @@ search() {
         [[ ! $report =~ "cannot trace"|"only x86-64" ]] || skip "sync-check cannot run on this machine"
         fail "$report"
     fi
-    [[ $report == *'"warnings":[]'* ]] || fail "$report"
-}
-
-# As search, and the search must be complete.
-prove() {
-    search "$@"
-    [[ $report == *'"complete":true'* ]] || fail "$report"
+    [[ $report == *'"warnings":[]'* && $report == *'"complete":true'* ]] || fail "$report"
 }

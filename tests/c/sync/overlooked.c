@@ -171,13 +171,44 @@ static void handler_with_a_library(void) {
     WAIT_FOR_ALL
 }
 
+static void say_it(int signal) { printf("signal %d\n", signal); }
+
+// The signal is blocked everywhere else, so it makes no difference what the handler uses.
+static void handler_in_a_wait(void) {
+    sigset_t blocked, before;
+    sigemptyset(&blocked), sigaddset(&blocked, SIGUSR1), sigprocmask(SIG_BLOCK, &blocked, &before);
+    signal(SIGUSR1, say_it);
+    IN_CHILD kill(getppid(), SIGUSR1);
+    puts("waiting"), sigsuspend(&before);
+    WAIT_FOR_ALL
+}
+
+static void fail_a_call(int signal) { (void)signal, close(-1); }
+
+static void keep_errno(int signal) {
+    int saved = errno;
+    fail_a_call(signal);
+    errno = saved;
+}
+
+static void test_errno(void (*handler)(int)) {
+    signal(SIGUSR1, handler);
+    IN_CHILD kill(getppid(), SIGUSR1);
+    assert(access("/none", F_OK) < 0 && errno == ENOENT);
+    WAIT_FOR_ALL
+}
+
+static void handler_changes_errno(void) { test_errno(fail_a_call); }
+static void handler_keeps_errno(void) { test_errno(keep_errno); }
+
 int main(int count, char **words) {
     const struct program all[] = {
         PROGRAM(unshared_semaphore), PROGRAM(late_initialisation), PROGRAM(preferred_writer),
         PROGRAM(late_handler), PROGRAM(late_mask), PROGRAM(first_sender), PROGRAM(short_timeout),
         PROGRAM(second_sleep), PROGRAM(offset_under_two_numbers), PROGRAM(counted_tries),
         PROGRAM(led_by_the_clock), PROGRAM(printing_the_time), PROGRAM(handler_with_a_mutex),
-        PROGRAM(handler_with_a_pointer), PROGRAM(handler_with_a_library), PROGRAM(half_an_exit), {NULL, NULL},
+        PROGRAM(handler_with_a_pointer), PROGRAM(handler_with_a_library), PROGRAM(half_an_exit),
+        PROGRAM(handler_in_a_wait), PROGRAM(handler_changes_errno), PROGRAM(handler_keeps_errno), {NULL, NULL},
     };
     return count < 2 || run_named(all, words[1]);
 }

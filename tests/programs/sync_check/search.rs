@@ -141,6 +141,7 @@ fn with_strict_no_proof_is_exit_1_and_says_why() {
         (format!("--runs 9 {program} handler_with_a_mutex"), "a signal handler uses"),
         (format!("--runs 9 {program} handler_with_a_pointer"), "a signal handler uses"),
         (format!("--runs 9 {program} handler_with_a_library"), "a signal handler uses"),
+        (format!("--runs 9 {program} handler_changes_errno"), "changes errno"),
         (format!("--runs 9 {thread_local}"), "not fully watched"),
         (format!("{program} half_an_exit"), "one part of another's exit"),
         (format!("--runs 5 {program} counted_tries"), "More are left"),
@@ -149,7 +150,14 @@ fn with_strict_no_proof_is_exit_1_and_says_why() {
         assert_eq!(finished.status.code(), Some(1), "{arguments}");
         assert!(finished.stdout.replace('\n', " ").contains(reason), "{}", finished.stdout);
     }
-    assert_proved(&format!("{program} printing_the_time"));
+}
+
+#[test]
+fn what_only_resembles_a_reason_for_doubt_is_proved() {
+    let program = build("tests/c/sync/overlooked.c", "-g");
+    for name in ["printing_the_time", "handler_in_a_wait", "handler_keeps_errno"] {
+        assert_proved(&format!("{program} {name}"));
+    }
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn a_release_covers_only_what_came_before_it() {
 fn a_word_is_atomic_throughout_once_anything_shows_that_it_is() {
     let mut events = vec![(0, write(0)), (0, write(8)), (1, read(8)), (1, read(0))];
     assert_eq!(racing(&events), [(1, 2), (0, 3)]);
-    assert_eq!(races(&trace(&events), &FxHashSet::from([at(8)])), []);
+    assert_eq!(races(&trace(&events), &FxHashSet::from_iter([at(8)])), []);
     events.push((2, access(Atomic, Update, 8, 4)));
     assert_eq!(racing(&events), []);
 }

@@ -326,6 +326,9 @@ impl Footprints {
                     it.object == Object::Signal(process, SIGKILL)
                         || *it == Use::Write.of(Object::Acting(process))
                 });
+                // Its death has declared more, as any end of a program does.
+                self.effects
+                    .retain(|it| !is_killed || *it != Use::Write.of(Object::Running(process)));
                 let life =
                     if is_killed { Object::Acting(process) } else { Object::Running(process) };
                 self.effects.extend(self.waits.of(id).iter().map(|&it| Use::Read.of(it)));
