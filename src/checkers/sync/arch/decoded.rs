@@ -46,6 +46,6 @@ pub enum Reference {
         address: u64,
         writes: bool,
     },
-    /// The base of the thread's own variables.
-    ThreadLocal,
+    /// A thread-local variable, or code that is reached through a pointer.
+    Indirect,
 }

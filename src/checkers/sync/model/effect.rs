@@ -34,6 +34,8 @@ pub enum Object {
     Word(ProcessId, u64),
     /// A descriptor's number, which the threads of a process have in common.
     Descriptor(ProcessId, i32),
+    /// Which of those numbers are in use.
+    Descriptors(ProcessId),
     Kernel(Part, Serial),
     /// A process's ability to take steps. Each step adds to it, and a signal or an exit writes it.
     Running(ProcessId),
@@ -164,6 +166,7 @@ impl Object {
             Self::Byte(_)
                 | Self::Word(..)
                 | Self::Descriptor(..)
+                | Self::Descriptors(_)
                 | Self::Running(_)
                 | Self::Acting(_)
                 | Self::WaitOf(_)

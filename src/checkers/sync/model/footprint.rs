@@ -56,6 +56,7 @@ pub enum Incompleteness {
     UnwatchedMemory,
     UnwatchedHandler,
     HandlerChangesErrno,
+    StoppedInAWait,
     SleepNearTimeout,
     SignalHeldUp,
     WaitsOutside,

@@ -58,6 +58,7 @@ fn reason(doubt: Incompleteness) -> String {
         HandlerChangesErrno => {
             "a signal handler changes errno, which it could do between a call and the test of errno"
         }
+        StoppedInAWait => "a process was stopped in a wait that Linux may then end with EINTR",
         SleepNearTimeout => "a sleep and a timeout could have ended in either order",
         SignalHeldUp => {
             "a condition variable was signalled without its mutex, and the C library made that \

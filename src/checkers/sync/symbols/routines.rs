@@ -44,8 +44,10 @@ fn exits_of_loops(jumps: &[(Range<u64>, u64)], address: u64) -> Vec<Vec<u64>> {
 pub struct Uses {
     /// Each with whether it is written.
     pub globals: Vec<(Range<u64>, bool)>,
+    /// The other data that it names, which may hold addresses.
+    pub constants: Vec<Range<u64>>,
     pub library_functions: Vec<String>,
-    /// The two lists have it all: it uses no thread-local variable and no code without a name.
+    /// The lists have it all: all that it uses has a name, and is not reached through a pointer.
     pub is_complete: bool,
 }
 
@@ -57,14 +59,19 @@ pub(super) fn uses(image: &Image, address: u64) -> Uses {
         match reference {
             Reference::Data { address, writes } if image.globals.bytes().contains(&address) => {
                 let symbol = image.globals.symbol(address).map(|it| it.0);
+                uses.is_complete &= symbol.is_some();
                 uses.globals.push((symbol.unwrap_or(address..address + USUAL_SIZE), writes));
             }
-            Reference::Data { writes: true, .. } | Reference::ThreadLocal => {
+            Reference::Data { writes: true, .. } | Reference::Indirect => {
                 uses.is_complete = false;
             }
-            Reference::Data { address, .. } => {
-                uses.library_functions.extend(image.name_of(Callee::Imported(address)));
-            }
+            Reference::Data { address, .. } => match image.name_of(Callee::Imported(address)) {
+                Some(name) => uses.library_functions.push(name),
+                None => {
+                    let symbol = image.globals.symbol(address).map(|it| it.0);
+                    uses.constants.push(symbol.unwrap_or(address..address.saturating_add(8)));
+                }
+            },
             Reference::Call(to) | Reference::Jump { to, .. } => match image.destination(to) {
                 Some(name) => uses.library_functions.push(name),
                 None => uses.is_complete = false,

@@ -292,7 +292,8 @@ impl Symbols {
     pub fn uses_of(&self, map: &CodeMap, address: u64) -> Uses {
         let Some(code) = map.locate(address) else { return Uses::default() };
         let mut uses = uses(&self.images[code.image], code.address);
-        uses.globals.iter_mut().for_each(|(it, _)| *it = biased(it, address - code.address));
+        let data = uses.globals.iter_mut().map(|it| &mut it.0).chain(&mut uses.constants);
+        data.for_each(|it| *it = biased(it, address - code.address));
         uses
     }
 

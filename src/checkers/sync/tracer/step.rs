@@ -281,6 +281,9 @@ fn take_in(current: &mut Current<'_>, syscalls: &mut Syscalls, stop: Stop) -> ni
             }
         }
         Stop::JobControl => {
+            if current.tasks().of(current.process()).any(|it| syscalls.fails_after_a_stop(it)) {
+                current.doubt(Incompleteness::StoppedInAWait);
+            }
             current.declare(effects::of_state_change(current));
             current.note(Note::Blocks);
             let process = current.process();

@@ -180,7 +180,8 @@ pub fn references(code: &[u8], address: u64) -> Vec<Reference> {
             }
             _ => {}
         }
-        found.extend((it.opcode == Opcode::MRS).then_some(Reference::ThreadLocal));
+        let is_indirect = matches!(it.opcode, Opcode::MRS | Opcode::BLR | Opcode::BR);
+        found.extend(is_indirect.then_some(Reference::Indirect));
         let direction = it.direction();
         let accessed = it.parts.iter().find_map(|part| match *part {
             Part::RegPreIndex(base, offset, _) => {
@@ -195,7 +196,9 @@ pub fn references(code: &[u8], address: u64) -> Vec<Reference> {
         let value = match (it.opcode, it.parts[1], it.parts[2]) {
             (Opcode::ADRP | Opcode::ADR, ..) => it.target(),
             (Opcode::ADD, Part::RegisterOrSP(_, base), Part::Immediate(offset)) => {
-                known.get(&base).map(|page| page + u64::from(offset))
+                let address = known.get(&base).map(|page| page + u64::from(offset));
+                found.extend(address.map(|address| Reference::Data { address, writes: false }));
+                address
             }
             _ => None,
         };

@@ -104,6 +104,7 @@ pub fn destination(target: u64, code_at: impl Fn(u64) -> Vec<u8>) -> Option<Call
 pub fn references(code: &[u8], address: u64) -> Vec<Reference> {
     /// Where each thread has the constant that `-fstack-protector` checks.
     const STACK_GUARD: u64 = 0x28;
+    const FIXED_ADDRESSES: std::ops::Range<u64> = 0x20_0000..1 << 31;
     let mut factory = InstructionInfoFactory::new();
     let reference = |it: iced_x86::Instruction| {
         if it.op0_kind() == OpKind::NearBranch64 {
@@ -111,17 +112,25 @@ pub fn references(code: &[u8], address: u64) -> Vec<Reference> {
             let is_call = it.mnemonic() == Mnemonic::Call;
             return Some(if is_call { Reference::Call(to) } else { Reference::Jump { from, to } });
         }
-        if it.segment_prefix() == Register::FS {
-            return (it.memory_displacement64() != STACK_GUARD).then_some(Reference::ThreadLocal);
-        }
         let is_static = it.op_kinds().any(|kind| kind == OpKind::Memory)
             && matches!(it.memory_base(), Register::RIP | Register::None);
+        if it.segment_prefix() == Register::FS {
+            return (it.memory_displacement64() != STACK_GUARD).then_some(Reference::Indirect);
+        } else if (it.is_call_near_indirect() || it.is_jmp_near_indirect())
+            && !it.is_ip_rel_memory_operand()
+        {
+            return Some(Reference::Indirect);
+        } else if !is_static {
+            // A program that is not position-independent has its addresses as constants.
+            let address = it.try_immediate(1).ok().filter(|it| FIXED_ADDRESSES.contains(it))?;
+            return Some(Reference::Data { address, writes: false });
+        }
         let writes = factory
             .info(&it)
             .used_memory()
             .iter()
             .any(|used| used.base() != Register::RSP && used.access() != OpAccess::Read);
-        is_static.then(|| Reference::Data { address: it.memory_displacement64(), writes })
+        Some(Reference::Data { address: it.memory_displacement64(), writes })
     };
     decoder(code, address).into_iter().filter_map(reference).collect()
 }

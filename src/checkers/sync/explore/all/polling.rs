@@ -10,7 +10,7 @@ use super::transition::{Idle, Transition};
 use crate::checkers::sync::model::effect::{Effect, Object, Part, Use};
 use crate::checkers::sync::model::footprint::Preview;
 use crate::checkers::sync::model::ids::TaskId;
-use crate::checkers::sync::model::step::{Choice, Enabled};
+use crate::checkers::sync::model::step::{Choice, Enabled, Step};
 
 /// The longest iteration that is looked for, in steps.
 const LONGEST_ITERATION: usize = 64;
@@ -44,6 +44,11 @@ impl Pollers {
     /// which they begin.
     pub fn observe(&mut self, run: &mut [Transition], enabled: &Enabled) -> Option<usize> {
         let (index, choice) = (run.len() - 1, run.last()?.choice);
+        // No race reaches back past a forced choice, so each loop needs a new iteration to split.
+        let can_go = |it: &Step| {
+            !self.parked.contains_key(&it.task) && it.preview.condition.is_none_or(|it| it.is_met)
+        };
+        let starts_anew = run[index].is_forced && enabled.steps.iter().any(can_go);
         for (&task, parked) in self.parked.iter_mut().filter(|it| choice != Choice::Step(*it.0)) {
             let is_news = |effect: &Effect| {
                 parked
@@ -52,7 +57,7 @@ impl Pollers {
                     .any(|it| it.object == effect.object && it.how.conflicts_with(effect.how))
             };
             let has_signal = enabled.step(task).is_some_and(|it| it.preview.has_signal);
-            let wakes = has_signal || enabled.latest.effects.iter().any(is_news);
+            let wakes = starts_anew || has_signal || enabled.latest.effects.iter().any(is_news);
             parked.waker = parked.waker.or(wakes.then_some(index));
         }
         let Choice::Step(task) = choice else { return None };
@@ -134,6 +139,7 @@ fn is_idle(iteration: &[Transition]) -> bool {
         // The clock moves on by itself, so a loop that reads it may end by itself.
         (how, Object::Clock) => how == Use::Add,
         (Use::Read | Use::Await | Use::Within, _) | (_, Object::WaitOf(_)) => true,
+        (Use::Add, Object::Byte(_) | Object::Word(..)) => true,
         (Use::Add, object) => {
             effect.is_routine() || matches!(object, Object::Kernel(Part::Status | Part::Room, _))
         }

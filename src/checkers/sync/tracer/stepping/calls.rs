@@ -7,7 +7,7 @@ use crate::checkers::sync::model::fact::{Fact, Failure, LockEvent, LockVerb, Sub
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Actor, Lock};
 use crate::checkers::sync::model::library::{Function, Primitive, Purpose};
-use crate::checkers::sync::model::trace::{Event, Note};
+use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
 use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::effects::locks::{is_once_done, object_of};
 use crate::checkers::sync::tracer::state::current::Current;
@@ -109,10 +109,12 @@ fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
     let Some(way_back) = way_back.filter(|_| is_own || function.purpose == Purpose::Open) else {
         return Ok(());
     };
-    if function.purpose == Purpose::Unfollowed {
-        if current.has_siblings() {
-            current.doubt(Incompleteness::UnknownCall(function.name));
-        }
+    // Any output takes the lock of its stream too, with no step.
+    let is_unfollowed = function.purpose == Purpose::Unfollowed;
+    if (is_unfollowed || function.name.ends_with("lockfile")) && current.has_siblings() {
+        current.doubt(Incompleteness::UnknownCall(function.name));
+    }
+    if is_unfollowed {
         return Ok(());
     }
     let actor = Actor { site: whereabouts.site, ..current.task().actor() };
@@ -170,6 +172,10 @@ fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
         locking::leave(current, call, if has_failed { result as i32 } else { 0 });
     }
     match purpose {
+        Purpose::Look if !has_failed => note_result(current, call, size_of::<i32>()),
+        Purpose::Join if !has_failed && name != "thrd_join" => {
+            note_result(current, call, size_of::<u64>());
+        }
         Purpose::Take | Purpose::TryToTake if !has_failed => {
             current.looping().note_primitive_moved();
             tell(current, call, object, LockVerb::Takes, semaphore_value(current, call));
@@ -191,6 +197,20 @@ fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
         _ => {}
     }
     Ok(())
+}
+
+/// The call has written `size` bytes through its second argument, which the trace would not show.
+fn note_result(current: &mut Current<'_>, call: Call, size: usize) {
+    let address = call.arguments[1];
+    if current.space().private().is_of_concern(address)
+        && let Some(at) = current.location(address)
+    {
+        let (direction, kind) = (Direction::Write, AccessKind::Plain);
+        let size = size as u32;
+        let access =
+            Access { at, size, direction, kind, continues: true, changes: true, value: None };
+        current.journal_mut().record(call.actor, Event::Access(access));
+    }
 }
 
 /// What happens to a semaphore or a mutex in shared memory shows in its accesses.

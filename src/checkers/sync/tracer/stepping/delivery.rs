@@ -77,7 +77,7 @@ pub fn correct_address(current: &Current<'_>, signal: i32) -> nix::Result<()> {
 /// Takes the task into the handler of the signal at which it is stopped, if there is one.
 pub fn deliver(current: &mut Current<'_>, signal: i32) -> nix::Result<Delivered> {
     let action = current.space().actions().get(signal);
-    let Some(handler) = action.handler() else {
+    if action.handler().is_none() {
         // After an ignored signal its own code runs on, which must find the memory forbidden.
         let may_be_open =
             current.space().is_open() || !current.space().private().watched().is_empty();
@@ -87,14 +87,14 @@ pub fn deliver(current: &mut Current<'_>, signal: i32) -> nix::Result<Delivered>
         } else {
             signal
         }));
-    };
+    }
     suspension::interrupt(current)?;
-    let must_keep_errno = handlers::doubt_handler(current, signal, handler);
+    let scrutiny = handlers::examine(current, signal, action);
     current.space_mut().actions_mut().note_delivery(signal);
     current.hold_before(Next::Run(0));
     let (thread, tracer) = current.thread_and_tracer();
     let stop = thread.enter_handler(tracer, signal, action.blocks(signal))?;
-    handlers::enter(current, must_keep_errno && stop.is_none())?;
+    handlers::enter(current, action, scrutiny.filter(|_| stop.is_none()))?;
     Ok(stop.map_or(Delivered::Run(0), Delivered::Stopped))
 }
 

@@ -9,14 +9,18 @@ use std::ops::Range;
 use nix::libc::SIGCHLD;
 
 use super::errno;
+use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::record::Segment;
+use crate::checkers::sync::model::trace::{Entry, Event};
 use crate::checkers::sync::symbols::routines::Uses;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
-use crate::checkers::sync::tracer::state::tasks::tracking::SavedErrno;
+use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
+use crate::checkers::sync::tracer::state::memory::actions::SignalAction;
+use crate::checkers::sync::tracer::state::tasks::tracking::Handler;
 
 const ERRNO: &str = "__errno_location";
 /// These keep no state in the process. Those on locks do, and `doubt_lock` looks at their calls.
@@ -49,39 +53,70 @@ const STATELESS_FUNCTIONS: [&str; 24] = [
 /// A larger variable is not searched for pointers.
 const LARGEST_VARIABLE: u64 = 4096;
 
-/// The task is about to run the handler of `signal`, which is at `address`. True if a proof
-/// depends on its leaving `errno` as it is.
-pub fn doubt_handler(current: &mut Current<'_>, signal: i32, address: u64) -> bool {
-    if current.search().is_none() || interrupts_only_a_wait(current) {
-        return false;
-    }
+/// Where a `siginfo_t` has the value that was sent with the signal.
+const SENT_VALUE: u64 = 24;
+
+/// The task is about to run the handler of `action`. Gives what that uses, if a proof depends on it.
+pub fn examine(current: &mut Current<'_>, signal: i32, action: SignalAction) -> Option<Uses> {
+    let address = action.handler().filter(|_| current.search().is_some())?;
     let (symbols, code) = (current.symbols(), current.space().code());
     // How a shell waits for its commands, as with `--first`, is no part of the program.
     if signal == SIGCHLD && symbols.is_in_a_shell(code, address) {
-        return false;
+        return None;
     }
-    let (uses, reads_errno) = (symbols.uses_of(code, address), symbols.uses_any(code, &[ERRNO]));
-    if !is_fully_watched(current, &uses) {
+    let (uses, process) = (symbols.uses_of(code, address), current.process());
+    if is_fully_watched(current, &uses) {
+        return Some(uses);
+    } else if interrupts_only_a_wait(current) && action.blocks(signal).contains(signal) {
+        current.footprints()?.note_unwatched_handler(process, signal);
+    } else {
         current.doubt(Incompleteness::UnwatchedHandler);
     }
-    reads_errno && !uses.library_functions.is_empty()
+    None
 }
 
-/// The task stands at the start of a handler.
-pub fn enter(current: &mut Current<'_>, must_keep_errno: bool) -> nix::Result<()> {
-    let address = if must_keep_errno { errno::address_at_entry(current)? } else { None };
-    let saved = |address: u64| {
-        current.memory().read_bytes(address).map(|value| SavedErrno { address, value })
-    };
-    let errno = address.map(saved).transpose()?;
-    current.task_mut().tracking_mut().handlers.push(errno);
+/// The task stands at the start of a handler. `uses` is what `examine` has given.
+pub fn enter(
+    current: &mut Current<'_>,
+    action: SignalAction,
+    uses: Option<Uses>,
+) -> nix::Result<()> {
+    let first_entry = current.journal().next_entry();
+    let mut handler = Handler { is_checked: uses.is_some(), errno: None, first_entry };
+    if uses.is_some_and(|it| !it.library_functions.is_empty())
+        && !interrupts_only_a_wait(current)
+        && current.symbols().uses_any(current.space().code(), &[ERRNO])
+        && let Some(address) = errno::address_at_entry(current)?
+    {
+        handler.errno = Some((address, i32::from_ne_bytes(current.memory().read_bytes(address)?)));
+    }
+    current.task_mut().tracking_mut().handlers.push(handler);
+    if handler.is_checked && action.has_info() {
+        let info = current.registers().call_arguments()[1];
+        note_contents(current, &current.memory().read_bytes::<8>(info + SENT_VALUE)?);
+    }
     Ok(())
+}
+
+/// The task has got these bytes from outside its stack. In a handler, they may lead to other data.
+pub fn note_contents(current: &mut Current<'_>, bytes: &[u8]) {
+    let mut words = bytes.as_chunks().0.iter().copied().map(u64::from_ne_bytes);
+    if current.task().tracking().handlers.last().is_some_and(|it| it.is_checked)
+        && !words.all(|it| is_harmless(current, it))
+    {
+        current.doubt(Incompleteness::UnwatchedHandler);
+    }
 }
 
 /// The task is about to return from a handler.
 pub fn leave(current: &mut Current<'_>) {
-    if let Some(Some(errno)) = current.task_mut().tracking_mut().handlers.pop()
-        && current.memory().read_bytes(errno.address) != Ok(errno.value)
+    let handler = current.task_mut().tracking_mut().handlers.pop().unwrap_or_default();
+    let Some((address, before)) = handler.errno else { return };
+    // If a call has failed with the value that was there anyway, it cannot be seen who has put it back.
+    let hides_a_change = |entry: &Entry| matches!(&entry.event, Event::Fact(fact) if matches!(&**fact, Fact::Fails(it) if it.errno == before));
+    let mut entries = current.journal().since(handler.first_entry).iter();
+    if current.memory().read_bytes(address) != Ok(before.to_ne_bytes())
+        || entries.any(|it| it.actor.task == current.id && hides_a_change(it))
     {
         current.doubt(Incompleteness::HandlerChangesErrno);
     }
@@ -109,15 +144,18 @@ fn is_fully_watched(current: &Current<'_>, uses: &Uses) -> bool {
         && uses.globals.iter().all(|(variable, _)| {
             is_watched(current, variable.start) && has_only_watched_pointers(current, variable)
         })
+        && uses.constants.iter().all(|it| has_only_watched_pointers(current, it))
 }
 
 fn has_only_watched_pointers(current: &Current<'_>, variable: &Range<u64>) -> bool {
-    let memory = current.memory();
-    let is_harmless =
-        |word: u64| memory.read_bytes::<1>(word).is_err() || is_watched(current, word);
-    let mut words = (variable.start.next_multiple_of(8)..variable.end.saturating_sub(7)).step_by(8);
-    variable.end - variable.start <= LARGEST_VARIABLE
-        && words.all(|address| memory.read(address).is_ok_and(|[word]| is_harmless(word)))
+    let words = (variable.start.next_multiple_of(8)..variable.end.saturating_sub(7)).step_by(8);
+    let mut words = words.filter_map(|address| current.memory().read(address).ok());
+    variable.end - variable.start <= LARGEST_VARIABLE && words.all(|[it]| is_harmless(current, it))
+}
+
+/// Whether `word` is no address, or one of watched memory.
+fn is_harmless(current: &Current<'_>, word: u64) -> bool {
+    current.memory().read_bytes::<1>(word).is_err() || is_watched(current, word)
 }
 
 /// A thread's uses of its own stack are no steps, even where that is watched.

@@ -12,6 +12,8 @@ use crate::checkers::sync::tracer::effects::locks::object_of;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
+use crate::checkers::sync::tracer::state::files::buffers::BUFFER_BASE;
 use crate::checkers::sync::tracer::state::tasks::task::Next;
 use crate::checkers::sync::tracer::state::tasks::tracking::{
     COST_OF_A_CALL, COST_OF_A_STEP, COST_OF_A_VECTOR_STEP,
@@ -35,6 +37,9 @@ pub fn arrive(current: &mut Current<'_>, address: u64) -> nix::Result<()> {
     }
     let instruction = current.memory().instruction()?;
     let mut operands = current.memory().watched_operands(&instruction);
+    if operands.iter().any(|it| writes_to_a_stream(current, it)) {
+        current.doubt(Incompleteness::UnseenOutput);
+    }
     operands.retain(|it| current.records_private(it.address, it.direction));
     let step = operands.iter().find(|it| is_step(current, &instruction, it)).copied();
     if let Some(level) = spend(current, cost_of_access(current, &instruction, step.is_some())) {
@@ -59,7 +64,7 @@ fn is_left_alone(current: &mut Current<'_>, address: u64) -> bool {
     let (has_threads, segment) = (private.has_threads(), private.segment(address));
     let (is_left_alone, may_miss) = match role {
         Role::Program | Role::Copying => (false, false),
-        _ if !has_threads => (!is_slot(current, address), false),
+        _ if !has_threads => (!is_slot(current, address), !is_slot(current, address)),
         Role::Internal => (true, false),
         Role::Synchronising => (false, !current.site().calls("cxa_guard")),
         Role::Printing | Role::Other if !current.watched_mut().spend_on_library() => (true, true),
@@ -70,6 +75,23 @@ fn is_left_alone(current: &mut Current<'_>, address: u64) -> bool {
         current.doubt(Incompleteness::UnwatchedMemory);
     }
     is_left_alone
+}
+
+/// Whether a search has met output into a `FILE` or a string stream that threads could share. Such
+/// a call is no step. What goes to stdout conflicts with nothing, by the terms of a proof.
+fn writes_to_a_stream(current: &Current<'_>, operand: &Operand) -> bool {
+    let is_in_stdout = |file: u64| {
+        let buffer = current.memory().read(file + BUFFER_BASE);
+        buffer.is_ok_and(|[start, end]| (start..end).contains(&operand.address))
+    };
+    let is_in_library_frame = operand.address < current.task().whereabouts().caller.0
+        && current.space().private().segment(operand.address) == Some(Segment::Stack(current.id));
+    current.search().is_some()
+        && current.site().role == Role::Printing
+        && operand.direction != Direction::Read
+        && current.space().private().is_of_concern(operand.address)
+        && !is_in_library_frame
+        && !current.symbols().stdout(current.space().code()).is_some_and(is_in_stdout)
 }
 
 /// A call of a library passes through a slot among the globals, and may need nothing else there.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nix::libc::{EAGAIN, FUTEX_TID_MASK};
 
-use super::{pointers, threads};
+use super::{handlers, pointers, threads};
 use crate::checkers::sync::arch::{Instruction, Operand};
 use crate::checkers::sync::model::fact::{Fact, Failure, LockVerb};
 use crate::checkers::sync::model::ids::Lock;
@@ -43,6 +43,9 @@ impl Done {
         self.operands.iter().for_each(|operand| self.record_operand(current, operand));
         if let Some((operand, contents)) = self.operands.first().zip(self.after.as_deref()) {
             threads::note_contents(current, contents, operand.address);
+            if self.is_step && current.site().role == Role::Program {
+                handlers::note_contents(current, contents);
+            }
         }
         if !self.is_step {
             return;

@@ -27,6 +27,10 @@ const SMALLEST_STACK: u64 = 16 << 10;
 pub fn update(current: &mut Current<'_>, change: impl FnOnce(&mut PrivateMemory)) {
     let was_idle = current.space().private().watched().is_empty();
     change(current.space_mut().private_mut());
+    let private = current.space().private();
+    if current.search().is_some() && private.has_threads() && private.has_exempt_data() {
+        current.doubt(Incompleteness::UnwatchedMemory);
+    }
     let watched = current.space().private().watched();
     if !(was_idle && watched.is_empty()) {
         let pages = watched.iter().map(|(pages, _)| pages.clone()).collect();
@@ -57,7 +61,7 @@ pub fn start(parent: &mut Current<'_>, child: TaskId, id_address: u64) {
     let mapping = private.stack_mapping(top);
     // The pages of a stack that the program has allocated may hold other data too.
     // The first thread's thread-local variables are never watched.
-    if mapping.is_none() || private.has_exempt_data() || symbols.has_thread_locals(code) {
+    if mapping.is_none() || symbols.has_thread_locals(code) {
         parent.doubt(Incompleteness::UnwatchedMemory);
     }
     update(parent, |private| {

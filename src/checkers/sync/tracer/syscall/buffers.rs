@@ -15,8 +15,6 @@ use crate::checkers::sync::tracer::stepping::{delivery, handlers, threads};
 
 /// An argument that follows an address may count elements of this size.
 const LARGEST_ELEMENT: u64 = 64;
-/// So much of a message is searched for addresses that it passes on.
-const MOST_SEARCHED: usize = 256;
 
 /// The task is about to enter the kernel with these arguments.
 pub fn before_kernel(
@@ -79,9 +77,9 @@ fn buffers_of(number: Sysno, Arguments(arguments): Arguments) -> Vec<Range<u64>>
     }
 }
 
-/// Takes note of what the call changes about signals, and of the addresses that it passes on.
+/// Takes note of what the call changes about signals.
 fn note_settings(current: &mut Current<'_>, number: Sysno, arguments: Arguments) {
-    let [first, second, third, ..] = arguments.0;
+    let [first, second, ..] = arguments.0;
     match number {
         Sysno::rt_sigaction if second != 0 && !is_borrowing_memory(current) => {
             let signal = arguments.int(0);
@@ -100,14 +98,6 @@ fn note_settings(current: &mut Current<'_>, number: Sysno, arguments: Arguments)
             }
         }
         Sysno::rt_sigreturn => handlers::leave(current),
-        Sysno::write | Sysno::sendto | Sysno::mq_timedsend
-            if current.space().private().has_threads() =>
-        {
-            let mut message = vec![0; MOST_SEARCHED.min(third as usize)];
-            if current.memory().read_some(second, &mut message).is_ok() {
-                threads::note_contents(current, &message, 0);
-            }
-        }
         _ => {}
     }
 }

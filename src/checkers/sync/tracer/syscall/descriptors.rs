@@ -227,7 +227,11 @@ impl DescriptorCall {
             Self::Seek { descriptor } if file.is_regular() && shares_offset(caller, descriptor) => {
                 vec![effect(Part::Contents, Write)]
             }
-            Self::Measure { .. } | Self::Seek { .. } => vec![file.effect_of_look(caller)],
+            Self::Seek { descriptor } => {
+                let offset = Write.of(Object::Descriptor(caller.process(), descriptor));
+                vec![file.effect_of_look(caller), Some(offset)]
+            }
+            Self::Measure { .. } => vec![file.effect_of_look(caller)],
             Self::Inquire { .. } => vec![effect(Part::Contents, Read), effect(Part::Room, Read)],
             // A device can be locked too, and any closing of the file may drop a lock.
             Self::Lock { .. } => {

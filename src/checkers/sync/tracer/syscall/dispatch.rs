@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use super::buffers::before_kernel;
 use super::call::{Exit, Progress, Route, Syscall};
 use super::files::WaitsFor;
-use super::isolating;
 use super::request::{Arguments, Request};
+use super::{isolating, kernel_accesses, siblings};
 use crate::checkers::os::process::kernel_state;
 use crate::checkers::os::tracing::tracer::Stop;
 use crate::checkers::sync::arch::Sysno;
@@ -127,6 +127,7 @@ impl Syscalls {
                 return Ok(());
             }
         };
+        kernel_accesses::note_reads(current, call.number, &call.request);
         let route = call.decoded.enter(current, &mut call.request);
         call.announce(current, matches!(route, Ok(Route::Kernel)));
         match route {
@@ -157,7 +158,10 @@ impl Syscalls {
                         .for_each(|it| call.announced.iter().for_each(|&effect| it.add(effect)));
                 }
             }
-            Ok(Route::Return(result)) => come_back(current, result),
+            Ok(Route::Return(result)) => {
+                kernel_accesses::note_writes(current, call.number, &call.request, result);
+                come_back(current, result);
+            }
             Ok(Route::Sleep) => {
                 let until = (current.time_left() >= LONG_SLEEP)
                     .then(|| current.tasks().steps() + STEPS_IN_A_LONG_SLEEP);
@@ -268,6 +272,11 @@ impl Syscalls {
         self.0[&current.id].decoded.lock(current)
     }
 
+    /// Whether Linux ends the call that the task was last in with `EINTR`, if it stops the task there.
+    pub fn fails_after_a_stop(&self, id: TaskId) -> bool {
+        self.0.get(&id).is_some_and(|it| it.has_blocked && it.request.never_restarts())
+    }
+
     /// Something that is no process of the run may yet end the task's wait.
     pub fn may_wait_outside(&self, current: &Current<'_>) -> bool {
         current.task().state() == State::InKernel
@@ -322,6 +331,10 @@ impl PendingCall {
             return Vec::new();
         }
         let mut effects = self.decoded.effects(current, exit);
+        if current.has_siblings() {
+            let forks = self.decoded.offspring().is_some_and(|it| !it.is_thread);
+            effects.extend(siblings::effect(current, self.number, forks, &effects));
+        }
         let is_unknown = effects.contains(&Effect::UNKNOWN);
         if is_unknown {
             current.journal_mut().note_unknown_call();
@@ -363,6 +376,7 @@ impl PendingCall {
             }
             self.conclude(current, &exit, has_relay);
             self.has_blocked = false;
+            kernel_accesses::note_writes(current, self.number, &self.request, result);
             note_failure(current, self.number, result, || self.decoded.subject());
             match self.decoded.leave(current, &mut exit)? {
                 Progress::Locking if result >= 0 => current.looping().note_primitive_moved(),

@@ -13,6 +13,7 @@ use super::call::prelude::*;
 use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
+use crate::checkers::sync::tracer::state::memory::private::PrivateMemory;
 use crate::checkers::sync::tracer::state::memory::space::Mapping;
 use crate::checkers::sync::tracer::stepping::aliasing::{pages, unwatch, watch};
 use crate::checkers::sync::tracer::stepping::threads;
@@ -126,6 +127,11 @@ impl Syscall for MemoryCall {
                 }
             }
             Self::Protect { address, length, protection } => {
+                if protection & PROT_WRITE as u64 != 0
+                    && current.space().file_view(address).is_some()
+                {
+                    threads::update(current, PrivateMemory::note_odd_mapping);
+                }
                 let (changed, is_writable) = (pages(address, length), protection == READ_WRITE);
                 current.task().thread().page_cache().real().note_protection(changed.clone(), false);
                 threads::update(current, |private| private.note_protected(changed, is_writable));
@@ -149,6 +155,10 @@ fn note_private(
     // The loader maps libraries with the first of these flags, and their zeroes with the second.
     let is_loaders =
         flags & MAP_DENYWRITE != 0 || (flags & MAP_FIXED != 0 && !current.site().calls("mmap"));
+    let is_plain = flags & MAP_ANONYMOUS != 0 && protection == READ_WRITE;
+    if !is_loaders && !is_plain && protection & PROT_WRITE as u64 != 0 {
+        threads::update(current, PrivateMemory::note_odd_mapping);
+    }
     match inode {
         _ if is_loaders => {}
         Some(inode) => current.space_mut().note_file_view(pages, inode),

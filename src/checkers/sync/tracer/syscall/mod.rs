@@ -1,7 +1,7 @@
 //! The program's system calls. Each is decoded once, by its family, into a [`Syscall`].
 //!
-//! `call` is what a family implements, `dispatch` takes a call through the kernel, and `request`,
-//! `files` and `isolating` are what families have in common. Every other file is one family.
+//! `call` is what a family implements, and `dispatch` takes a call through the kernel. `request`, `files`,
+//! `buffers`, `kernel_accesses`, `siblings` and `isolating` serve all families. Every other file is one.
 
 mod buffers;
 mod call;
@@ -10,12 +10,14 @@ pub mod dispatch;
 mod files;
 mod futex;
 mod isolating;
+mod kernel_accesses;
 mod memory;
 mod names;
 mod other;
 mod processes;
 mod queues;
 mod request;
+mod siblings;
 mod signals;
 mod system_v;
 mod time;

@@ -101,7 +101,8 @@ impl Syscall for Other {
             Self::ListFolder { descriptor } => {
                 let is_in_proc = OpenFile::of(caller, descriptor)
                     .is_some_and(|it| it.name().starts_with("/proc"));
-                Some(Read.of(if is_in_proc { Object::Everything } else { Object::Names }))
+                let listing = Read.of(if is_in_proc { Object::Everything } else { Object::Names });
+                return vec![listing, Write.of(Object::Descriptor(caller.process(), descriptor))];
             }
             Self::PendingSignals => Some(Read.of(Object::Signals(caller.process()))),
             // The signal comes only if the death is still to come.

@@ -113,6 +113,10 @@ impl Request {
         self.never_restarts = true;
     }
 
+    pub fn never_restarts(&self) -> bool {
+        self.never_restarts
+    }
+
     /// For a call after which the registers and the memory are another context's.
     pub fn forget(&mut self) {
         self.keep_addresses();

@@ -6,6 +6,7 @@ use nix::unistd::getpgid;
 use super::call::prelude::*;
 use crate::checkers::os::tracing::tracee::SignalSet;
 use crate::checkers::sync::model::ids::ProcessId;
+use crate::checkers::sync::tracer::effects::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::clock::UsesClock;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::signals::UsesSignals;
@@ -97,7 +98,8 @@ impl Syscall for SignalCall {
                 signals.map(|it| Read.of(Object::Signal(process, it)).unsynchronised()).collect()
             }
             (Self::Take { .. }, Some(&Exit { result: signal @ 1.. })) => {
-                vec![pending, Read.of(Object::Signal(process, signal as i32))]
+                let taken = Write.of(Object::Signals(process)).unsynchronised();
+                vec![taken, Read.of(Object::Signal(process, signal as i32))]
             }
             (Self::Suspend { .. } | Self::Take { .. }, _) => vec![pending],
             _ => Vec::new(),
@@ -170,6 +172,8 @@ impl Syscall for SignalCall {
             }
             Self::ReturnFromHandler => {
                 current.tell(Fact::LeavesHandler);
+                // It changes the mask back, as a part of the handler's last step.
+                current.declare([Read.of(Object::Signals(process)).unsynchronised()]);
                 request.forget();
             }
         }

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use nix::libc::{self, IPC_RMID, IPC_STAT, PROT_READ, PROT_WRITE, SETALL, SETVAL};
 
 use super::call::prelude::*;
+use super::kernel_accesses;
 use crate::checkers::os::system_v::{SystemV, queue_length, segment_size, semaphore_value};
 use crate::checkers::os::turns::Turn;
 use crate::checkers::sync::arch::page_size;
@@ -241,7 +242,8 @@ impl Syscall for SystemVCall {
                 }
             }
             SystemVVerb::Send { message, length } => {
-                current.touch_for_kernel(
+                kernel_accesses::note(
+                    current,
                     message,
                     length.saturating_add(TYPE_SIZE),
                     Direction::Read,
@@ -329,7 +331,7 @@ impl Syscall for SystemVCall {
                     kind,
                     bytes: result,
                 });
-                current.touch_for_kernel(message, result + TYPE_SIZE, Direction::Write);
+                kernel_accesses::note(current, message, result + TYPE_SIZE, Direction::Write);
             }
             _ => {}
         }

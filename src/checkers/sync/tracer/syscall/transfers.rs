@@ -6,6 +6,7 @@ use nix::libc::{self, EAGAIN, STDIN_FILENO, STDOUT_FILENO};
 
 use super::call::prelude::*;
 use super::files::{effect_on_number, shares_offset};
+use super::kernel_accesses;
 use crate::checkers::os::process::{Descriptor, bytes_in_pipe, descriptors, is_nonblocking};
 use crate::checkers::sync::model::fact::{Channel, Passage};
 use crate::checkers::sync::model::footprint::Shortcut;
@@ -27,6 +28,8 @@ struct Transfer {
     /// It waits for all of its data.
     can_be_partial: bool,
     is_timed: bool,
+    /// It has an offset of its own, and leaves that of the file alone.
+    is_positional: bool,
     file: Option<OpenFile>,
 }
 
@@ -59,12 +62,25 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
     };
     let (descriptor, is_timed) =
         (arguments.int(0), matches!(number, mq_timedsend | mq_timedreceive));
-    Some(Box::new(Transfer { descriptor, is_sending, data, can_be_partial, is_timed, file: None }))
+    let is_positional = matches!(number, pread64 | preadv);
+    Some(Box::new(Transfer {
+        is_positional,
+        descriptor,
+        is_sending,
+        data,
+        can_be_partial,
+        is_timed,
+        file: None,
+    }))
 }
 
 impl Syscall for Transfer {
     fn effects(&self, caller: &Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
         let mut effects = Vec::from_iter(effect_on_number(caller, self.descriptor, Read));
+        // The next read gets other data, so a loop around this one does not merely poll.
+        if !self.is_sending && !self.is_positional && exit.is_some_and(|it| it.result > 0) {
+            effects.push(Write.of(Object::Descriptor(caller.process(), self.descriptor)));
+        }
         match self.file() {
             None => {}
             Some(file) if caller.files().output().is_named(file.name()) => {
@@ -72,7 +88,9 @@ impl Syscall for Transfer {
                 effects.extend(prints.then_some(Write.of(Object::Stdout)));
             }
             Some(file) if file.name() == SIGNAL_FILE => {
-                effects.push(Read.of(Object::Signals(caller.process())))
+                let signals = Object::Signals(caller.process());
+                effects.push(Read.of(signals));
+                effects.extend(caller.has_siblings().then_some(Write.of(signals).unsynchronised()));
             }
             Some(file) if file.is_regular() && !self.is_timed => {
                 effects.extend(self.effects_on_file(caller, file))
@@ -299,7 +317,7 @@ impl Transfer {
             _ => self.vectors(current).map_while(|slot| current.memory().read(slot).ok()).collect(),
         };
         for [address, length] in buffers {
-            current.touch_for_kernel(address, length.min(left), direction);
+            kernel_accesses::note(current, address, length.min(left), direction);
             left -= length.min(left);
         }
     }

@@ -6,6 +6,8 @@ use crate::checkers::sync::model::record::Doubling;
 
 /// Where a glibc `FILE` has the start of what is to be written, and next its end.
 pub const WRITE_BASE: u64 = 32;
+/// Where it has the start of its buffer, and next its end.
+pub const BUFFER_BASE: u64 = 56;
 const MOST_COMPARED: u64 = 256;
 
 #[derive(Default)]

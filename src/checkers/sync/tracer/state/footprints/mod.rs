@@ -4,11 +4,12 @@
 pub mod descriptors;
 mod exits;
 pub mod holders;
+mod mixed;
 pub mod reaping;
 mod streak;
 mod waits;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use nix::libc::SIGKILL;
@@ -16,6 +17,7 @@ use nix::libc::SIGKILL;
 use self::descriptors::Descriptors;
 use self::exits::Exits;
 use self::holders::{FREE, Holders};
+use self::mixed::MixedUses;
 use self::reaping::Reaping;
 use self::streak::Streak;
 use self::waits::Waits;
@@ -28,7 +30,7 @@ use crate::checkers::sync::model::effect::{Effect, Object, Part, Serial, Use};
 use crate::checkers::sync::model::footprint::{Footprint, Incompleteness, Shortcut};
 use crate::checkers::sync::model::ids::{Location, ProcessId, TaskId};
 use crate::checkers::sync::model::step::Choice;
-use crate::checkers::sync::model::trace::{Access, AccessKind, Entry, Note};
+use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Entry, Note};
 
 /// A longer access counts as one to the whole memory.
 const LONGEST_ACCESS: u32 = 256;
@@ -43,6 +45,9 @@ pub struct Footprints {
     before: Before,
     waits: Waits,
     exits: Exits,
+    mixed: MixedUses,
+    /// For each process, the signal whose handler has run with data that is not watched.
+    unwatched_handlers: BTreeMap<ProcessId, i32>,
     /// The tasks that have a signal to take which they do not ignore.
     signalled: BTreeSet<TaskId>,
     streak: Streak,
@@ -107,6 +112,13 @@ impl Footprints {
 
     pub fn doubt(&mut self, doubt: Incompleteness) {
         self.doubts.insert(doubt);
+    }
+
+    /// Such a handler has only interrupted a wait. But one of two could interrupt the other.
+    pub fn note_unwatched_handler(&mut self, process: ProcessId, signal: i32) {
+        if *self.unwatched_handlers.entry(process).or_insert(signal) != signal {
+            self.doubt(Incompleteness::UnwatchedHandler);
+        }
     }
 
     pub fn has_signal(&self, task: TaskId) -> bool {
@@ -227,6 +239,9 @@ impl Footprints {
         for (actor, access) in after.entries.iter().filter_map(|it| Some((it.actor, it.access()?)))
         {
             let owner = after.memory.is_private(access.at.memory).then_some(actor.process);
+            if owner.is_some() && self.mixed.add(actor.task, access) {
+                self.doubt(Incompleteness::UnwatchedMemory);
+            }
             let whole = after.serials.of(after.memory.kernel_id(access.at.memory));
             self.add_access(access, Object::Kernel(Part::Contents, whole), &locks, owner);
         }
@@ -242,6 +257,24 @@ impl Footprints {
         owner: Option<ProcessId>,
     ) {
         let how = if access.changes { Use::Write } else { Use::Read };
+        self.add_use(access, how, whole, locks, owner);
+        // To store the value that is there changes nothing, but it can still be a data race.
+        if !access.changes
+            && access.direction != Direction::Read
+            && access.kind == AccessKind::Plain
+        {
+            self.add_use(access, Use::Add, whole, locks, owner);
+        }
+    }
+
+    fn add_use(
+        &mut self,
+        access: Access,
+        how: Use,
+        whole: Object,
+        locks: &[Location],
+        owner: Option<ProcessId>,
+    ) {
         if access.size > LONGEST_ACCESS {
             return self.add(how.of(whole));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nix::libc::{SA_NODEFER, SA_RESETHAND, SIG_DFL, SIG_IGN};
+use nix::libc::{SA_NODEFER, SA_RESETHAND, SA_SIGINFO, SIG_DFL, SIG_IGN};
 
 use crate::checkers::os::tracing::tracee::SignalSet;
 
@@ -26,6 +26,11 @@ impl SignalAction {
     pub fn blocks(self, signal: i32) -> SignalSet {
         let itself = SignalSet::of((!self.has_flag(SA_NODEFER)).then_some(signal));
         SignalSet(self.0[3] | itself.0)
+    }
+
+    /// Whether its handler is given a `siginfo_t`.
+    pub fn has_info(self) -> bool {
+        self.has_flag(SA_SIGINFO)
     }
 
     fn has_flag(self, flag: i32) -> bool {

@@ -29,6 +29,8 @@ pub struct PrivateMemory {
     /// There is a second process, so a signal may come.
     expects_signals: bool,
     is_loaded: bool,
+    /// The program has mapped writable pages that hold code, or a copy of a file.
+    has_odd_mapping: bool,
     /// Its threads synchronise in ways that we cannot see, so nothing is watched.
     is_unfollowed: bool,
     memories: BTreeMap<Segment, MemoryId>,
@@ -87,9 +89,14 @@ impl PrivateMemory {
         self.is_unfollowed
     }
 
-    /// Whether some of the heap or of the globals has permissions that the program has chosen.
+    /// Whether some of its data is not watched, since the program has chosen how that is mapped.
     pub fn has_exempt_data(&self) -> bool {
-        self.exempt.iter().any(|it| self.heap.overlaps(it) || self.globals.overlaps(it))
+        self.has_odd_mapping
+            || self.exempt.iter().any(|it| self.heap.overlaps(it) || self.globals.overlaps(it))
+    }
+
+    pub fn note_odd_mapping(&mut self) {
+        self.has_odd_mapping = true;
     }
 
     pub fn is_on_heap(&self, address: u64) -> bool {

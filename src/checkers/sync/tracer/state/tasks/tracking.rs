@@ -22,8 +22,8 @@ pub struct Tracking {
     /// What its system call may read or write, for as long as that is in the kernel.
     pub kernel_buffers: Vec<Range<u64>>,
     pub signal_stack: Option<Range<u64>>,
-    /// The signal handlers that it is in, each with the `errno` that it is to leave as it is.
-    pub handlers: Vec<Option<SavedErrno>>,
+    /// The signal handlers that it is in.
+    pub handlers: Vec<Handler>,
     /// A signal has ended its system call, and none of its own code has run since.
     pub is_interrupted: bool,
     /// The read-write locks that it holds for reading.
@@ -36,10 +36,14 @@ pub struct Tracking {
     has_overrun: bool,
 }
 
-#[derive(Clone, Copy)]
-pub struct SavedErrno {
-    pub address: u64,
-    pub value: [u8; 4],
+/// A signal handler that has been entered.
+#[derive(Clone, Copy, Default)]
+pub struct Handler {
+    /// A proof depends on its using only watched data.
+    pub is_checked: bool,
+    /// The address and the value of `errno`, if a proof depends on its leaving that as it is.
+    pub errno: Option<(u64, i32)>,
+    pub first_entry: usize,
 }
 
 /// A stretch of code that runs with private memory open, and so at full speed.
