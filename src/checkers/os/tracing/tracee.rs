@@ -104,6 +104,11 @@ impl Tracee {
         })
     }
 
+    /// At a stop for a signal: whether that was sent to this thread, and not to its process.
+    pub fn is_signal_for_the_thread(self) -> nix::Result<bool> {
+        Ok(ptrace::getsiginfo(self.0)?.si_code == libc::SI_TKILL)
+    }
+
     pub fn blocked_signals(self) -> nix::Result<SignalSet> {
         let mut mask = 0u64;
         // SAFETY: the kernel writes the 8 bytes of `mask`.

@@ -57,6 +57,7 @@ pub enum Incompleteness {
     UnwatchedHandler,
     HandlerChangesErrno,
     StoppedInAWait,
+    SeveralReceivers,
     SleepNearTimeout,
     SignalHeldUp,
     WaitsOutside,

@@ -24,16 +24,18 @@ pub enum Purpose {
     /// On a condition. Meanwhile it gives up the mutex that is its second argument.
     Await,
     Meet,
+    /// It is where the id of a new thread is to be stored.
+    Start,
     Join,
     /// It runs its second argument, unless another call has done so.
     Once,
     /// It is a block of the heap, whose bytes may next be given to any thread.
     Free,
-    /// It tells or learns how far another thread has got, with no step to show for it.
+    /// It may tell or learn how far another thread has got, with no step to show for it.
     Unfollowed,
 }
 
-const PURPOSES: [(Purpose, &[&str]); 14] = [
+const PURPOSES: [(Purpose, &[&str]); 15] = [
     (Purpose::Open, &["sem_open", "shm_open"]),
     (Purpose::Set, &["sem_init"]),
     (
@@ -92,6 +94,7 @@ const PURPOSES: [(Purpose, &[&str]); 14] = [
     (Purpose::Signal, &["pthread_cond_signal", "pthread_cond_broadcast"]),
     (Purpose::Await, &["pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait"]),
     (Purpose::Meet, &["pthread_barrier_wait"]),
+    (Purpose::Start, &["pthread_create"]),
     (
         Purpose::Join,
         &[
@@ -104,48 +107,7 @@ const PURPOSES: [(Purpose, &[&str]); 14] = [
     ),
     (Purpose::Once, &["pthread_once", "call_once"]),
     (Purpose::Free, &["free", "realloc"]),
-    (
-        Purpose::Unfollowed,
-        &[
-            "pthread_cancel",
-            "rand",
-            "random",
-            "srand",
-            "srandom",
-            "drand48",
-            "lrand48",
-            "mrand48",
-            "strtok",
-            "localtime",
-            "gmtime",
-            "ctime",
-            "asctime",
-            "setenv",
-            "putenv",
-            "unsetenv",
-            "srand48",
-            "setlocale",
-            "getopt",
-            "getopt_long",
-            "tmpnam",
-            "l64a",
-            "ecvt",
-            "fcvt",
-            "inet_ntoa",
-            "ttyname",
-            "ptsname",
-            "getlogin",
-            "getpwnam",
-            "getpwuid",
-            "getpwent",
-            "getgrnam",
-            "getgrgid",
-            "getgrent",
-            "gethostbyname",
-            "getservbyname",
-            "hsearch",
-        ],
-    ),
+    (Purpose::Unfollowed, &["pthread_cancel", "pthread_key_delete"]),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -59,6 +59,7 @@ fn reason(doubt: Incompleteness) -> String {
             "a signal handler changes errno, which it could do between a call and the test of errno"
         }
         StoppedInAWait => "a process was stopped in a wait that Linux may then end with EINTR",
+        SeveralReceivers => "any of several threads could have run a signal's handler",
         SleepNearTimeout => "a sleep and a timeout could have ended in either order",
         SignalHeldUp => {
             "a condition variable was signalled without its mutex, and the C library made that \

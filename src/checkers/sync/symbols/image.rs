@@ -15,6 +15,7 @@ use object::{
 
 use super::declarations::Declaration;
 use super::globals::Globals;
+use super::known_functions::is_known;
 use super::source;
 use super::unwind::Frames;
 use crate::checkers::os::mapped_file::map_running_code;
@@ -45,6 +46,10 @@ pub struct Image {
     pub has_thread_locals: bool,
     /// The functions of the C library that we look into, if it is in here.
     pub library_functions: Vec<(u64, Function)>,
+    /// If it is the C library: the address of each of its functions, under every name.
+    exports: HashMap<String, u64>,
+    /// What it imports of those that threads may not call in a proof.
+    pub unknown_imports: Vec<&'static str>,
     pub variables: Vec<Declaration>,
     pub globals: Globals,
     /// The addresses of the stubs through which it calls libraries, and of its entry point.
@@ -76,6 +81,7 @@ impl Image {
             let symbol = elf.dynamic_symbol_table()?.symbol_by_index(index).ok()?;
             Some((slot, symbol.name().ok()?.to_owned()))
         });
+        let imports = HashMap::<u64, String>::from_iter(imports);
         // Some linkers put several segments in one page of the file.
         let is_code = |flags: SegmentFlags| match flags {
             SegmentFlags::Elf { p_flags, .. } => p_flags.contains(PF_X),
@@ -95,6 +101,14 @@ impl Image {
         let known =
             functions.iter().filter_map(|(at, name)| Some((at.start, Function::named(name)?)));
         let library_functions = known.filter(|_| has_c_library).collect();
+        let exports =
+            symbols().filter(|it| is_library && has_c_library && it.kind() == SymbolKind::Text);
+        let exports =
+            exports.filter_map(|it| Some((it.name().ok()?.to_owned(), it.address()))).collect();
+        let is_unknown =
+            |name: &&String| !is_library && !is_known(name) && Function::named(name).is_none();
+        let unknown_imports =
+            imports.values().filter(is_unknown).map(|it| &*it.clone().leak()).collect();
         let stubs =
             elf.sections().filter(|it| it.name().is_ok_and(|name| name.starts_with(".plt")));
         let stubs = stubs.map(|it| it.address()..it.address() + it.size());
@@ -107,7 +121,9 @@ impl Image {
             is_library,
             segments: segments.collect(),
             functions,
-            imports: imports.collect(),
+            imports,
+            exports,
+            unknown_imports,
             stdout: address_of("_IO_2_1_stdout_"),
             errno_location,
             has_c_library,
@@ -238,6 +254,10 @@ impl Image {
 
     pub fn has_lines(&self) -> bool {
         self.lines.is_some()
+    }
+
+    pub fn export(&self, name: &str) -> Option<u64> {
+        self.exports.get(name).copied()
     }
 
     pub fn imports(&self) -> impl Iterator<Item = String> {

@@ -6,6 +6,7 @@ mod decoded_code;
 mod frame;
 mod globals;
 mod image;
+mod known_functions;
 mod roles;
 pub mod routines;
 mod site;

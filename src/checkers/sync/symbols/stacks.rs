@@ -24,7 +24,7 @@ use crate::checkers::os::process::memory_maps;
 use crate::checkers::sync::arch::{Registers, without_signature};
 use crate::checkers::sync::model::ids::SiteId;
 use crate::checkers::sync::model::layouts::{Shape, ShapeKind};
-use crate::checkers::sync::model::library::Function;
+use crate::checkers::sync::model::library::{Function, Purpose};
 use crate::checkers::sync::model::program::{Program, words};
 
 const MOST_FRAMES: usize = 32;
@@ -332,7 +332,14 @@ impl Symbols {
         let all = self.loaded(map).flat_map(|(image, bias)| {
             image.library_functions.iter().map(move |&(at, it)| (at.wrapping_add(bias), it))
         });
-        all.collect()
+        let imported = self.loaded(map).flat_map(|(image, _)| &image.unknown_imports);
+        let unknown = imported.filter_map(|&name| {
+            let mut images = self.loaded(map);
+            let at =
+                images.find_map(|(image, bias)| Some(image.export(name)?.wrapping_add(bias)))?;
+            Some((at, Function { name, purpose: Purpose::Unfollowed }))
+        });
+        all.chain(unknown).collect()
     }
 
     /// Each with what is added to its addresses.

@@ -12,7 +12,9 @@ use super::state::tasks::task::{Next, State};
 use super::stepping::ahead::{Reached, run_ahead};
 use super::stepping::delivery::{self, Delivered};
 use super::stepping::spin::{self, Halt, SLICE};
-use super::stepping::{access, calls, life, naming, patching, protection, suspension, threads};
+use super::stepping::{
+    access, calls, handlers, life, naming, patching, protection, suspension, threads,
+};
 use super::syscall::dispatch::begin_again;
 use super::syscall::dispatch::{Syscalls, come_back};
 use crate::checkers::os::tracing::tracee::Origin;
@@ -313,6 +315,7 @@ fn take_signal(current: &mut Current<'_>, signal: i32) -> nix::Result<()> {
         current.declare(dead_parent.map(|it| Use::Read.of(Object::Life(it))));
         current.declare(current.journal().has_relay().then_some(Use::Read.of(Object::Everything)));
         current.note(Note::Handles { signal });
+        handlers::doubt_receiver(current, signal, origin);
         current.tracee().amend_signal(|head| {
             let shown = current.files().isolation().borrow().pids.shown_in_signal(head);
             current.clock_mut().timers_mut().with_overruns(process, head).or(Some(shown))

@@ -34,7 +34,7 @@ pub fn watch(current: &mut Current<'_>) -> nix::Result<()> {
     let is_watched = current.space().private().has_threads();
     functions.retain(|(_, it)| match it.purpose {
         Purpose::Open => true,
-        Purpose::Free => is_watched,
+        Purpose::Free | Purpose::Start => is_watched,
         Purpose::Unfollowed => has_threads && is_search,
         Purpose::Once | Purpose::Join => has_threads,
         _ => with_locks && (has_threads || !it.name.ends_with("lockfile")),
@@ -101,6 +101,11 @@ fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
         threads::note_free(current, registers.call_arguments()[0]);
         return suspension::until_return(current, way_back, whereabouts.caller);
     }
+    if function.purpose == Purpose::Start {
+        let actor = Actor { site: whereabouts.site, ..current.task().actor() };
+        note_result(current, actor, registers.call_arguments()[0], size_of::<u64>());
+        return Ok(());
+    }
     // A function that the library has called back may end with a jump here, and so look like the
     // library. To release a lock that is the library's own does no harm.
     if !is_own && function.purpose == Purpose::Give && current.space().has_threads() {
@@ -111,7 +116,7 @@ fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
     };
     // Any output takes the lock of its stream too, with no step.
     let is_unfollowed = function.purpose == Purpose::Unfollowed;
-    if (is_unfollowed || function.name.ends_with("lockfile")) && current.has_siblings() {
+    if (is_unfollowed || function.name.ends_with("lockfile")) && current.may_have_siblings() {
         current.doubt(Incompleteness::UnknownCall(function.name));
     }
     if is_unfollowed {
@@ -172,9 +177,11 @@ fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
         locking::leave(current, call, if has_failed { result as i32 } else { 0 });
     }
     match purpose {
-        Purpose::Look if !has_failed => note_result(current, call, size_of::<i32>()),
+        Purpose::Look if !has_failed => {
+            note_result(current, call.actor, call.arguments[1], size_of::<i32>())
+        }
         Purpose::Join if !has_failed && name != "thrd_join" => {
-            note_result(current, call, size_of::<u64>());
+            note_result(current, call.actor, call.arguments[1], size_of::<u64>());
         }
         Purpose::Take | Purpose::TryToTake if !has_failed => {
             current.looping().note_primitive_moved();
@@ -199,9 +206,8 @@ fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
     Ok(())
 }
 
-/// The call has written `size` bytes through its second argument, which the trace would not show.
-fn note_result(current: &mut Current<'_>, call: Call, size: usize) {
-    let address = call.arguments[1];
+/// A call writes `size` bytes at `address` for its caller, which the trace would not show.
+fn note_result(current: &mut Current<'_>, actor: Actor, address: u64, size: usize) {
     if current.space().private().is_of_concern(address)
         && let Some(at) = current.location(address)
     {
@@ -209,7 +215,7 @@ fn note_result(current: &mut Current<'_>, call: Call, size: usize) {
         let size = size as u32;
         let access =
             Access { at, size, direction, kind, continues: true, changes: true, value: None };
-        current.journal_mut().record(call.actor, Event::Access(access));
+        current.journal_mut().record(actor, Event::Access(access));
     }
 }
 

@@ -9,15 +9,17 @@ use std::ops::Range;
 use nix::libc::SIGCHLD;
 
 use super::errno;
+use crate::checkers::os::tracing::tracee::Origin;
 use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::footprint::Incompleteness;
-use crate::checkers::sync::model::ids::Lock;
+use crate::checkers::sync::model::ids::{Lock, TaskId};
 use crate::checkers::sync::model::record::Segment;
 use crate::checkers::sync::model::trace::{Entry, Event};
 use crate::checkers::sync::symbols::routines::Uses;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;
+use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 use crate::checkers::sync::tracer::state::memory::actions::SignalAction;
 use crate::checkers::sync::tracer::state::tasks::tracking::Handler;
@@ -85,7 +87,8 @@ pub fn enter(
     let mut handler = Handler { is_checked: uses.is_some(), errno: None, first_entry };
     if uses.is_some_and(|it| !it.library_functions.is_empty())
         && !interrupts_only_a_wait(current)
-        && current.symbols().uses_any(current.space().code(), &[ERRNO])
+        && (current.symbols().uses_any(current.space().code(), &[ERRNO])
+            || current.search().is_some_and(|it| it.sees_output()))
         && let Some(address) = errno::address_at_entry(current)?
     {
         handler.errno = Some((address, i32::from_ne_bytes(current.memory().read_bytes(address)?)));
@@ -122,6 +125,22 @@ pub fn leave(current: &mut Current<'_>) {
     }
 }
 
+/// The task has stopped for `signal`, which has a handler. Here a signal to a process goes to the
+/// thread that runs next, and on Linux to any that does not block it.
+pub fn doubt_receiver(current: &mut Current<'_>, signal: i32, origin: Origin) {
+    let could_take_it = |id: TaskId| {
+        let mask = current.tasks()[id].thread().tracee().blocked_signals();
+        id != current.id && !mask.is_ok_and(|it| it.contains(signal))
+    };
+    if current.search().is_some()
+        && origin != Origin::Fault
+        && current.tasks().of(current.process()).any(could_take_it)
+        && current.tracee().is_signal_for_the_thread() != Ok(true)
+    {
+        current.doubt(Incompleteness::SeveralReceivers);
+    }
+}
+
 /// The task calls a function on `lock`. Without threads, the calls on a private lock are no steps.
 pub fn doubt_lock(current: &mut Current<'_>, lock: Lock) {
     if !current.task().tracking().handlers.is_empty()
@@ -135,7 +154,7 @@ pub fn doubt_lock(current: &mut Current<'_>, lock: Lock) {
 /// A timer fires wherever a polling loop happens to be, and other threads may be anywhere.
 fn interrupts_only_a_wait(current: &Current<'_>) -> bool {
     let task = current.task();
-    task.tracking().is_interrupted && !task.looping().is_polling() && !current.has_siblings()
+    task.tracking().is_interrupted && !task.looping().is_polling() && !current.may_have_siblings()
 }
 
 fn is_fully_watched(current: &Current<'_>, uses: &Uses) -> bool {

@@ -115,13 +115,18 @@ pub fn note_contents(current: &mut Current<'_>, bytes: &[u8], at: u64) {
     if !private.has_threads() || private.segment(at) == Some(Segment::Stack(id)) {
         return;
     }
-    for word in bytes.as_chunks().0 {
+    for word in bytes.windows(size_of::<u64>()).filter_map(<[u8]>::first_chunk) {
         let address = u64::from_ne_bytes(*word);
         if let Some(owner) = current.space().private().owner_of_unshared(address)
             && let Some(task) = current.tasks().get(owner)
             && address >= task.thread().registers().lowest_used_stack()
         {
-            update(current, |private| private.share_stack(owner, address));
+            // An address within an array or a struct leads to all of it, so the whole frame counts.
+            let frame = task.whereabouts().caller.0;
+            update(current, |private| {
+                private.share_stack(owner, address);
+                private.share_stack(owner, frame);
+            });
             // The owner may have used the variable since it passed the address on.
             if owner != id {
                 current.doubt(Incompleteness::UnwatchedMemory);

@@ -111,11 +111,17 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
 impl Syscall for DescriptorCall {
     fn effects(&self, caller: &Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
         let mut effects = match *self {
-            Self::Close { descriptor: None } if caller.has_siblings() => vec![Effect::UNKNOWN],
+            Self::Close { descriptor: None } if caller.may_have_siblings() => vec![Effect::UNKNOWN],
             Self::Close { descriptor } => {
                 let number = descriptor.and_then(|it| effect_on_number(caller, it, Write));
+                // To put a copy of a file in its own place closes it too, and so drops its locks.
+                let file = descriptor.and_then(|it| OpenFile::of(caller, it));
+                let closing = file.filter(OpenFile::is_regular).map(|file| {
+                    Add.of(file.object(caller, Part::Closing { of_writer: false })).unsynchronised()
+                });
                 number
                     .into_iter()
+                    .chain(closing)
                     .chain([Add.of(Object::Closings), Add.of(Object::Streams)])
                     .collect()
             }

@@ -331,7 +331,7 @@ impl PendingCall {
             return Vec::new();
         }
         let mut effects = self.decoded.effects(current, exit);
-        if current.has_siblings() {
+        if current.may_have_siblings() {
             let forks = self.decoded.offspring().is_some_and(|it| !it.is_thread);
             effects.extend(siblings::effect(current, self.number, forks, &effects));
         }

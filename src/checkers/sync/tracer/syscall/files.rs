@@ -2,13 +2,14 @@
 
 use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::FileTypeExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::sync::model::effect::{Effect, Object, Part, Use};
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::files::UsesFiles;
+use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 use crate::checkers::sync::tracer::state::serials::KernelId;
@@ -77,6 +78,10 @@ impl OpenFile {
 
     /// The effects of a change that any call on the file may show, such as one of its size or flags.
     pub fn effects_of_change(&self, caller: &Current<'_>) -> Vec<Effect> {
+        // A private mapping of the file shows the change, and is not watched.
+        if caller.search().is_some() && caller.watched().is_viewed(self.metadata.ino()) {
+            return vec![Effect::UNKNOWN];
+        }
         let parts =
             [(Part::Contents, Use::Write), (Part::Status, Use::Write), (Part::Room, Use::Add)];
         let effects = parts.into_iter().filter_map(|(part, how)| self.effect(caller, part, how));
@@ -125,10 +130,11 @@ pub fn hash(value: impl Hash) -> u64 {
 
 /// Whether another process or thread may have the same open file, under any number.
 pub fn shares_offset(current: &Current<'_>, descriptor: i32) -> bool {
-    current.has_siblings() || !current.tasks().is_sole_descriptor(current.process(), descriptor)
+    current.may_have_siblings()
+        || !current.tasks().is_sole_descriptor(current.process(), descriptor)
 }
 
 /// The threads of a process have their descriptors in common, so one may close another's.
 pub fn effect_on_number(caller: &Current<'_>, descriptor: i32, how: Use) -> Option<Effect> {
-    caller.has_siblings().then(|| how.of(Object::Descriptor(caller.process(), descriptor)))
+    caller.may_have_siblings().then(|| how.of(Object::Descriptor(caller.process(), descriptor)))
 }

@@ -101,7 +101,7 @@ impl Syscall for Futex {
         let (address, key) = (self.address, self.key(current, self.address));
         let site = current.site();
         let is_own = !site.is_in_library || site.library.is_some() || site.calls("syscall");
-        if is_own && self.is_bare(current) && current.has_siblings() {
+        if is_own && self.is_bare(current) && current.may_have_siblings() {
             current.doubt(Incompleteness::UnseenLocks);
         }
         match self.operation {

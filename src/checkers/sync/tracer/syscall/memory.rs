@@ -75,7 +75,7 @@ impl Syscall for MemoryCall {
     fn leave(&mut self, current: &mut Current<'_>, exit: &mut Exit) -> nix::Result<Progress> {
         let Ok(start) = u64::try_from(exit.result) else { return Ok(Progress::None) };
         // The addresses that threads get depend on the order in which they ask.
-        if current.has_siblings() && !matches!(self, Self::Protect { .. } | Self::Break) {
+        if current.may_have_siblings() && !matches!(self, Self::Protect { .. } | Self::Break) {
             current.declare([Write.of(Object::Births)]);
         }
         match *self {

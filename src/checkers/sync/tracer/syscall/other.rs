@@ -6,6 +6,7 @@ use nix::libc::{
 };
 
 use super::call::prelude::*;
+use super::files::shares_offset;
 use crate::checkers::sync::tracer::state::current::clock::UsesClock;
 use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
 use crate::checkers::sync::tracer::state::current::random::UsesRandom;
@@ -99,10 +100,14 @@ impl Syscall for Other {
     fn effects(&self, caller: &Current<'_>, _: Option<&Exit>) -> Vec<Effect> {
         Vec::from_iter(match *self {
             Self::ListFolder { descriptor } => {
-                let is_in_proc = OpenFile::of(caller, descriptor)
-                    .is_some_and(|it| it.name().starts_with("/proc"));
+                let folder = OpenFile::of(caller, descriptor);
+                let is_in_proc = folder.as_ref().is_some_and(|it| it.name().starts_with("/proc"));
                 let listing = Read.of(if is_in_proc { Object::Everything } else { Object::Names });
-                return vec![listing, Write.of(Object::Descriptor(caller.process(), descriptor))];
+                let offset = match folder.filter(|_| shares_offset(caller, descriptor)) {
+                    Some(folder) => folder.object(caller, Part::Contents),
+                    None => Object::Descriptor(caller.process(), descriptor),
+                };
+                return vec![listing, Write.of(offset).unsynchronised()];
             }
             Self::PendingSignals => Some(Read.of(Object::Signals(caller.process()))),
             // The signal comes only if the death is still to come.

@@ -103,7 +103,7 @@ impl Syscall for ProcessCall {
     fn effects(&self, caller: &Current<'_>, exit: Option<&Exit>) -> Vec<Effect> {
         match *self {
             Self::Fork { .. } | Self::Clone { .. } | Self::Clone3 { .. } => {
-                vec![Write.of(Object::Births)]
+                vec![Write.of(Object::Births), Add.of(Object::Attachments).unsynchronised()]
             }
             Self::Wait { how, .. } => {
                 let awaited = how.map(|it| it.of(self.awaited_object(caller)).unsynchronised());

@@ -2,7 +2,7 @@
 
 use super::call::prelude::*;
 
-/// The further effect of a call by a thread that has siblings. `declared` are those of its family.
+/// The further effect of a call by a thread that may have siblings. `declared` are those of its family.
 pub fn effect(
     caller: &Current<'_>,
     number: Sysno,
@@ -16,8 +16,10 @@ pub fn effect(
     match number {
         // The child gets a copy of the memory, the locks and the descriptors as they are now.
         _ if forks => Some(Write.of(running)),
-        munmap | mremap if caller.site().calls(number.name()) => Some(Write.of(running)),
-        chdir | fchdir | umask | shmdt => Some(Write.of(running)),
+        munmap | mremap | madvise if caller.site().calls(number.name()) => Some(Write.of(running)),
+        chdir | fchdir | umask | shmdt | alarm | setitimer | timer_settime => {
+            Some(Write.of(running))
+        }
         // These take the lowest free number, which another thread may have closed and still use.
         open | openat | creat | dup | fcntl | pipe | pipe2 | socket | socketpair | accept
         | accept4 | recvmsg | eventfd | eventfd2 | signalfd | signalfd4 | timerfd_create

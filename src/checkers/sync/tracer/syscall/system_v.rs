@@ -79,7 +79,7 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
         kind,
         command: arguments.int(at),
         number: second as u16,
-        buffer: third,
+        buffer: arguments.0[at + 1],
     };
     let verb = match number {
         Sysno::shmget => SystemVVerb::Get { kind: SystemV::Segment, is_new: false },
@@ -274,6 +274,7 @@ impl Syscall for SystemVCall {
             return Ok(self.after_operating(current, exit));
         }
         let Ok(result) = u64::try_from(exit.result) else { return Ok(Progress::None) };
+        self.note_buffer(current);
         match self.verb {
             SystemVVerb::Get { kind, is_new } => {
                 self.after_getting(current, kind, result as i32, is_new)
@@ -403,6 +404,21 @@ impl SystemVCall {
             SystemV::SemaphoreSet => KernelId::SemaphoreSet(self.id),
             SystemV::MessageQueue => KernelId::MessageQueue(self.id),
         }
+    }
+
+    /// Records the kernel's access to the buffer of a `ctl` call that has succeeded.
+    fn note_buffer(&self, current: &mut Current<'_>) {
+        let SystemVVerb::Control { kind, command, buffer, .. } = self.verb else { return };
+        let values = || (0..=u16::MAX).map_while(|it| semaphore_value(self.id, it)).count();
+        let (length, direction) = match (kind, command) {
+            (SystemV::SemaphoreSet, libc::GETALL) => (2 * values(), Direction::Write),
+            (SystemV::SemaphoreSet, SETALL) => (2 * values(), Direction::Read),
+            (SystemV::SemaphoreSet, IPC_STAT) => (size_of::<libc::semid_ds>(), Direction::Write),
+            (SystemV::Segment, IPC_STAT) => (size_of::<libc::shmid_ds>(), Direction::Write),
+            (SystemV::MessageQueue, IPC_STAT) => (size_of::<libc::msqid_ds>(), Direction::Write),
+            _ => return,
+        };
+        kernel_accesses::note(current, buffer, length as u64, direction);
     }
 
     /// `passage` gets the type of the message at this address.

@@ -20,6 +20,8 @@ const SIGNAL_FILE: &str = "anon_inode:[signalfd]";
 const MOST_VECTORS: u64 = 1024;
 /// The size of a `struct iovec`, and of what a `struct msghdr` has before its vectors.
 const VECTOR_SIZE: u64 = 16;
+/// Where a `struct msghdr` has the length of its ancillary data.
+const CONTROL_LENGTH: u64 = 40;
 
 struct Transfer {
     descriptor: i32,
@@ -90,7 +92,9 @@ impl Syscall for Transfer {
             Some(file) if file.name() == SIGNAL_FILE => {
                 let signals = Object::Signals(caller.process());
                 effects.push(Read.of(signals));
-                effects.extend(caller.has_siblings().then_some(Write.of(signals).unsynchronised()));
+                effects.extend(
+                    caller.may_have_siblings().then_some(Write.of(signals).unsynchronised()),
+                );
             }
             Some(file) if file.is_regular() && !self.is_timed => {
                 effects.extend(self.effects_on_file(caller, file))
@@ -143,6 +147,11 @@ impl Syscall for Transfer {
         if self.is_sending && matches!(self.data, Payload::Message(_)) {
             current.tasks_mut().note_descriptors_shared(process);
         }
+        if let (true, Payload::Message(header)) = (self.is_sending, self.data)
+            && current.memory().read(header.wrapping_add(CONTROL_LENGTH)) != Ok([0])
+        {
+            current.doubt(Incompleteness::UnknownCall("a descriptor in a message"));
+        }
         Ok(Route::Kernel)
     }
 
@@ -192,6 +201,8 @@ impl Syscall for Transfer {
     fn block(&self, current: &mut Current<'_>) {
         if !self.is_sending {
             self.tell(current, Passage::Waits);
+        } else if self.can_be_partial {
+            current.doubt(Incompleteness::UnknownCall("a long write that blocks"));
         }
     }
 

@@ -84,6 +84,11 @@ impl Current<'_> {
         self.machine.tasks.of(self.process()).count() > 1
     }
 
+    /// Also true after the others have ended, until they are joined: they might have been slower.
+    pub fn may_have_siblings(&self) -> bool {
+        self.has_siblings() || self.space().private().has_threads()
+    }
+
     pub fn thread(&mut self) -> &mut Thread {
         self.task_mut().thread_mut()
     }
