@@ -1,5 +1,5 @@
 // Programs with threads. Those whose names begin with "racy" have a data race on the variable that
-// is named after "_on_", and those that begin with "crashes" fail under some schedule. The rest are correct.
+// is named after "_on_", and those that begin with "crashes" or "blocks" fail under some schedule. The rest are correct.
 #include "common.h"
 #include <stdatomic.h>
 #include <sys/uio.h>
@@ -243,6 +243,21 @@ static void crashes_of_a_handler_between_stores(void) {
     WAIT_FOR_ALL
 }
 
+THREAD(outlive) { return pthread_join((pthread_t)given, NULL), assert(score == 1), NULL; }
+static void joining_the_first_thread(void) { start(outlive, (void *)pthread_self()), score = 1, pthread_exit(NULL); }
+
+// A circular wait needs all five to be at the same point at once.
+static pthread_mutex_t forks[5];
+THREAD(dine) {
+    pthread_mutex_lock(&forks[SEAT]), pthread_mutex_lock(&forks[(SEAT + 1) % 5]);
+    return pthread_mutex_unlock(&forks[(SEAT + 1) % 5]), pthread_mutex_unlock(&forks[SEAT]), NULL;
+}
+static void blocks_at_five_forks(void) {
+    pthread_t threads[5];
+    for (long seat = 0; seat < 5; seat++) threads[seat] = start(dine, (void *)seat);
+    for (int seat = 0; seat < 5; seat++) pthread_join(threads[seat], NULL);
+}
+
 int main(int count, char **words) {
     static const struct program all[] = {
         PROGRAM(racy_global_on_score), PROGRAM(racy_float_on_mean), PROGRAM(racy_heap_on_size),
@@ -256,7 +271,7 @@ int main(int count, char **words) {
         PROGRAM(fork_beside_a_thread), PROGRAM(a_stack_that_grows), PROGRAM(a_stack_from_the_heap),
         PROGRAM(crashes_of_a_lost_update), PROGRAM(crashes_of_check_then_act),
         PROGRAM(crashes_of_use_after_free), PROGRAM(crashes_of_a_handler_between_stores),
-        {NULL, NULL},
+        PROGRAM(joining_the_first_thread), PROGRAM(blocks_at_five_forks), {NULL, NULL},
     };
     return count != 2 || run_named(all, words[1]);
 }

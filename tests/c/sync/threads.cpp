@@ -12,6 +12,7 @@
 #include <shared_mutex>
 #include <string>
 #include <thread>
+#include <unistd.h>
 #include <vector>
 
 template <typename Work> static void on_all_seats(Work work) {
@@ -38,6 +39,14 @@ static std::vector<int> pile;
 static void racy_container_on_pile() {
     pile.reserve(8);
     on_all_seats([](int seat) { pile.push_back(seat); });
+}
+
+// The first call of a function goes through the loader, and here it is the only call.
+static void a_local_static_at_first_sight() {
+    auto look = [] { static const int pid = getpid(); assert(pid > 0); };
+    std::thread other(look);
+    look();
+    other.join();
 }
 
 static void a_local_static() {
@@ -108,7 +117,7 @@ int main(int count, char **words) {
         PROGRAM(racy_capture_on_score), PROGRAM(racy_member_on_balance),
         PROGRAM(racy_container_on_pile), PROGRAM(a_local_static), PROGRAM(shared_pointers),
         PROGRAM(a_queue_of_strings), PROGRAM(futures_and_exceptions),
-        PROGRAM(atomics_and_shared_locks),
+        PROGRAM(atomics_and_shared_locks), PROGRAM(a_local_static_at_first_sight),
     };
     if (count != 2) return 2;
     if (words[1] != std::string("list")) return all.at(words[1])(), 0;

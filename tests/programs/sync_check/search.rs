@@ -153,6 +153,33 @@ fn with_strict_no_proof_is_exit_1_and_says_why() {
 }
 
 #[test]
+fn a_hidden_conflict_is_searched_or_ends_the_proof() {
+    let program = build("tests/c/sync/hidden-conflicts.c", "-g");
+    for (name, expected) in some([
+        ("fork_beside_a_lock", "deadlock"),
+        ("a_number_used_again", "crash"),
+        ("the_mask_of_the_process", "crash"),
+        ("a_status_from_the_kernel", "race"),
+        ("a_buffer_of_the_library", "what l64a conflicts with"),
+        ("a_value_from_the_library", "race"),
+        ("memory_that_is_unmapped", "what munmap conflicts with"),
+        ("one_stream", "one buffer"),
+        ("a_store_of_the_old_value", "race"),
+        ("a_loop_that_reads_on", "crash"),
+        ("a_loop_across_a_timeout", "crash"),
+        ("a_handler_with_a_sent_pointer", "a signal handler uses"),
+        ("a_handler_with_a_callback", "a signal handler uses"),
+        ("a_signal_for_any_thread", "any of several threads"),
+    ]) {
+        let (faults, result) = check(&format!("--all --runs 40 {program} {name}"));
+        let notes = result["notes"].to_string();
+        let is_found = faults.iter().any(|it| it["kind"] == expected);
+        assert!(is_found || notes.contains(expected), "{name}: {faults:?} {result}");
+        assert!(!notes.contains("a random schedule"), "{name}: {result}");
+    }
+}
+
+#[test]
 fn what_only_resembles_a_reason_for_doubt_is_proved() {
     let program = build("tests/c/sync/overlooked.c", "-g");
     for name in ["printing_the_time", "handler_in_a_wait", "handler_keeps_errno"] {

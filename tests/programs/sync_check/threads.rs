@@ -15,12 +15,12 @@ fn names(program: &Built, is_chosen: impl Fn(&str) -> bool) -> Vec<String> {
 }
 
 fn is_correct(name: &str) -> bool {
-    !name.starts_with("racy") && !name.starts_with("crashes")
+    !["racy", "crashes", "blocks"].iter().any(|it| name.starts_with(it))
 }
 
 /// Each racy program must get one report, which names its variable and has two lines.
 fn assert_races_are_named(program: &Built) {
-    for name in names(program, |it| it.starts_with("racy")) {
+    for name in some(names(program, |it| it.starts_with("racy"))) {
         let (faults, _) = check(&format!("--runs 2 {program} {name}"));
         let [race] = &faults[..] else { panic!("{name}: {faults:?}") };
         let (variable, message) =
@@ -73,6 +73,12 @@ fn accesses_and_atomics_are_steps_so_a_crash_is_brought_about_and_repeats() {
         assert_eq!(kinds(&format!("--seed {seed} --runs 1 {command}")), ["crash"], "{name}");
         assert_eq!(kinds(&format!("--order {order} {command}")), ["crash"], "{name}");
     }
+}
+
+#[test]
+fn seeds_find_a_circular_wait_of_five_threads() {
+    let program = build(IN_C, "-g");
+    assert_eq!(kinds(&format!("--runs 60 {program} blocks_at_five_forks")), ["deadlock"]);
 }
 
 #[test]

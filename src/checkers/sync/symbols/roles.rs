@@ -128,11 +128,8 @@ pub(super) fn roles_of(frames: &[Frame<'_>]) -> Roles {
     let housekeeper = library.iter().rposition(|frame| {
         frame.image.is_loader() || frame.function().is_some_and(|it| is_allocator(&it))
     });
-    let role = if caller.is_none()
-        || housekeeper.is_some()
-        || names.iter().any(|name| is_allocator(name))
-        || calls(&THREADING)
-    {
+    let is_internal = names.iter().any(|name| is_allocator(name)) || calls(&THREADING);
+    let role = if caller.is_none() || housekeeper.is_some() || is_internal {
         Role::Internal
     } else if calls(&["cxa_guard_"]) || library.iter().any(|it| it.image.may_synchronise()) {
         Role::Synchronising
@@ -144,7 +141,12 @@ pub(super) fn roles_of(frames: &[Frame<'_>]) -> Roles {
         Role::Other
     };
     let returns = !calls(&CALLING_BACK) && role != Role::Synchronising;
-    let resumes_in = caller.filter(|_| returns).or(housekeeper.map(|it| it + 1));
+    // At the first call of a function, the loader looks that up and then jumps to it.
+    let is_binding = caller.is_some() && library.last().is_some_and(|it| it.image.is_loader());
+    let resumes_in = match is_binding && !is_internal {
+        true => Some(library.len() - 1).filter(|&it| it > 0),
+        false => caller.filter(|_| returns).or(housekeeper.map(|it| it + 1)),
+    };
     Roles { role, resumes_in, starts_thread: calls(&THREAD_STARTERS), calls_allocator }
 }
 

@@ -18,6 +18,7 @@ use crate::checkers::sync::tracer::state::footprints::holders::FREE;
 use crate::checkers::sync::tracer::state::machine::Machine;
 use crate::checkers::sync::tracer::state::serials::KernelId;
 use crate::checkers::sync::tracer::state::tasks::caught_call::Call;
+use crate::checkers::sync::tracer::state::tasks::task::State;
 
 /// Where glibc keeps the attributes of its locks, and the bit for one that processes share.
 const SEMAPHORE_SHARING: u64 = 8;
@@ -45,7 +46,8 @@ pub fn condition(current: &mut Current<'_>) -> Option<EnablingCondition> {
     let call = current.task().call().filter(|it| !it.has_begun)?;
     if call.function.purpose == Purpose::Join && !call.function.name.ends_with("_np") {
         let thread = current.tasks().thread_at(current.process(), call.arguments[0])?;
-        let is_met = current.tasks().get(thread).is_none() || thread == current.id;
+        let has_ended = current.tasks().get(thread).is_none_or(|it| it.state() == State::Retired);
+        let is_met = has_ended || thread == current.id;
         return Some(EnablingCondition { object: Object::EndOf(thread), is_met, need: None });
     }
     let (id, object) = (current.id, object_of(current, current.lock_at(call.arguments[0])));

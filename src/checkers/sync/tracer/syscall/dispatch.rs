@@ -240,6 +240,7 @@ impl Syscalls {
                         if call.number == Sysno::exit && current.has_siblings() =>
                     {
                         current.task_mut().set_state(State::Retired);
+                        current.declare([Use::Add.of(Object::EndOf(current.id)).unsynchronised()]);
                         waking::release_waiters(current);
                         return Ok(());
                     }

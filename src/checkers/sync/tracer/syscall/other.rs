@@ -22,7 +22,9 @@ const OWN_COMMANDS: [i32; 4] = [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD];
 enum Other {
     Private,
     /// Every C library makes this call once its code is mapped, and before `main`.
-    Loaded,
+    Loaded {
+        id_address: u64,
+    },
     /// It is the first of what `sysinfo` gives.
     Uptime {
         address: u64,
@@ -56,7 +58,7 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Box<dyn Syscall> {
         madvise | arch_prctl | set_robust_list => Other::Private,
         // The kernel would write into each thread's record at any time, though that may be forbidden.
         rseq => Other::Refused(ENOSYS),
-        set_tid_address => Other::Loaded,
+        set_tid_address => Other::Loaded { id_address: arguments.0[0] },
         getpid | gettid | getuid | geteuid | getgid | getegid | getcwd => Other::Private,
         prlimit64 | sched_setaffinity if arguments.int(0) != 0 => Other::Unknown(number),
         prlimit64 | getrlimit | uname | sched_getaffinity | getcpu => Other::Private,
@@ -91,7 +93,7 @@ impl Syscall for Other {
             self,
             Self::Private
                 | Self::Uptime { .. }
-                | Self::Loaded
+                | Self::Loaded { .. }
                 | Self::Refused(_)
                 | Self::Random { .. }
         )
@@ -141,7 +143,9 @@ impl Syscall for Other {
                 Ok(Route::Return(bytes.len() as i64))
             }
             Self::Refused(errno) => Ok(Route::Return(failure(errno))),
-            Self::Loaded => {
+            Self::Loaded { id_address } => {
+                let id = current.id;
+                current.tasks_mut().note_id_address(id, id_address);
                 current.space_mut().private_mut().note_loaded();
                 calls::watch(current).map(|()| Route::Kernel)
             }

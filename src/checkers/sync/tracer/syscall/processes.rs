@@ -40,6 +40,7 @@ enum ProcessCall {
         path: u64,
         arguments: u64,
         program: Option<String>,
+        file: Option<OpenFile>,
     },
     Exit,
     /// With `waitid`, the child is not the result but in the `siginfo_t` at `info`.
@@ -62,9 +63,12 @@ pub fn decode(number: Sysno, arguments: Arguments) -> Decoded {
         Sysno::vfork => ProcessCall::Fork { flags: CLONE_VM },
         Sysno::clone => ProcessCall::Clone { flags: arguments.int(0), id_address: arguments.0[2] },
         Sysno::clone3 => ProcessCall::Clone3 { address: arguments.0[0], flags: 0, id_address: 0 },
-        Sysno::execve => {
-            ProcessCall::Exec { path: arguments.0[0], arguments: arguments.0[1], program: None }
-        }
+        Sysno::execve => ProcessCall::Exec {
+            path: arguments.0[0],
+            arguments: arguments.0[1],
+            program: None,
+            file: None,
+        },
         Sysno::exit | Sysno::exit_group => ProcessCall::Exit,
         Sysno::wait4 => ProcessCall::Wait {
             info: None,
@@ -129,7 +133,15 @@ impl Syscall for ProcessCall {
                 )
             }
             // The end of a program declares its effects when it has come.
-            Self::Exec { .. } | Self::Exit => Vec::new(),
+            Self::Exit => Vec::new(),
+            // The file must not be written meanwhile, nor be open for that.
+            Self::Exec { ref file, .. } => {
+                let parts = [Part::Contents, Part::Closing { of_writer: true }];
+                let read = |part: Part| {
+                    Some(Read.of(file.as_ref()?.object(caller, part)).unsynchronised())
+                };
+                parts.into_iter().filter_map(read).collect()
+            }
         }
     }
 
@@ -162,7 +174,9 @@ impl Syscall for ProcessCall {
                 (*flags, *id_address) = (given as i32, of_id);
             }
             Self::Exit => pointers::take_last_look(current),
-            Self::Exec { path, arguments, program } => {
+            Self::Exec { path, arguments, program, file } => {
+                *file =
+                    request.paths.first().and_then(|it| OpenFile::named(current, &it.lookup.path));
                 *program = current.memory().text(*path).map(|it| it.to_string_lossy().into_owned());
                 pointers::take_last_look(current);
                 spin::allow_counter_reads(current)?;

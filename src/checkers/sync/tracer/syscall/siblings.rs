@@ -13,10 +13,11 @@ pub fn effect(
     let (running, table) =
         (Object::Running(caller.process()), Object::Descriptors(caller.process()));
     let uses_a_number = declared.iter().any(|it| matches!(it.object, Object::Descriptor(..)));
+    let is_programs = caller.site().is_own && caller.site().calls(number.name());
     match number {
         // The child gets a copy of the memory, the locks and the descriptors as they are now.
         _ if forks => Some(Write.of(running)),
-        munmap | mremap | madvise if caller.site().calls(number.name()) => Some(Write.of(running)),
+        munmap | mremap | madvise if is_programs => Some(Write.of(running)),
         chdir | fchdir | umask | shmdt | alarm | setitimer | timer_settime => {
             Some(Write.of(running))
         }
