@@ -69,7 +69,7 @@ fn threads_that_wait_on_a_condition_waste_no_run() {
 fn a_loop_that_a_signal_ends_repeats_wherever_in_it_the_signal_comes() {
     let program = build("tests/c/sync/orderings.c", "-g");
     for _ in 0..5 {
-        assert_eq!(assert_proved(&format!("{program} handler_and_a_spin")), 4);
+        assert_eq!(assert_proved(&format!("{program} handler_and_a_spin")), 6);
     }
 }
 

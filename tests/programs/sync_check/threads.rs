@@ -51,7 +51,8 @@ fn the_verdicts_are_the_same_in_cpp_and_however_the_program_is_built() {
     names(&stripped, is_correct)
         .iter()
         .for_each(|it| assert_correct(8, &format!("{stripped} {it}")));
-    assert_correct(2, &format!("{} a_local_static", build(IN_CPP, "-g -static -lstdc++")));
+    let in_static_cpp = build(IN_CPP, "-g -static -lstdc++");
+    assert_correct(2, &format!("{in_static_cpp} a_local_static"));
     for (source, flags) in
         [(IN_C, "-g"), (IN_C, "-g -O2"), (IN_C, "-g -static"), (IN_CPP, "-g"), (IN_CPP, "-g -O2")]
     {

@@ -99,7 +99,7 @@ pub fn command(settings: &Settings, runs: Runs<'_>, with_log: bool) -> String {
             add(option, None);
         }
     }
-    let entering =
-        settings.folder.as_ref().map_or(String::new(), |it| format!("cd {} && ", shell_line([it])));
+    let folder = settings.folder.as_ref().filter(|it| it.as_os_str() != ".");
+    let entering = folder.map_or(String::new(), |it| format!("cd {} && ", shell_line([it])));
     entering + &shell_line(words.iter().chain(&settings.command))
 }

@@ -14,7 +14,7 @@ use super::syscall::dispatch::Syscalls;
 use crate::checkers::os::process::is_dying;
 use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::trace::Note;
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::signals::UsesSignals;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 use crate::checkers::sync::tracer::state::current::trace::UsesTrace;

@@ -25,7 +25,7 @@ use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::program::Role;
 use crate::checkers::sync::model::trace::{AccessKind, Note};
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::clock::UsesClock;
 use crate::checkers::sync::tracer::state::current::files::UsesFiles;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;

@@ -12,7 +12,7 @@ use super::stepping::life;
 use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::ids::{ProcessId, TaskId};
 use crate::checkers::sync::model::step::Outlook;
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 
 /// After the program's end, a command that never comes to rest gets so many steps.
 const LAST_STEPS: u64 = 3000;

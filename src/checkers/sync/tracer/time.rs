@@ -16,7 +16,7 @@ use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::step::Time;
 use crate::checkers::sync::model::trace::Note;
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::clock::SHORT_TIMEOUT;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::trace::UsesTrace;

@@ -5,7 +5,7 @@ use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::footprint::{EnablingCondition, Incompleteness};
 use crate::checkers::sync::model::ids::{Location, Lock};
 use crate::checkers::sync::model::library::Purpose;
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;

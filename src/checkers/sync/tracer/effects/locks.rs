@@ -9,7 +9,7 @@ use crate::checkers::sync::model::fact::LockVerb;
 use crate::checkers::sync::model::footprint::EnablingCondition;
 use crate::checkers::sync::model::ids::Lock;
 use crate::checkers::sync::model::library::{Primitive, Purpose};
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;

@@ -4,6 +4,7 @@
 //! of calls on the C library's locks, and an access to watched memory declares itself in the trace.
 
 pub mod conditions;
+pub mod declare;
 pub mod locks;
 
 use std::ops::Range;
@@ -18,50 +19,9 @@ use crate::checkers::sync::model::effect::Use::{Add, Read, Write};
 use crate::checkers::sync::model::effect::{Effect, Object};
 use crate::checkers::sync::model::footprint::Footprint;
 use crate::checkers::sync::model::step::Choice;
-use crate::checkers::sync::model::trace::{Direction, Event};
+use crate::checkers::sync::model::trace::Direction;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
-use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
-
-pub trait DeclaresEffects {
-    /// The task's step has these effects. They mean nothing while the task is the only one.
-    fn declare(&mut self, effects: impl IntoIterator<Item = Effect>);
-
-    /// All that the task has done so far happens before whatever follows a later `acquire`. This
-    /// is for an operation whose conflicts are declared at another moment, or that ends a proof.
-    fn release(&mut self, objects: impl IntoIterator<Item = Object>);
-
-    fn acquire(&mut self, objects: impl IntoIterator<Item = Object>);
-
-    /// Records only the happens-before edges of `effect`.
-    fn synchronise(&mut self, effect: Effect);
-}
-
-impl DeclaresEffects for Current<'_> {
-    fn declare(&mut self, effects: impl IntoIterator<Item = Effect>) {
-        for effect in effects {
-            self.synchronise(effect);
-            self.footprints().into_iter().for_each(|it| it.add(effect));
-        }
-    }
-
-    fn release(&mut self, objects: impl IntoIterator<Item = Object>) {
-        objects.into_iter().for_each(|it| self.record(Event::Release(it)));
-    }
-
-    fn acquire(&mut self, objects: impl IntoIterator<Item = Object>) {
-        objects.into_iter().for_each(|it| self.record(Event::Acquire(it)));
-    }
-
-    fn synchronise(&mut self, effect: Effect) {
-        if effect.acquires && self.is_concurrent() {
-            self.record(Event::Acquire(effect.object.medium()));
-        }
-        if effect.releases && self.is_concurrent() {
-            self.record(Event::Release(effect.object.medium()));
-        }
-    }
-}
 
 /// The trace has only what a wide access is sure to have used, and a search needs all that it may
 /// have used.

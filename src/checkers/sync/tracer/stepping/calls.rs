@@ -8,7 +8,7 @@ use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Actor, Lock};
 use crate::checkers::sync::model::library::{Function, Primitive, Purpose};
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::effects::locks::{is_once_done, object_of};
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;

@@ -21,7 +21,7 @@ use crate::checkers::sync::model::record::Ending;
 use crate::checkers::sync::model::trace::{Event, Note};
 use crate::checkers::sync::symbols::stacks::Symbols;
 use crate::checkers::sync::tracer::effects;
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::effects::locks;
 use crate::checkers::sync::tracer::plan::Plan;
 use crate::checkers::sync::tracer::state::clock::timers::TimerId;

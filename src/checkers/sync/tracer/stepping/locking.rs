@@ -9,7 +9,7 @@ use super::threads;
 use crate::checkers::sync::model::effect::Object;
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::library::Purpose;
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::effects::locks::object_of;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;

@@ -7,7 +7,7 @@ use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::model::program::Role;
 use crate::checkers::sync::model::record::Segment;
 use crate::checkers::sync::model::trace::{AccessKind, Direction};
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::effects::locks::object_of;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;

@@ -12,7 +12,7 @@ use crate::checkers::sync::model::library::Primitive;
 use crate::checkers::sync::model::program::{LoadExtent, Role};
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event};
 use crate::checkers::sync::tracer::effects;
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::locks::UsesLocks;
 use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;

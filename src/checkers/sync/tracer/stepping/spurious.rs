@@ -7,7 +7,7 @@ use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::ids::TaskId;
 use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::model::trace::Note;
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::locks::UsesLocks;
 use crate::checkers::sync::tracer::state::current::trace::UsesTrace;

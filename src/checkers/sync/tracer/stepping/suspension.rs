@@ -7,7 +7,7 @@ use super::patching;
 use crate::checkers::sync::model::effect::Object;
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::record::Caveat;
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::symbols::UsesSymbols;

@@ -6,7 +6,7 @@ use crate::checkers::os::tracing::tracee::Tracee;
 use crate::checkers::sync::model::effect::{Object, Use};
 use crate::checkers::sync::model::ids::{Location, TaskId};
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::locks::UsesLocks;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;

@@ -23,7 +23,7 @@ use crate::checkers::sync::model::ids::{Lock, TaskId};
 use crate::checkers::sync::model::library::Purpose;
 use crate::checkers::sync::model::record::Awaited;
 use crate::checkers::sync::model::trace::{Event, Note};
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::clock::UsesClock;
 use crate::checkers::sync::tracer::state::current::files::UsesFiles;

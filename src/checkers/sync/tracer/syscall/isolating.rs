@@ -8,7 +8,7 @@ use crate::checkers::sync::arch::Sysno;
 use crate::checkers::sync::isolation::caller::{Caller, Replacements};
 use crate::checkers::sync::isolation::withheld::Withheld;
 use crate::checkers::sync::model::effect::{Part, Use};
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::files::UsesFiles;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;

@@ -6,7 +6,7 @@ use nix::unistd::getpgid;
 use super::call::prelude::*;
 use crate::checkers::os::tracing::tracee::SignalSet;
 use crate::checkers::sync::model::ids::ProcessId;
-use crate::checkers::sync::tracer::effects::DeclaresEffects;
+use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::clock::UsesClock;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::signals::UsesSignals;
