@@ -44,6 +44,13 @@ static void memory_that_is_unmapped(void) {
     BESIDE(read_it, page) munmap(page, 4096);
 }
 
+THREAD(post) { return sem_post(given), NULL; }
+static void a_semaphore_that_is_freed(void) {
+    sem_t *done = malloc(sizeof *done);
+    sem_init(done, 0, 0);
+    BESIDE(post, done) free(done);
+}
+
 THREAD(encode) { return l64a(1); }
 static void a_buffer_of_the_library(void) { BESIDE(encode, NULL) assert(*l64a(2) == '0'); }
 
@@ -110,7 +117,8 @@ int main(int count, char **words) {
         PROGRAM(a_status_from_the_kernel), PROGRAM(a_value_from_the_library), PROGRAM(memory_that_is_unmapped),
         PROGRAM(a_buffer_of_the_library), PROGRAM(one_stream), PROGRAM(a_store_of_the_old_value),
         PROGRAM(a_loop_that_reads_on), PROGRAM(a_loop_across_a_timeout), PROGRAM(a_handler_with_a_callback),
-        PROGRAM(a_handler_with_a_sent_pointer), PROGRAM(a_signal_for_any_thread), {NULL, NULL},
+        PROGRAM(a_handler_with_a_sent_pointer), PROGRAM(a_signal_for_any_thread),
+        PROGRAM(a_semaphore_that_is_freed), {NULL, NULL},
     };
     return count != 2 || run_named(all, words[1]);
 }

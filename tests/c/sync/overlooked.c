@@ -201,6 +201,14 @@ static void test_errno(void (*handler)(int)) {
 static void handler_changes_errno(void) { test_errno(fail_a_call); }
 static void handler_keeps_errno(void) { test_errno(keep_errno); }
 
+// Whoever prints first sets the buffer up, and only one thread draws numbers.
+static void *greet(void *name) { return printf("%ld\n", (long)name), NULL; }
+static void threads_that_print(void) {
+    pthread_t threads[2];
+    for (int it = 0; it < 2; it++) pthread_create(&threads[it], NULL, greet, (void *)(long)rand());
+    for (int it = 0; it < 2; it++) pthread_join(threads[it], NULL);
+}
+
 int main(int count, char **words) {
     const struct program all[] = {
         PROGRAM(unshared_semaphore), PROGRAM(late_initialisation), PROGRAM(preferred_writer),
@@ -208,7 +216,8 @@ int main(int count, char **words) {
         PROGRAM(second_sleep), PROGRAM(offset_under_two_numbers), PROGRAM(counted_tries),
         PROGRAM(led_by_the_clock), PROGRAM(printing_the_time), PROGRAM(handler_with_a_mutex),
         PROGRAM(handler_with_a_pointer), PROGRAM(handler_with_a_library), PROGRAM(half_an_exit),
-        PROGRAM(handler_in_a_wait), PROGRAM(handler_changes_errno), PROGRAM(handler_keeps_errno), {NULL, NULL},
+        PROGRAM(handler_in_a_wait), PROGRAM(handler_changes_errno), PROGRAM(handler_keeps_errno),
+        PROGRAM(threads_that_print), {NULL, NULL},
     };
     return count < 2 || run_named(all, words[1]);
 }

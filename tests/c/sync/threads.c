@@ -246,6 +246,11 @@ static void crashes_of_a_handler_between_stores(void) {
 THREAD(outlive) { return pthread_join((pthread_t)given, NULL), assert(score == 1), NULL; }
 static void joining_the_first_thread(void) { start(outlive, (void *)pthread_self()), score = 1, pthread_exit(NULL); }
 
+// The kernel writes only the last field.
+static struct pollfd entry = {STDOUT_FILENO, POLLOUT, 0};
+THREAD(poll_or_look) { return SEAT ? assert(entry.fd == STDOUT_FILENO) : (void)poll(&entry, 1, -1), NULL; }
+static void reading_beside_a_poll(void) { on_all_seats(poll_or_look); }
+
 // A circular wait needs all five to be at the same point at once.
 static pthread_mutex_t forks[5];
 THREAD(dine) {
@@ -271,7 +276,8 @@ int main(int count, char **words) {
         PROGRAM(fork_beside_a_thread), PROGRAM(a_stack_that_grows), PROGRAM(a_stack_from_the_heap),
         PROGRAM(crashes_of_a_lost_update), PROGRAM(crashes_of_check_then_act),
         PROGRAM(crashes_of_use_after_free), PROGRAM(crashes_of_a_handler_between_stores),
-        PROGRAM(joining_the_first_thread), PROGRAM(blocks_at_five_forks), {NULL, NULL},
+        PROGRAM(joining_the_first_thread), PROGRAM(blocks_at_five_forks),
+        PROGRAM(reading_beside_a_poll), {NULL, NULL},
     };
     return count != 2 || run_named(all, words[1]);
 }

@@ -169,6 +169,7 @@ fn a_hidden_conflict_is_searched_or_ends_the_proof() {
         ("a_loop_across_a_timeout", "crash"),
         ("a_handler_with_a_sent_pointer", "a signal handler uses"),
         ("a_handler_with_a_callback", "a signal handler uses"),
+        ("a_semaphore_that_is_freed", "race"),
         ("a_signal_for_any_thread", "any of several threads"),
     ]) {
         let (faults, result) = check(&format!("--all --runs 40 {program} {name}"));
@@ -182,7 +183,9 @@ fn a_hidden_conflict_is_searched_or_ends_the_proof() {
 #[test]
 fn what_only_resembles_a_reason_for_doubt_is_proved() {
     let program = build("tests/c/sync/overlooked.c", "-g");
-    for name in ["printing_the_time", "handler_in_a_wait", "handler_keeps_errno"] {
+    for name in
+        ["printing_the_time", "handler_in_a_wait", "handler_keeps_errno", "threads_that_print"]
+    {
         assert_proved(&format!("{program} {name}"));
     }
 }

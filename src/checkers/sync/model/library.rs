@@ -123,6 +123,12 @@ pub enum Primitive {
 }
 
 impl Function {
+    /// Whether its state in the library is such that only functions of this list use it.
+    pub fn keeps_to_itself(self) -> bool {
+        let generators = ["rand", "srand", "random", "srandom", "drand48", "lrand48", "srand48"];
+        generators.contains(&self.name) || self.name == "strtok"
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         PURPOSES.iter().find_map(|&(purpose, names)| {
             Some(Self { name: names.iter().find(|it| **it == name)?, purpose })

@@ -11,7 +11,7 @@ use std::mem::discriminant;
 use rustc_hash::FxHashSet;
 
 use crate::checkers::sync::model::fact::Fact;
-use crate::checkers::sync::model::program::Program;
+use crate::checkers::sync::model::program::{Program, Role};
 use crate::checkers::sync::model::record::{Ending, Record};
 use crate::checkers::sync::model::trace::{AccessKind, Entry, Event, Note};
 
@@ -66,6 +66,10 @@ fn steps<'a>(record: &'a Record, program: &'a Program) -> impl Iterator<Item = u
     let is_private =
         |it: &&Entry| it.access().is_some_and(|it| record.memory(it.at.memory).is_private());
     let entries = concurrent_part(record).iter().filter(move |it| !is_private(it));
+    // Which thread's output sets up the buffer, or flushes it, depends on the order of their lines.
+    let is_threads_output =
+        |it: &&Entry| !record.threads.is_empty() && program[it.actor.site].role == Role::Printing;
+    let entries = entries.filter(move |it| !is_threads_output(it));
     entries.filter_map(|it| behaviour(it, program)).chain(outcome(record))
 }
 

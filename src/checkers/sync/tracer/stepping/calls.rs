@@ -1,12 +1,13 @@
 //! Calls of the C library that leave no other trace: on a private lock, or with a name that the
 //! library itself refuses. A breakpoint catches each on its way in, and another on its way out.
 
-use super::naming::name_lock;
+use super::naming::{name_lock, name_private};
 use super::{errno, handlers, locking, patching, spurious, suspension, threads};
 use crate::checkers::sync::model::fact::{Fact, Failure, LockEvent, LockVerb, Subject};
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Actor, Lock};
 use crate::checkers::sync::model::library::{Function, Primitive, Purpose};
+use crate::checkers::sync::model::record::Segment;
 use crate::checkers::sync::model::trace::{Access, AccessKind, Direction, Event, Note};
 use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::effects::locks::{is_once_done, object_of};
@@ -82,6 +83,14 @@ pub fn perform(current: &mut Current<'_>) {
     current.task_mut().tracking_mut().note_synchronisation();
     spurious::declare(current, call);
     current.note(Note::Calls(current.lock_at(call.arguments[0])));
+    // So that it races with a `free`. The first byte stands for the lock itself.
+    let second_byte = call.arguments[0].wrapping_add(1);
+    if call.function.purpose != Purpose::Join
+        && current.space().private().segment(second_byte) == Some(Segment::Heap)
+    {
+        name_private(current, second_byte);
+        note_use(current, call.actor, (second_byte, 1), Direction::Read);
+    }
     begin(current, call);
 }
 
@@ -103,7 +112,12 @@ fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
     }
     if function.purpose == Purpose::Start {
         let actor = Actor { site: whereabouts.site, ..current.task().actor() };
-        note_result(current, actor, registers.call_arguments()[0], size_of::<u64>());
+        note_use(
+            current,
+            actor,
+            (registers.call_arguments()[0], size_of::<u64>()),
+            Direction::Write,
+        );
         return Ok(());
     }
     // A function that the library has called back may end with a jump here, and so look like the
@@ -117,7 +131,12 @@ fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
     // Any output takes the lock of its stream too, with no step.
     let is_unfollowed = function.purpose == Purpose::Unfollowed;
     if (is_unfollowed || function.name.ends_with("lockfile")) && current.may_have_siblings() {
-        current.doubt(Incompleteness::UnknownCall(function.name));
+        let (process, id) = (current.process(), current.id);
+        let is_sole_user = function.keeps_to_itself()
+            && current.footprints().is_some_and(|it| it.is_sole_user_of_library(process, id));
+        if !is_sole_user {
+            current.doubt(Incompleteness::UnknownCall(function.name));
+        }
     }
     if is_unfollowed {
         return Ok(());
@@ -178,10 +197,10 @@ fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
     }
     match purpose {
         Purpose::Look if !has_failed => {
-            note_result(current, call.actor, call.arguments[1], size_of::<i32>())
+            note_use(current, call.actor, (call.arguments[1], size_of::<i32>()), Direction::Write)
         }
         Purpose::Join if !has_failed && name != "thrd_join" => {
-            note_result(current, call.actor, call.arguments[1], size_of::<u64>());
+            note_use(current, call.actor, (call.arguments[1], size_of::<u64>()), Direction::Write);
         }
         Purpose::Take | Purpose::TryToTake if !has_failed => {
             current.looping().note_primitive_moved();
@@ -206,15 +225,18 @@ fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
     Ok(())
 }
 
-/// A call writes `size` bytes at `address` for its caller, which the trace would not show.
-fn note_result(current: &mut Current<'_>, actor: Actor, address: u64, size: usize) {
+/// A call uses `size` bytes at `address` for its caller, which the trace would not show.
+fn note_use(
+    current: &mut Current<'_>,
+    actor: Actor,
+    (address, size): (u64, usize),
+    direction: Direction,
+) {
     if current.space().private().is_of_concern(address)
         && let Some(at) = current.location(address)
     {
-        let (direction, kind) = (Direction::Write, AccessKind::Plain);
-        let size = size as u32;
-        let access =
-            Access { at, size, direction, kind, continues: true, changes: true, value: None };
+        let (size, kind, changes) = (size as u32, AccessKind::Plain, direction != Direction::Read);
+        let access = Access { at, size, direction, kind, continues: true, changes, value: None };
         current.journal_mut().record(actor, Event::Access(access));
     }
 }

@@ -10,6 +10,7 @@ use nix::libc::SIGCHLD;
 
 use super::errno;
 use crate::checkers::os::tracing::tracee::Origin;
+use crate::checkers::sync::arch::Sysno;
 use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Lock, TaskId};
@@ -25,33 +26,14 @@ use crate::checkers::sync::tracer::state::memory::actions::SignalAction;
 use crate::checkers::sync::tracer::state::tasks::tracking::Handler;
 
 const ERRNO: &str = "__errno_location";
-/// These keep no state in the process. Those on locks do, and `doubt_lock` looks at their calls.
-const STATELESS_FUNCTIONS: [&str; 24] = [
-    "__assert_fail",
-    ERRNO,
-    "__stack_chk_fail",
-    "__sysv_signal",
-    "_exit",
-    "abort",
-    "alarm",
-    "close",
-    "getpid",
-    "getppid",
-    "kill",
-    "pthread_mutex_lock",
-    "pthread_mutex_unlock",
-    "raise",
-    "read",
-    "sem_post",
-    "sem_trywait",
-    "sem_wait",
-    "semop",
-    "sigaction",
-    "signal",
-    "wait",
-    "waitpid",
-    "write",
-];
+/// These keep no state in the process, and nor does the wrapper of a system call that has its name.
+/// Those on locks do, and `doubt_lock` looks at their calls.
+const STATELESS_FUNCTIONS: &str = "__assert_fail __errno_location __stack_chk_fail __sysv_signal \
+    _exit abort killpg raise signal sigaction sigprocmask sigemptyset sigfillset sigaddset sleep \
+    usleep wait waitpid strlen strcpy memcpy memset sem_unlink shm_unlink sem_post sem_trywait \
+    sem_wait pthread_mutex_lock pthread_mutex_unlock";
+/// Unlike the system calls of the same names, these use the buffers and the locks of the library.
+const MORE_THAN_WRAPPERS: [&str; 2] = ["exit", "fork"];
 /// A larger variable is not searched for pointers.
 const LARGEST_VARIABLE: u64 = 4096;
 
@@ -159,11 +141,16 @@ fn interrupts_only_a_wait(current: &Current<'_>) -> bool {
 
 fn is_fully_watched(current: &Current<'_>, uses: &Uses) -> bool {
     uses.is_complete
-        && uses.library_functions.iter().all(|it| STATELESS_FUNCTIONS.contains(&it.as_str()))
+        && uses.library_functions.iter().all(|it| is_stateless(it))
         && uses.globals.iter().all(|(variable, _)| {
             is_watched(current, variable.start) && has_only_watched_pointers(current, variable)
         })
         && uses.constants.iter().all(|it| has_only_watched_pointers(current, it))
+}
+
+fn is_stateless(function: &str) -> bool {
+    STATELESS_FUNCTIONS.split(' ').any(|it| it == function)
+        || (function.parse::<Sysno>().is_ok() && !MORE_THAN_WRAPPERS.contains(&function))
 }
 
 fn has_only_watched_pointers(current: &Current<'_>, variable: &Range<u64>) -> bool {

@@ -41,8 +41,8 @@ pub struct Done {
 impl Done {
     pub fn record(&self, current: &mut Current<'_>) {
         self.operands.iter().for_each(|operand| self.record_operand(current, operand));
-        if let Some((operand, contents)) = self.operands.first().zip(self.after.as_deref()) {
-            threads::note_contents(current, contents, operand.address);
+        if let Some(contents) = &self.after {
+            threads::note_contents(current, contents);
             if self.is_step && current.site().role == Role::Program {
                 handlers::note_contents(current, contents);
             }

@@ -110,9 +110,9 @@ pub fn serialise(current: &mut Current<'_>, is_start_of_step: bool) {
 
 /// The task has read or written `bytes` in watched memory. If they hold the address of a variable
 /// on a stack, other threads may now use that.
-pub fn note_contents(current: &mut Current<'_>, bytes: &[u8], at: u64) {
+pub fn note_contents(current: &mut Current<'_>, bytes: &[u8]) {
     let (private, id) = (current.space().private(), current.id);
-    if !private.has_threads() || private.segment(at) == Some(Segment::Stack(id)) {
+    if !private.has_threads() {
         return;
     }
     for word in bytes.windows(size_of::<u64>()).filter_map(<[u8]>::first_chunk) {

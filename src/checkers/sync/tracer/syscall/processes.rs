@@ -40,7 +40,7 @@ enum ProcessCall {
         path: u64,
         arguments: u64,
         program: Option<String>,
-        file: Option<OpenFile>,
+        file: Option<Box<OpenFile>>,
     },
     Exit,
     /// With `waitid`, the child is not the result but in the `siginfo_t` at `info`.
@@ -175,8 +175,8 @@ impl Syscall for ProcessCall {
             }
             Self::Exit => pointers::take_last_look(current),
             Self::Exec { path, arguments, program, file } => {
-                *file =
-                    request.paths.first().and_then(|it| OpenFile::named(current, &it.lookup.path));
+                let named = request.paths.first().map(|it| &it.lookup.path);
+                *file = named.and_then(|it| OpenFile::named(current, it)).map(Box::new);
                 *program = current.memory().text(*path).map(|it| it.to_string_lossy().into_owned());
                 pointers::take_last_look(current);
                 spin::allow_counter_reads(current)?;

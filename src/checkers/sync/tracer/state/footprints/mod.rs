@@ -46,6 +46,7 @@ pub struct Footprints {
     waits: Waits,
     exits: Exits,
     mixed: MixedUses,
+    library_users: BTreeMap<ProcessId, TaskId>,
     /// For each process, the signal whose handler has run with data that is not watched.
     unwatched_handlers: BTreeMap<ProcessId, i32>,
     /// The tasks that have a signal to take which they do not ignore.
@@ -119,6 +120,11 @@ impl Footprints {
         if *self.unwatched_handlers.entry(process).or_insert(signal) != signal {
             self.doubt(Incompleteness::UnwatchedHandler);
         }
+    }
+
+    /// The thread uses state of the C library's. False if another of its process has done so.
+    pub fn is_sole_user_of_library(&mut self, process: ProcessId, thread: TaskId) -> bool {
+        *self.library_users.entry(process).or_insert(thread) == thread
     }
 
     pub fn has_signal(&self, task: TaskId) -> bool {
