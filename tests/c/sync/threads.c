@@ -251,6 +251,13 @@ static struct pollfd entry = {STDOUT_FILENO, POLLOUT, 0};
 THREAD(poll_or_look) { return SEAT ? assert(entry.fd == STDOUT_FILENO) : (void)poll(&entry, 1, -1), NULL; }
 static void reading_beside_a_poll(void) { on_all_seats(poll_or_look); }
 
+// The caller's code does not name the function that unlocks, as after a tail call.
+THREAD(unlock_by_a_pointer) {
+    int (*volatile unlock)(pthread_mutex_t *) = pthread_mutex_unlock;
+    return pthread_mutex_lock(&lock), score++, unlock(&lock), NULL;
+}
+static void a_lock_behind_a_pointer(void) { on_all_seats(unlock_by_a_pointer); }
+
 // A circular wait needs all five to be at the same point at once.
 static pthread_mutex_t forks[5];
 THREAD(dine) {
@@ -277,7 +284,7 @@ int main(int count, char **words) {
         PROGRAM(crashes_of_a_lost_update), PROGRAM(crashes_of_check_then_act),
         PROGRAM(crashes_of_use_after_free), PROGRAM(crashes_of_a_handler_between_stores),
         PROGRAM(joining_the_first_thread), PROGRAM(blocks_at_five_forks),
-        PROGRAM(reading_beside_a_poll), {NULL, NULL},
+        PROGRAM(reading_beside_a_poll), PROGRAM(a_lock_behind_a_pointer), {NULL, NULL},
     };
     return count != 2 || run_named(all, words[1]);
 }

@@ -49,6 +49,33 @@ static void a_local_static_at_first_sight() {
     other.join();
 }
 
+// The library throws, and a count of references falls on the way to the handler.
+static void an_exception_from_the_library() {
+    auto name = std::make_shared<std::string>("hearts");
+    on_all_seats([name](int) {
+        try {
+            auto copy = name;
+            (void)copy->substr(99);
+        } catch (const std::out_of_range &) {}
+    });
+}
+
+static void an_exception_in_a_promise() {
+    std::promise<int> promise;
+    auto future = promise.get_future();
+    std::thread other([promise = std::move(promise)]() mutable { promise.set_exception(std::make_exception_ptr(1)); });
+    try { future.get(); } catch (int) {}
+    other.join();
+}
+
+// The library allocates first, and then writes.
+static std::string motto;
+static void racy_assignment_on_motto() {
+    std::thread other([] { motto = "a motto that is too long for the string itself"; });
+    (void)motto.empty();
+    other.join();
+}
+
 static void a_local_static() {
     on_all_seats([](int) {
         static const std::vector<std::string> suits = {"a suit with a long name", "hearts"};
@@ -118,6 +145,7 @@ int main(int count, char **words) {
         PROGRAM(racy_container_on_pile), PROGRAM(a_local_static), PROGRAM(shared_pointers),
         PROGRAM(a_queue_of_strings), PROGRAM(futures_and_exceptions),
         PROGRAM(atomics_and_shared_locks), PROGRAM(a_local_static_at_first_sight),
+        PROGRAM(an_exception_from_the_library), PROGRAM(an_exception_in_a_promise), PROGRAM(racy_assignment_on_motto),
     };
     if (count != 2) return 2;
     if (words[1] != std::string("list")) return all.at(words[1])(), 0;

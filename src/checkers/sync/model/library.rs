@@ -31,11 +31,16 @@ pub enum Purpose {
     Once,
     /// It is a block of the heap, whose bytes may next be given to any thread.
     Free,
+    /// It is a C++ exception, so the calls that are under way may never return.
+    Throw,
     /// It may tell or learn how far another thread has got, with no step to show for it.
     Unfollowed,
 }
 
-const PURPOSES: [(Purpose, &[&str]); 15] = [
+/// The only one of the C++ library.
+pub const THROW: &str = "__cxa_throw";
+
+const PURPOSES: [(Purpose, &[&str]); 16] = [
     (Purpose::Open, &["sem_open", "shm_open"]),
     (Purpose::Set, &["sem_init"]),
     (
@@ -107,6 +112,7 @@ const PURPOSES: [(Purpose, &[&str]); 15] = [
     ),
     (Purpose::Once, &["pthread_once", "call_once"]),
     (Purpose::Free, &["free", "realloc"]),
+    (Purpose::Throw, &[THROW]),
     (Purpose::Unfollowed, &["pthread_cancel", "pthread_key_delete"]),
 ];
 

@@ -20,7 +20,7 @@ use super::source;
 use super::unwind::Frames;
 use crate::checkers::os::mapped_file::map_running_code;
 use crate::checkers::sync::arch::{self, Callee, Reference, page_size};
-use crate::checkers::sync::model::library::Function;
+use crate::checkers::sync::model::library::{Function, THROW};
 use crate::checkers::sync::model::place::{Line, Place};
 use crate::checkers::sync::model::program::LoadExtent;
 
@@ -100,7 +100,7 @@ impl Image {
         let has_c_library = errno_location.or_else(|| address_of("__libc_start_main")).is_some();
         let known =
             functions.iter().filter_map(|(at, name)| Some((at.start, Function::named(name)?)));
-        let library_functions = known.filter(|_| has_c_library).collect();
+        let library_functions = known.filter(|it| has_c_library || it.1.name == THROW).collect();
         let exports =
             symbols().filter(|it| is_library && has_c_library && it.kind() == SymbolKind::Text);
         let exports =
@@ -297,6 +297,13 @@ impl Image {
     /// The function that is called just before `return_address`.
     pub fn callee(&self, return_address: u64) -> Option<String> {
         self.name_of(arch::callee(return_address, |address| self.code_at(address))?)
+    }
+
+    /// Whether the call just before `return_address` names a function of a library.
+    pub fn calls_import(&self, return_address: u64) -> bool {
+        let callee = arch::callee(return_address, |address| self.code_at(address));
+        matches!(callee, Some(Callee::Imported(slot)) if self.imports.contains_key(&slot))
+            || (self.is_static() && callee.is_some())
     }
 
     /// The function that a call of `target` leads to.

@@ -1,6 +1,7 @@
 //! Whose code a stack is in: the program's, or which kind of library function.
 
 use super::frame::Frame;
+use crate::checkers::sync::model::library::THROW;
 use crate::checkers::sync::model::program::Role;
 
 const ALLOCATOR: [&str; 12] = [
@@ -119,8 +120,11 @@ pub(super) fn roles_of(frames: &[Frame<'_>]) -> Roles {
     let library = &frames[..caller.unwrap_or(frames.len())];
     // A function may have passed the call on with a jump, so both of its names count.
     let called = caller.and_then(|it| frames[it].image.callee(frames[it].address + 1));
-    let calls_allocator = called.as_deref().is_some_and(is_allocator);
     let entered = library.last().and_then(|frame| frame.function());
+    // A function of the program's may have ended with a jump to the allocator.
+    let is_from_program = caller == Some(1) && !frames[1].image.calls_import(frames[1].address + 1);
+    let calls_allocator =
+        called.iter().chain(entered.iter().filter(|_| is_from_program)).any(|it| is_allocator(it));
     let names = Vec::from_iter(called.into_iter().chain(entered));
     let calls = |list: &[&str]| names.iter().any(|name| begins_with_any(name, list));
     let is_called = |list: &[&str]| names.iter().any(|name| list.contains(&bare(name)));
@@ -129,10 +133,14 @@ pub(super) fn roles_of(frames: &[Frame<'_>]) -> Roles {
         frame.image.is_loader() || frame.function().is_some_and(|it| is_allocator(&it))
     });
     let is_internal = names.iter().any(|name| is_allocator(name)) || calls(&THREADING);
+    let is_unwinding = |name: String| name == THROW || name.starts_with("_Unwind_");
+    let throws = library.iter().filter_map(|frame| frame.function()).any(is_unwinding);
     let role = if caller.is_none() || housekeeper.is_some() || is_internal {
         Role::Internal
     } else if calls(&["cxa_guard_"]) || library.iter().any(|it| it.image.may_synchronise()) {
         Role::Synchronising
+    } else if throws {
+        Role::Other
     } else if calls(&COPYING) || is_called(&TRANSFERS) {
         Role::Copying
     } else if calls(&PRINTING) {
@@ -140,13 +148,15 @@ pub(super) fn roles_of(frames: &[Frame<'_>]) -> Roles {
     } else {
         Role::Other
     };
-    let returns = !calls(&CALLING_BACK) && role != Role::Synchronising;
-    // At the first call of a function, the loader looks that up and then jumps to it.
-    let is_binding = caller.is_some() && library.last().is_some_and(|it| it.image.is_loader());
-    let resumes_in = match is_binding && !is_internal {
-        true => Some(library.len() - 1).filter(|&it| it > 0),
-        false => caller.filter(|_| returns).or(housekeeper.map(|it| it + 1)),
-    };
+    let returns = !calls(&CALLING_BACK) && !throws && role != Role::Synchronising;
+    // Only the allocator's or the loader's part of another call is left out. At the first call of a
+    // function, the loader's outermost frame jumps to that function and so never returns.
+    let after_housekeeper = housekeeper.and_then(|depth| match library[depth].image.is_loader() {
+        true if caller.is_some() => Some(depth).filter(|&it| it > 0),
+        _ => Some(depth + 1),
+    });
+    let is_one_piece = returns && (is_internal || housekeeper.is_none());
+    let resumes_in = caller.filter(|_| is_one_piece).or(after_housekeeper);
     Roles { role, resumes_in, starts_thread: calls(&THREAD_STARTERS), calls_allocator }
 }
 

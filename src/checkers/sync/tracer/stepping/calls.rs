@@ -35,7 +35,7 @@ pub fn watch(current: &mut Current<'_>) -> nix::Result<()> {
     let is_watched = current.space().private().has_threads();
     functions.retain(|(_, it)| match it.purpose {
         Purpose::Open => true,
-        Purpose::Free | Purpose::Start => is_watched,
+        Purpose::Free | Purpose::Start | Purpose::Throw => is_watched,
         Purpose::Unfollowed => has_threads && is_search,
         Purpose::Once | Purpose::Join => has_threads,
         _ => with_locks && (has_threads || !it.name.ends_with("lockfile")),
@@ -97,6 +97,8 @@ pub fn perform(current: &mut Current<'_>) {
 fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
     if function.purpose == Purpose::Free && !current.space().private().has_threads() {
         return Ok(());
+    } else if function.purpose == Purpose::Throw {
+        return suspension::interrupt(current);
     }
     let (whereabouts, registers) = (current.stack().whereabouts(), current.registers());
     let way_back =
@@ -152,6 +154,10 @@ fn enter(current: &mut Current<'_>, function: Function) -> nix::Result<()> {
         _ if is_seen_in_memory(current, call.primitive(), arguments[0]) => return Ok(()),
         _ => patching::set(current, way_back.0, None)?,
     }
+    // After a tail call, the stack alone would not show that the accesses are those of a lock.
+    if current.space().private().has_threads() && function.purpose != Purpose::Once {
+        suspension::until_return(current, way_back, caller)?;
+    }
     let lock = current.lock_at(arguments[0]);
     name_lock(current, lock);
     handlers::doubt_lock(current, lock);
@@ -199,8 +205,9 @@ fn leave(current: &mut Current<'_>, call: Call) -> nix::Result<()> {
         Purpose::Look if !has_failed => {
             note_use(current, call.actor, (call.arguments[1], size_of::<i32>()), Direction::Write)
         }
-        Purpose::Join if !has_failed && name != "thrd_join" => {
-            note_use(current, call.actor, (call.arguments[1], size_of::<u64>()), Direction::Write);
+        Purpose::Join if !has_failed => {
+            let size = if name == "thrd_join" { size_of::<i32>() } else { size_of::<u64>() };
+            note_use(current, call.actor, (call.arguments[1], size), Direction::Write);
         }
         Purpose::Take | Purpose::TryToTake if !has_failed => {
             current.looping().note_primitive_moved();

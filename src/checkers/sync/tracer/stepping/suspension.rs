@@ -77,7 +77,7 @@ pub fn at_call(current: &mut Current<'_>, caller: (u64, u64)) {
     }
 }
 
-/// A signal's handler is about to run.
+/// A signal's handler is about to run, or an exception is thrown.
 pub fn interrupt(current: &mut Current<'_>) -> nix::Result<()> {
     end_loop(current)?;
     current.task_mut().tracking_mut().suspension = None;

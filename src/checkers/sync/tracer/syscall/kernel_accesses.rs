@@ -23,7 +23,7 @@ const ANSWERED: Range<u64> = 6..8;
 /// The task is about to make the call. The data of a transfer or a message is its family's business.
 pub fn note_reads(current: &mut Current<'_>, number: Sysno, request: &Request) {
     use Sysno::*;
-    let Arguments([first, second, third, fourth, ..]) = request.given();
+    let Arguments([first, second, third, fourth, fifth, sixth]) = request.given();
     let (address, length) = match number {
         nanosleep => (first, size::<timespec>()),
         clock_nanosleep => (third, size::<timespec>()),
@@ -31,6 +31,7 @@ pub fn note_reads(current: &mut Current<'_>, number: Sysno, request: &Request) {
         poll | ppoll => return touch_entries(current, [first, second], ASKED, Direction::Read),
         epoll_ctl => (fourth, size::<libc::epoll_event>()),
         bind | connect => (second, third),
+        sendto => (fifth, sixth),
         rt_sigqueueinfo => (third, size::<siginfo_t>()),
         rt_tgsigqueueinfo => (fourth, size::<siginfo_t>()),
         _ => (0, 0),

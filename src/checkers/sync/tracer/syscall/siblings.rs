@@ -1,6 +1,7 @@
 //! What the threads of a process have in common in the kernel, whichever family a call is of.
 
 use super::call::prelude::*;
+use crate::checkers::sync::model::program::Role;
 
 /// The further effect of a call by a thread that may have siblings. `declared` are those of its family.
 pub fn effect(
@@ -13,7 +14,8 @@ pub fn effect(
     let (running, table) =
         (Object::Running(caller.process()), Object::Descriptors(caller.process()));
     let uses_a_number = declared.iter().any(|it| matches!(it.object, Object::Descriptor(..)));
-    let is_programs = caller.site().is_own && caller.site().calls(number.name());
+    // The library unmaps only what it knows to be unused.
+    let is_programs = caller.site().is_own && caller.site().role != Role::Internal;
     match number {
         // The child gets a copy of the memory, the locks and the descriptors as they are now.
         _ if forks => Some(Write.of(running)),
