@@ -15,6 +15,7 @@ TOOLS=${ARM_TOOLS:-$HOME/.cache/card-table-arm}
 read -ra processors <<<"${PROCESSORS:-cortex-a72 max,pauth-impdef=on}"
 USUAL_TESTS=(
     sync_check::instructions::
+    a_race_between_threads_is_named
     the_readme_shows_a_real_report
     a_deadlock_tells_each_wait
     a_loop_that_the_processors_counter_will_end_is_no_hang

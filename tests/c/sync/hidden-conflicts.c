@@ -68,6 +68,14 @@ static void a_store_of_the_old_value(void) {
     WAIT_FOR_ALL
 }
 
+static void a_later_byte_of_a_string(void) {
+    struct { char turn[32]; } *SHARED(table);
+    strcpy(table->turn, "player 1");
+    IN_CHILD table->turn[7] = '2';
+    score = strcmp(table->turn, "player 2");
+    WAIT_FOR_ALL
+}
+
 static void a_loop_that_reads_on(void) {
     atomic_int *SHARED(busy);
     IN_CHILD { *busy = 1; *busy = 0; }
@@ -118,7 +126,7 @@ int main(int count, char **words) {
         PROGRAM(a_buffer_of_the_library), PROGRAM(one_stream), PROGRAM(a_store_of_the_old_value),
         PROGRAM(a_loop_that_reads_on), PROGRAM(a_loop_across_a_timeout), PROGRAM(a_handler_with_a_callback),
         PROGRAM(a_handler_with_a_sent_pointer), PROGRAM(a_signal_for_any_thread),
-        PROGRAM(a_semaphore_that_is_freed), {NULL, NULL},
+        PROGRAM(a_semaphore_that_is_freed), PROGRAM(a_later_byte_of_a_string), {NULL, NULL},
     };
     return count != 2 || run_named(all, words[1]);
 }

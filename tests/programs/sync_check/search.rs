@@ -170,6 +170,7 @@ fn a_hidden_conflict_is_searched_or_ends_the_proof() {
         ("a_handler_with_a_sent_pointer", "a signal handler uses"),
         ("a_handler_with_a_callback", "a signal handler uses"),
         ("a_semaphore_that_is_freed", "race"),
+        ("a_later_byte_of_a_string", "such as strcmp"),
         ("a_signal_for_any_thread", "any of several threads"),
     ]) {
         let (faults, result) = check(&format!("--all --runs 40 {program} {name}"));

@@ -124,6 +124,8 @@ pub struct Effect {
     pub how: Use,
     pub acquires: bool,
     pub releases: bool,
+    /// The race detector is not told of it, since the bytes may not have mattered.
+    pub is_uncertain: bool,
     /// How much there was to take from a semaphore, a lock or a pipe, before and after.
     pub levels: [Option<i32>; 2],
 }
@@ -136,6 +138,7 @@ impl Use {
             how: self,
             acquires: synchronises && !matches!(self, Self::Add | Self::Within),
             releases: synchronises && !matches!(self, Self::Read | Self::Await | Self::Within),
+            is_uncertain: false,
             levels: [None; 2],
         }
     }

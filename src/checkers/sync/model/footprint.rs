@@ -58,6 +58,7 @@ pub enum Incompleteness {
     HandlerChangesErrno,
     StoppedInAWait,
     SeveralReceivers,
+    UncertainRace,
     SleepNearTimeout,
     SignalHeldUp,
     WaitsOutside,

@@ -10,7 +10,8 @@ pub const NO_PROOF: &str = "--all --strict asks for a proof, and the search has 
 
 const TERMS: &str = "the proof assumes this input and seed, sequentially consistent memory, \
     that a system call takes effect at once, that timers, timeouts over 10 ms and sleeps of a minute end only when nobody else can go on, \
-    and that lines on stdout conflict only with --same-output or a judge";
+    and that lines on stdout conflict only with --same-output or a judge; docs/orders.md lists \
+    its known gaps";
 const WAY_OUT: &str = "raise --time or give the program less work";
 
 /// The end of the last line.
@@ -60,6 +61,7 @@ fn reason(doubt: Incompleteness) -> String {
         }
         StoppedInAWait => "a process was stopped in a wait that Linux may then end with EINTR",
         SeveralReceivers => "any of several threads could have run a signal's handler",
+        UncertainRace => "a function such as strcmp may have read bytes that another was writing",
         SleepNearTimeout => "a sleep and a timeout could have ended in either order",
         SignalHeldUp => {
             "a condition variable was signalled without its mutex, and the C library made that \

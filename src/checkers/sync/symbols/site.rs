@@ -19,8 +19,9 @@ pub(super) fn site_of(frames: &[Frame<'_>]) -> Site {
     let caller = inner.last().filter(|_| inner.len() > 1);
     let mut functions: Vec<String> = inner.iter().flat_map(|it| it.foreign_functions()).collect();
     functions.extend(caller.and_then(|frame| frame.image.callee(frame.address + 1)));
-    // Rust has `<std::sync::atomic::AtomicU8>::load`.
-    let is_atomic = functions.iter().any(|name| name.contains("atomic"));
+    // Rust has `<std::sync::atomic::AtomicU8>::load`, and `shared_ptr` loads its counts by a built-in.
+    let is_atomic =
+        functions.iter().any(|it| it.contains("atomic") || it.contains("_Sp_counted_base"));
     functions.iter_mut().for_each(|name| *name = public_name(name));
     // The call that the program made may have been a jump from a wrapper of its own.
     let callee = functions.iter().rfind(|name| is_primitive(name)).or(functions.last()).cloned();

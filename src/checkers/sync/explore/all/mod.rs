@@ -75,6 +75,7 @@ impl Search {
     ) -> Continuation {
         let Walked { path, run, held, doubts: own_doubts } = walk.end(last);
         let races = races::find(&run, &held, path.len().saturating_sub(1));
+        self.doubts.extend(races.has_uncertain.then_some(Incompleteness::UncertainRace));
         let mut wrong = races.wrong;
         for doubt in doubts.into_iter().chain(own_doubts) {
             match doubt {

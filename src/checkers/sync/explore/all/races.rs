@@ -21,6 +21,8 @@ pub struct Races {
     pub reversals: Vec<Reversal>,
     /// The shortcuts that hide the other order of some race.
     pub wrong: BTreeSet<Shortcut>,
+    /// There may be a data race that the race detector cannot see.
+    pub has_uncertain: bool,
 }
 
 /// A vector clock. For each choice that is ever made, it has one more than the index of the latest
@@ -153,6 +155,8 @@ impl<'a> Dependence<'a> {
             }
             if is_sought {
                 self.reverse(earlier, &Later { choice, past: &whole_past, effects });
+                self.found.has_uncertain |=
+                    is_uncertain(&self.run[earlier].footprint.effects, effects);
                 // The lock's bytes are written from outside, perhaps while somebody sleeps on it.
                 let lock = condition.filter(|_| overwriters.contains(&earlier));
                 self.found.wrong.extend(lock.map(|it| Shortcut::holding_back(it.object)));
@@ -283,6 +287,16 @@ fn may_come_to_depend(later: &Later<'_>, between: &Transition) -> bool {
         };
         later.effects.iter().filter(is_telling).any(is_near)
     })
+}
+
+/// Whether one of two steps writes what the other may have read.
+fn is_uncertain(first: &[Effect], second: &[Effect]) -> bool {
+    let meets = |reads: &[Effect], writes: &[Effect]| {
+        let is_written =
+            |object: Object| writes.iter().any(|it| it.object == object && it.how.writes());
+        reads.iter().any(|it| it.is_uncertain && is_written(it.object))
+    };
+    meets(first, second) || meets(second, first)
 }
 
 fn join(past: &mut Predecessors, other: &Predecessors) {

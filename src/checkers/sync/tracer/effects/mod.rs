@@ -24,8 +24,13 @@ use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 
 /// The trace has only what a wide access is sure to have used, and a search needs all that it may
-/// have used.
-pub fn of_wide_access(task: &Current<'_>, bytes: Range<u64>, direction: Direction) -> Vec<Effect> {
+/// have used. It has probably used those before `likely_end`.
+pub fn of_wide_access(
+    task: &Current<'_>,
+    bytes: Range<u64>,
+    direction: Direction,
+    likely_end: u64,
+) -> Vec<Effect> {
     let how = if direction == Direction::Read { Read } else { Write };
     let bytes = if task.search().is_some() { bytes } else { 0..0 };
     let object = |address: u64| match task.space().location(address) {
@@ -34,7 +39,10 @@ pub fn of_wide_access(task: &Current<'_>, bytes: Range<u64>, direction: Directio
             task.space().private().segment(address).map(|_| Object::Word(task.process(), address))
         }
     };
-    bytes.filter_map(object).map(|it| how.of(it)).collect()
+    let effect = |address: u64| {
+        Some(Effect { is_uncertain: address < likely_end, ..how.of(object(address)?) })
+    };
+    bytes.filter_map(effect).collect()
 }
 
 /// The task's process has stopped, gone on or ended, and its parent gets SIGCHLD.

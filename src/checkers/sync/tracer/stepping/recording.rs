@@ -74,7 +74,8 @@ impl Done {
             _ => operand.bytes(),
         };
         if bytes != operand.bytes() {
-            current.declare(effects::of_wide_access(current, operand.bytes(), direction));
+            let end = likely_end(current, operand);
+            current.declare(effects::of_wide_access(current, operand.bytes(), direction, end));
         }
         let is_shared = current.space().parts(operand.bytes()).next().is_some();
         let kind = match is_shared {
@@ -168,6 +169,17 @@ fn really_read(
         LoadExtent::FromStart | LoadExtent::FromArgument(_) => 1,
     };
     start..start + length
+}
+
+/// Where the part of a wide load ends that a comparison or a search has probably looked at.
+fn likely_end(current: &Current<'_>, operand: &Operand) -> u64 {
+    let mut bytes = vec![0; operand.size as usize];
+    _ = current.memory().read_some(operand.address, &mut bytes);
+    match current.site().callee.as_deref() {
+        _ if operand.direction != Direction::Read => operand.address,
+        Some("memcmp" | "bcmp") => operand.bytes().end,
+        _ => operand.address + bytes.iter().take_while(|&&it| it != 0).count() as u64,
+    }
 }
 
 fn changed_part(address: u64, before: &[u8], after: &[u8]) -> Range<u64> {
