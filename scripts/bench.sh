@@ -97,7 +97,7 @@ ratios() {
     row 'cards' 50 5 'textbook_cards 4 1000 200000' 'cards 4 1000 200000'
     row 'cards, tiny game' 1 41 'textbook_cards 4 5 1000' 'cards 4 5 1000'
     row 'sync-check, fifteen runs' 1 9 "$helgrind relay" 'sync-check --runs 15 relay'
-    row 'sync-check, a whole search' 0.8 9 "$helgrind philosophers" 'sync-check --all philosophers'
+    row 'sync-check, a whole search' 1 9 "$helgrind philosophers" 'sync-check --all philosophers'
     use_cpus "${cpus[0]}"
     row 'trick game, one CPU' 1.3 5 'textbook_referee 2000' "$trick 2000"
     use_cpus "${cpus[@]}"

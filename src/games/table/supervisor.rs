@@ -24,6 +24,7 @@ use crate::support::error::Error;
 use crate::support::os::clock::Ticker;
 use crate::support::os::process::state;
 use crate::support::os::segment::Segment;
+use crate::support::os::signals;
 
 /// So many starts in a row, each with a play owed and none made, and the referee gives up.
 const MAX_FRUITLESS_STARTS: u32 = 20;
@@ -135,7 +136,11 @@ fn play_until_fault<'t, G: Game>(
                 Plan::Over => return referee.dismiss(me).map(|()| true),
             }
         }
-        referee.look_around()?;
+        // Looking for deaths takes a system call, so at full speed it is done once in a tick.
+        if is_paced || route.is_empty() || referee.ticker.has_ticked() {
+            referee.look_around()?;
+        }
+        signals::check_quit()?;
         if !referee.faults.is_empty() {
             return Ok(false);
         }
