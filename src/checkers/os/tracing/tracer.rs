@@ -12,6 +12,7 @@ use nix::sys::prctl;
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::time::TimeSpec;
 use nix::sys::timer::Timer;
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
 use procfs::process::ProcState;
 
@@ -137,7 +138,10 @@ impl Tracer {
         match stop {
             // An orphan's death comes twice: to us as its tracer, and later as its new parent.
             Stop::Ended(_) if !self.living.remove(&tracee) => return true,
-            Stop::Fork | Stop::Vfork => self.living.extend(tracee.event_subject()),
+            // A child that was let run may have ended before its parent's stop is taken in.
+            Stop::Fork | Stop::Vfork => {
+                self.living.extend(tracee.event_subject().ok().filter(|&it| is_traced(it)));
+            }
             Stop::Exec(_) => {
                 let former = tracee.event_subject().unwrap_or(tracee);
                 self.living.remove(&former);
@@ -166,6 +170,12 @@ impl Drop for Tracer {
     }
 }
 
+/// False once its end has been taken in. Its pid may then be another's.
+fn is_traced(tracee: Tracee) -> bool {
+    let flags = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
+    waitid(Id::Pid(tracee.0), flags | WaitPidFlag::__WALL) != Err(Errno::ECHILD)
+}
+
 fn decode(tracee: Tracee, status: ExitStatus) -> Stop {
     const AT_CALL: i32 = libc::SIGTRAP | 0x80;
     let Some(signal) = status.stopped_signal() else { return Stop::Ended(status) };
@@ -184,4 +194,18 @@ fn await_sigchld(patience: Duration) -> bool {
     let (signals, patience) = (SigSet::from(Signal::SIGCHLD), TimeSpec::from(patience));
     // SAFETY: the set and the time outlive the call, and no `siginfo_t` is asked for.
     unsafe { libc::sigtimedwait(signals.as_ref(), ptr::null_mut(), patience.as_ref()) > 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_child_counts_until_its_end_is_taken_in() {
+        let mut child = std::process::Command::new("true").spawn().unwrap();
+        let tracee = Tracee(Pid::from_raw(child.id().cast_signed()));
+        assert!(is_traced(tracee));
+        child.wait().unwrap();
+        assert!(!is_traced(tracee));
+    }
 }
