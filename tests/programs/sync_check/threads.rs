@@ -39,7 +39,9 @@ fn a_race_between_threads_is_named_on_a_global_the_heap_or_a_stack() {
 #[test]
 fn correct_threads_get_no_report() {
     let program = build(IN_C, "-g");
-    names(&program, is_correct).iter().for_each(|it| assert_correct(2, &format!("{program} {it}")));
+    some(names(&program, is_correct))
+        .iter()
+        .for_each(|it| assert_correct(2, &format!("{program} {it}")));
 }
 
 #[test]

@@ -4,9 +4,12 @@ use super::runs::{Check, step_limit};
 use super::self_check::{self_check, try_more_seeds};
 use crate::checkers::sync::explore::all::behaviours::Behaviours;
 use crate::checkers::sync::explore::all::{Continuation, Search};
+use crate::checkers::sync::model::coverage::SearchProgress;
 use crate::checkers::sync::model::footprint::Incompleteness;
+use crate::checkers::sync::model::kind::Kind;
 use crate::checkers::sync::model::record::Ending;
 use crate::checkers::sync::runner::Terms;
+use crate::checkers::sync::settings::{Ignore, Settings};
 use crate::checkers::sync::tracer::plan::TraceLevel;
 use crate::support::error::Error;
 
@@ -38,7 +41,7 @@ pub fn search(check: &mut Check<'_>) -> Result<(), Error> {
         seen.add(record, check.program());
         check.take(run, true)?;
         // An error that stops the check must not leave a proof that nobody has checked.
-        let mut progress = search.reach();
+        let mut progress = reach(&search, settings);
         progress.doubts.extend(progress.is_complete().then_some(Incompleteness::NoSelfCheck));
         check.coverage.search = Some(progress);
         if next == Continuation::BeginsAgain {
@@ -46,7 +49,7 @@ pub fn search(check: &mut Check<'_>) -> Result<(), Error> {
             check.coverage.abandoned = check.runs();
         }
     }
-    let mut progress = search.reach();
+    let mut progress = reach(&search, settings);
     if progress.is_complete() {
         progress.doubts.extend(self_check(check, &seen, longest.unwrap_or(SHORT_SEARCH))?);
         check.coverage.search = Some(progress);
@@ -55,4 +58,13 @@ pub fn search(check: &mut Check<'_>) -> Result<(), Error> {
         try_more_seeds(check, longest.unwrap_or(SHORT_SEARCH))?;
     }
     Ok(())
+}
+
+/// How far the search has got. A race that cannot be ruled out is no doubt if races are ignored.
+fn reach(search: &Search, settings: &Settings) -> SearchProgress {
+    let mut progress = search.reach();
+    if settings.ignored.iter().any(|it| matches!(it, Ignore::Kind(Kind::Race))) {
+        progress.doubts.remove(&Incompleteness::UncertainRace);
+    }
+    progress
 }
