@@ -48,6 +48,8 @@ pub fn start_unread(command: &str) -> Running {
     let mut child = Command::new("/bin/sh")
         .args(["-c", &format!("{setup}; exec {program}")])
         .env("PATH", path())
+        // Cargo sets this, and the loader of each traced program would search all its folders.
+        .env_remove("LD_LIBRARY_PATH")
         .process_group(0)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

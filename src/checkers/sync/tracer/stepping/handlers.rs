@@ -15,7 +15,7 @@ use crate::checkers::sync::model::fact::Fact;
 use crate::checkers::sync::model::footprint::Incompleteness;
 use crate::checkers::sync::model::ids::{Lock, TaskId};
 use crate::checkers::sync::model::record::Segment;
-use crate::checkers::sync::model::trace::{Entry, Event};
+use crate::checkers::sync::model::trace::Entry;
 use crate::checkers::sync::symbols::routines::Uses;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::search::UsesSearch;
@@ -98,7 +98,8 @@ pub fn leave(current: &mut Current<'_>) {
     let handler = current.task_mut().tracking_mut().handlers.pop().unwrap_or_default();
     let Some((address, before)) = handler.errno else { return };
     // If a call has failed with the value that was there anyway, it cannot be seen who has put it back.
-    let hides_a_change = |entry: &Entry| matches!(&entry.event, Event::Fact(fact) if matches!(&**fact, Fact::Fails(it) if it.errno == before));
+    let hides_a_change =
+        |entry: &Entry| matches!(entry.fact(), Some(Fact::Fails(it)) if it.errno == before);
     let mut entries = current.journal().since(handler.first_entry).iter();
     if current.memory().read_bytes(address) != Ok(before.to_ne_bytes())
         || entries.any(|it| it.actor.task == current.id && hides_a_change(it))
