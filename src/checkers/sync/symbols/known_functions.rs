@@ -3,6 +3,7 @@
 //! Any other may keep state inside the library, as `rand` and `getchar` do. That is not watched, so
 //! two calls of it could conflict unseen.
 
+use super::names::public_name;
 use crate::checkers::sync::arch::Sysno;
 
 /// The beginnings of the names of families that keep no state, or whose state is followed.
@@ -19,8 +20,8 @@ const OTHERS: &str = "malloc calloc reallocarray aligned_alloc posix_memalign \
 
 /// `name` is as the program imports it.
 pub(super) fn is_known(name: &str) -> bool {
-    let name = name.trim_start_matches('_').trim_end_matches("_chk").trim_end_matches("64");
-    let name = ["isoc99_", "isoc23_", "libc_"].iter().fold(name, |it, x| it.trim_start_matches(x));
+    let name = public_name(name);
+    let name = name.trim_end_matches("64");
     let is_in = |list: &str| list.split(' ').any(|it| it == name);
     let is_of_a_family = FAMILIES.split(' ').any(|it| name.starts_with(it));
     (is_of_a_family && !is_in(EXCEPTIONS)) || is_in(OTHERS) || name.parse::<Sysno>().is_ok()

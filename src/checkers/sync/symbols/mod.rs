@@ -7,6 +7,7 @@ mod frame;
 mod globals;
 mod image;
 mod known_functions;
+mod names;
 mod roles;
 pub mod routines;
 mod site;

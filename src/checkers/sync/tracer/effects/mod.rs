@@ -20,7 +20,6 @@ use crate::checkers::sync::model::effect::{Effect, Object};
 use crate::checkers::sync::model::footprint::Footprint;
 use crate::checkers::sync::model::step::Choice;
 use crate::checkers::sync::model::trace::Direction;
-use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 
 /// The trace has only what a wide access is sure to have used, and a search needs all that it may
@@ -32,7 +31,6 @@ pub fn of_wide_access(
     likely_end: u64,
 ) -> Vec<Effect> {
     let how = if direction == Direction::Read { Read } else { Write };
-    let bytes = if task.search().is_some() { bytes } else { 0..0 };
     let object = |address: u64| match task.space().location(address) {
         Some(at) => Some(Object::Byte(at)),
         None => {

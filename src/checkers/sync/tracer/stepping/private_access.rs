@@ -64,7 +64,10 @@ fn is_left_alone(current: &mut Current<'_>, address: u64) -> bool {
     let (has_threads, segment) = (private.has_threads(), private.segment(address));
     let (is_left_alone, may_miss) = match role {
         Role::Program | Role::Copying => (false, false),
-        _ if !has_threads => (!is_slot(current, address), !is_slot(current, address)),
+        _ if !has_threads => {
+            let is_handlers = !is_slot(current, address);
+            (is_handlers, is_handlers)
+        }
         Role::Internal => (true, false),
         Role::Synchronising => (false, !current.site().calls("cxa_guard")),
         Role::Printing | Role::Other if !current.watched_mut().spend_on_library() => (true, true),
@@ -84,13 +87,11 @@ fn writes_to_a_stream(current: &Current<'_>, operand: &Operand) -> bool {
         let buffer = current.memory().read(file + BUFFER_BASE);
         buffer.is_ok_and(|[start, end]| (start..end).contains(&operand.address))
     };
-    let is_in_library_frame = operand.address < current.task().whereabouts().caller.0
-        && current.space().private().segment(operand.address) == Some(Segment::Stack(current.id));
     current.search().is_some()
         && current.site().role == Role::Printing
         && operand.direction != Direction::Read
         && current.space().private().is_of_concern(operand.address)
-        && !is_in_library_frame
+        && !current.is_in_library_frame(operand.address)
         && !current.symbols().stdout(current.space().code()).is_some_and(is_in_stdout)
 }
 

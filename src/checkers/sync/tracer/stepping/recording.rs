@@ -16,6 +16,7 @@ use crate::checkers::sync::tracer::effects::declare::DeclaresEffects;
 use crate::checkers::sync::tracer::state::current::Current;
 use crate::checkers::sync::tracer::state::current::locks::UsesLocks;
 use crate::checkers::sync::tracer::state::current::memory::UsesWatchedMemory;
+use crate::checkers::sync::tracer::state::current::search::UsesSearch;
 use crate::checkers::sync::tracer::state::current::tasks::UsesTasks;
 use crate::checkers::sync::tracer::state::current::trace::UsesTrace;
 
@@ -73,7 +74,7 @@ impl Done {
             Some((before, after)) if is_masked => changed_part(operand.address, before, after),
             _ => operand.bytes(),
         };
-        if bytes != operand.bytes() {
+        if bytes != operand.bytes() && current.search().is_some() {
             let end = likely_end(current, operand);
             current.declare(effects::of_wide_access(current, operand.bytes(), direction, end));
         }

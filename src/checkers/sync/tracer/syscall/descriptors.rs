@@ -115,7 +115,8 @@ impl Syscall for DescriptorCall {
             Self::Close { descriptor } => {
                 let number = descriptor.and_then(|it| effect_on_number(caller, it, Write));
                 // To put a copy of a file in its own place closes it too, and so drops its locks.
-                let file = descriptor.and_then(|it| OpenFile::of(caller, it));
+                let searched = descriptor.filter(|_| caller.search().is_some());
+                let file = searched.and_then(|it| OpenFile::of(caller, it));
                 let closing = file.filter(OpenFile::is_regular).map(|file| {
                     Add.of(file.object(caller, Part::Closing { of_writer: false })).unsynchronised()
                 });

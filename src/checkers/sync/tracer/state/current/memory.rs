@@ -18,6 +18,9 @@ pub trait UsesWatchedMemory {
     /// The place of `address` in the trace, if that lies in watched memory, shared or private.
     fn location(&mut self, address: u64) -> Option<Location>;
 
+    /// Whether `address` is on the task's stack, below the frames of the program's own code.
+    fn is_in_library_frame(&self, address: u64) -> bool;
+
     /// Whether the trace is to show an access to private memory from where the task stands.
     fn records_private(&self, address: u64, direction: Direction) -> bool;
 }
@@ -42,15 +45,18 @@ impl UsesWatchedMemory for Current<'_> {
         })
     }
 
+    fn is_in_library_frame(&self, address: u64) -> bool {
+        self.space().private().segment(address) == Some(Segment::Stack(self.id))
+            && address < self.task().whereabouts().caller.0
+    }
+
     fn records_private(&self, address: u64, direction: Direction) -> bool {
         let (private, site) = (self.space().private(), self.site());
         let segment = private.segment(address);
-        let is_in_library_frame = segment == Some(Segment::Stack(self.id))
-            && address < self.task().whereabouts().caller.0;
         private.is_of_concern(address)
             && match site.role {
                 Role::Program => true,
-                _ if is_in_library_frame => false,
+                _ if self.is_in_library_frame(address) => false,
                 Role::Copying => true,
                 _ if !private.has_threads() => false,
                 Role::Synchronising => true,
